@@ -1,0 +1,33 @@
+# Each target makes the environment that it needs. Python 3.11 or later is all that they ask for.
+PYTHON ?= python3
+VENV ?= .venv
+# mysqlclient has to be compiled, so it is installed only when MySQL is asked for.
+MYSQL := $(if $(findstring mysql://,$(DATABASE_URL) $(shell grep -s '^[^\#]*DATABASE_URL' .env)),$(VENV)/has-mysql)
+
+.PHONY: run test lint benchmark requirements
+
+run: $(VENV)/has-base $(MYSQL)
+	@exec $(VENV)/bin/python manage.py serve $(ARGS)
+
+test: $(VENV)/has-test $(MYSQL)
+	$(VENV)/bin/python -m pytest $(ARGS)
+
+lint: $(VENV)/has-dev $(VENV)/has-test
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+benchmark: $(VENV)/has-dev $(VENV)/has-test $(VENV)/has-mysql
+	$(VENV)/bin/python -m benchmarks.turns $(ARGS)
+
+requirements: $(VENV)/has-dev
+	$(VENV)/bin/uv pip compile --quiet pyproject.toml --extra mysql --python-version 3.11 \
+		--no-annotate --custom-compile-command "make requirements" -o requirements.txt
+
+$(VENV)/bin/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/has-%: pyproject.toml requirements.txt | $(VENV)/bin/python
+	$(VENV)/bin/python -m pip install --quiet -c requirements.txt -e ".$(if $(filter-out base,$*),[$*])"
+	@touch $@

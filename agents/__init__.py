@@ -1,0 +1,1 @@
+"""Agents, the models that they use, and the credentials that reach those models."""

@@ -1,0 +1,46 @@
+"""From a client's agent id to an agent."""
+
+from django.db.models import QuerySet
+from django.utils import timezone
+from pydantic import ValidationError
+
+from agents.config import AgentConfig
+from agents.models import AgentInfo
+from hub.base.errors import Refusal, not_found, problems
+from hub.base.ids import id_problem
+from hub.base.models import Status
+from hub.base.prepared import Prepared, arg
+from hub.tenants.access import Caller
+
+_by_id = Prepared(AgentInfo.objects.filter(tenant=arg("tenant"), agent_id=arg("id"), alive=1))
+
+
+def access_agent(caller: Caller, agent_id: str) -> AgentInfo:
+    agent = None if id_problem(agent_id) else _by_id.first(tenant=caller.tenant_id, id=agent_id)
+    if agent is None:
+        raise not_found("agent")
+    return agent
+
+
+def agents_of(caller: Caller) -> QuerySet[AgentInfo]:
+    return AgentInfo.objects.filter(tenant=caller.tenant_id, alive=1).order_by("id")
+
+
+def first_agent(caller: Caller) -> AgentInfo:
+    if agent := agents_of(caller).first():
+        return agent
+    raise not_found("agent")
+
+
+def config_of(agent: AgentInfo) -> AgentConfig:
+    """Checked on each use, because a row can also be written by `loaddata` or by SQL."""
+    try:
+        return AgentConfig.model_validate(agent.configs)
+    except ValidationError as error:
+        key, reason = problems(error)[0]
+        message = f"The configs of agent {agent.agent_id} are not valid. {key}: {reason}"
+        raise Refusal(503, "not_configured", message) from None
+
+
+def delete_agent(agent: AgentInfo) -> None:
+    AgentInfo.objects.filter(pk=agent.pk).update(status=Status.DELETED, updated=timezone.now())

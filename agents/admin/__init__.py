@@ -1,0 +1,3 @@
+from agents.admin import agents, catalogue, credentials
+
+__all__ = ["agents", "catalogue", "credentials"]

@@ -1,0 +1,104 @@
+"""An agent's `configs`, as a form with a field for each key."""
+
+from typing import Any, get_args
+
+from django import forms
+from django.utils.html import format_html, format_html_join
+from unfold import widgets
+
+from agents.config import DEFAULT_HISTORY_ROUNDS, AgentConfig, config_problems
+from agents.models import AgentInfo, CatalogueModel
+from agents.targets import vendor_names
+from vendors.types import Reasoning
+
+_VENDOR_DECIDES = "Empty leaves it to the vendor."
+
+
+class _Text(forms.CharField):
+    def __init__(self, rows: int, **options: Any) -> None:
+        widget = widgets.UnfoldAdminTextareaWidget({"rows": rows})
+        super().__init__(required=False, strip=False, widget=widget, **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")  # as browsers send a line end
+
+
+class _ModelInput(widgets.UnfoldAdminTextInputWidget):
+    """Suggests the catalogue's models, and takes any other."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> Any:
+        models = CatalogueModel.objects.order_by("vendor", "name").values_list("name", "vendor")
+        options = format_html_join("", '<option value="{}">{}</option>', models)
+        field = super().render(name, value, {**(attrs or {}), "list": "catalogue"}, renderer)
+        return format_html('{}<datalist id="catalogue">{}</datalist>', field, options)
+
+
+def _decimal(help_text: str) -> forms.FloatField:
+    widget = widgets.UnfoldAdminDecimalFieldWidget
+    return forms.FloatField(required=False, widget=widget, help_text=help_text)
+
+
+def _whole(help_text: str, **options: Any) -> forms.IntegerField:
+    widget = widgets.UnfoldAdminIntegerFieldWidget
+    return forms.IntegerField(required=False, widget=widget, help_text=help_text, **options)
+
+
+class AgentForm(forms.ModelForm):
+    vendor = forms.ChoiceField(widget=widgets.UnfoldAdminSelectWidget)
+    model = forms.CharField(widget=_ModelInput, help_text="From the catalogue, or any other name.")
+    system_prompt = _Text(6, help_text="Sent before every conversation. Users never see it.")
+    greeting = _Text(2, help_text="For a front end to show in an empty conversation.")
+    temperature = _decimal(f"0 to 2. {_VENDOR_DECIDES}")
+    top_p = _decimal(f"0 to 1. {_VENDOR_DECIDES}")
+    max_tokens = _whole(f"Tokens, reasoning included. {_VENDOR_DECIDES}", label="Output cap")
+    reasoning = forms.ChoiceField(
+        required=False,
+        choices=[("", "The model's default"), *((level, level) for level in get_args(Reasoning))],
+        widget=widgets.UnfoldAdminSelectWidget,
+    )
+    history_rounds = _whole(
+        f"Earlier rounds sent with a question. Empty means {DEFAULT_HISTORY_ROUNDS}."
+    )
+    other_keys = forms.JSONField(
+        required=False,
+        widget=widgets.UnfoldAdminTextareaWidget({"rows": 3}),
+        help_text="A JSON object of keys that the hub does not know, for your own pipeline steps.",
+    )
+
+    class Meta:
+        model = AgentInfo
+        fields = ["tenant", "agent_id", "name", "details"]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        configs = self.instance.configs if isinstance(self.instance.configs, dict) else {}
+        known = {key: value for key, value in configs.items() if key in AgentConfig.model_fields}
+        other = {key: value for key, value in configs.items() if key not in known}
+        self.initial.update(known, other_keys=other or None)
+        if vendor := self.fields.get("vendor"):  # absent for an admin who may only look
+            names = dict.fromkeys([*vendor_names(), *filter(None, [known.get("vendor")])])
+            vendor.choices = [(name, name) for name in names]  # type: ignore[attr-defined]
+
+    def clean_other_keys(self) -> dict[str, Any]:
+        other = self.cleaned_data["other_keys"] or {}
+        if not isinstance(other, dict):
+            raise forms.ValidationError('This must be a JSON object, such as {"team": "sales"}.')
+        if known := sorted(other.keys() & AgentConfig.model_fields.keys()):
+            raise forms.ValidationError(f"Set {', '.join(known)} in the fields above.")
+        return other
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        given = {
+            key: data[key] for key in AgentConfig.model_fields if data.get(key) not in (None, "")
+        }
+        self.instance.configs = given | data.get("other_keys", {})
+        for key, reason in config_problems(self.instance.configs):
+            if (field := key.partition(".")[0]) not in self.errors:
+                self.add_error(field, reason)
+        if "agent_id" in data and "tenant" in data:
+            twins = AgentInfo.objects.filter(
+                tenant=data["tenant"], agent_id=data["agent_id"], alive=1
+            )
+            if twins.exists():
+                self.add_error("agent_id", "This tenant has an agent with this id.")

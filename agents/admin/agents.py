@@ -1,0 +1,118 @@
+import asyncio
+import time
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from unfold.decorators import action
+
+from agents.access import config_of, delete_agent
+from agents.admin.agent_form import AgentForm
+from agents.calling import Reply, ask, model_to_call
+from agents.models import AgentInfo
+from agents.prompt import Prompt
+from agents.targets import target_for
+from hub.base import database
+from hub.base.admin import SoftDeleteAdmin
+from hub.base.errors import Refusal
+from hub.base.http import Later
+from hub.tenants.access import user_named
+from vendors.errors import VendorError
+
+TEST_QUESTION = "Say hello in one short sentence."
+
+
+@admin.register(AgentInfo)
+class AgentAdmin(SoftDeleteAdmin):
+    form = AgentForm
+    list_display = ["name", "agent_id", "tenant", "vendor_name", "model_in_use", "updated"]
+    list_filter = ["tenant"]
+    list_select_related = ["tenant"]
+    search_fields = ["name", "agent_id"]
+    ordering = ["tenant", "id"]
+    actions = ["test"]
+    actions_submit_line = ["save_and_test"]
+    fieldsets = [
+        (None, {"fields": [("name", "agent_id"), "details", "tenant"]}),
+        ("Model", {"fields": [("vendor", "model"), "system_prompt", "greeting"]}),
+        (
+            "Tuning",
+            {"fields": [("temperature", "top_p"), ("max_tokens", "reasoning"), "history_rounds"]},
+        ),
+        ("Your own keys", {"fields": ["other_keys"], "classes": ["collapse"]}),
+    ]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: AgentInfo | None = None) -> list[str]:
+        return ["tenant", "agent_id"] if obj else []  # sessions refer to the agent by these
+
+    def save_model(self, request: HttpRequest, obj: AgentInfo, form: Any, change: bool) -> None:
+        if not change:
+            obj.user = user_named(obj.tenant_id)
+        obj.updated = timezone.now()
+        obj.save()
+
+    def soft_delete(self, row: AgentInfo) -> None:
+        delete_agent(row)
+
+    @admin.display(description="vendor")
+    def vendor_name(self, agent: AgentInfo) -> str:
+        return str(agent.configs.get("vendor", "")) if isinstance(agent.configs, dict) else ""
+
+    @admin.display(description="model")
+    def model_in_use(self, agent: AgentInfo) -> str:
+        try:
+            config = config_of(agent)
+            target = target_for(config.vendor, config.model)
+        except Refusal as refusal:
+            return refusal.message
+        called = model_to_call(target, target.endpoints[0]).name
+        return called if called == config.model else f"{called}, replacing {config.model}"
+
+    @admin.action(description="Test: ask the vendor", permissions=["change"])
+    def test(self, request: HttpRequest, queryset: QuerySet[AgentInfo]) -> HttpResponse:
+        trials = [_Trial(agent) for agent in queryset]
+        context = {**self.admin_site.each_context(request), "opts": self.opts, "title": "Test"}
+
+        async def page() -> HttpResponse:
+            await asyncio.gather(*(trial.run() for trial in trials))
+            context.update(trials=trials, question=TEST_QUESTION)
+            return await database.admin_pool.run(render, request, "admin/agents/test.html", context)
+
+        return Later(page)
+
+    @action(description="Save and test", permissions=["change"])
+    def save_and_test(self, request: HttpRequest, obj: AgentInfo) -> None:
+        """Only the button: `response_change` runs the test, once the agent is saved."""
+
+    def response_change(self, request: HttpRequest, obj: AgentInfo) -> HttpResponse:
+        if any(name.endswith("save_and_test") for name in request.POST):
+            return self.test(request, AgentInfo.objects.filter(pk=obj.pk))
+        return super().response_change(request, obj)
+
+
+@dataclass
+class _Trial:
+    """One question to an agent's vendor, outside any session."""
+
+    agent: AgentInfo
+    reply: Reply = field(default_factory=Reply)
+    failure: str = ""
+    detail: str = ""
+    seconds: float = 0
+
+    async def run(self) -> None:
+        began = time.monotonic()
+        try:
+            config = config_of(self.agent)
+            target = await database.admin_pool.run(target_for, config.vendor, config.model)
+            prompt = Prompt(TEST_QUESTION, config.system_prompt)
+            await ask(target=target, prompt=prompt, options=config.options, reply=self.reply)
+        except Refusal as refusal:
+            self.failure = f"{refusal.message} ({refusal.code})"
+        except VendorError as error:
+            self.failure, self.detail = f"{error.message} ({error.kind})", error.detail
+        self.seconds = time.monotonic() - began

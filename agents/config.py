@@ -1,0 +1,44 @@
+"""What an agent's `configs` may hold. Admin and the pipeline both check it here."""
+
+from typing import Annotated, Any
+
+from django.core.exceptions import ValidationError as DjangoValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from hub.base.errors import problems
+from vendors.types import Options, Reasoning
+
+VENDOR_NAME = r"^[a-z][a-z0-9_-]{0,63}$"
+DEFAULT_HISTORY_ROUNDS = 10
+
+
+class AgentConfig(BaseModel):
+    # Unknown keys are kept, for a team's own pipeline steps to read.
+    model_config = ConfigDict(extra="allow", strict=True, allow_inf_nan=False)
+
+    vendor: Annotated[str, Field(pattern=VENDOR_NAME)]
+    model: Annotated[str, Field(pattern=r"^\S+$", max_length=255)]
+    system_prompt: str = ""
+    greeting: str = ""
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    top_p: Annotated[float, Field(ge=0, le=1)] | None = None
+    max_tokens: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
+    reasoning: Reasoning | None = None
+    history_rounds: Annotated[int, Field(ge=0, le=1000)] = DEFAULT_HISTORY_ROUNDS
+
+    @property
+    def options(self) -> Options:
+        return Options(self.temperature, self.top_p, self.max_tokens, self.reasoning)
+
+
+def config_problems(configs: Any) -> list[tuple[str, str]]:
+    try:
+        AgentConfig.model_validate(configs)
+    except ValidationError as error:
+        return problems(error)
+    return []
+
+
+def validate_configs(configs: Any) -> None:
+    if found := config_problems(configs):
+        raise DjangoValidationError([f"{key or 'configs'}: {reason}" for key, reason in found])

@@ -1,0 +1,160 @@
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.validators import MinValueValidator, RegexValidator
+from django.db import models
+from django.utils import timezone
+
+from agents.config import VENDOR_NAME, validate_configs
+from hub.base.ids import ID_LENGTH, validate_id
+from hub.tenants.models import OwnedRow
+
+_vendor_name = RegexValidator(VENDOR_NAME, "Use lower-case letters, digits, - and _.")
+
+
+class AgentManager(models.Manager["AgentInfo"]):
+    def get_by_natural_key(self, tenant_id: int, agent_id: str) -> "AgentInfo":
+        return self.get(tenant_id=tenant_id, agent_id=agent_id, alive=1)
+
+
+class AgentInfo(OwnedRow):
+    agent_id = models.CharField(
+        "agent id",
+        max_length=ID_LENGTH,
+        validators=[validate_id],
+        help_text="What requests send as “agent”.",
+    )
+    name = models.CharField(max_length=255)
+    details = models.CharField(max_length=512, blank=True)
+    configs = models.JSONField(null=True, validators=[validate_configs])
+
+    objects = AgentManager()
+
+    class Meta:
+        db_table = "agent_info"
+        verbose_name = "agent"
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "agent_id", "alive"], name="idx_agent_id")
+        ]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def natural_key(self) -> tuple[int, str]:
+        return self.tenant_id, self.agent_id
+
+
+def _validate_extra(parameters: Any) -> None:
+    if not isinstance(parameters, dict) or not isinstance(parameters.get("options", {}), dict):
+        raise ValidationError('This must be a JSON object, such as {"seed": 1}; so must "options".')
+    if taken := {"model", "messages", "stream"} & parameters.keys():
+        raise ValidationError(f"The hub sets {', '.join(sorted(taken))} itself.")
+
+
+def _price(what: str) -> Any:
+    return models.DecimalField(
+        f"{what} price",
+        max_digits=14,
+        decimal_places=6,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+        help_text="For a million tokens. Empty means unknown, not free.",
+    )
+
+
+class CatalogueManager(models.Manager["CatalogueModel"]):
+    def get_by_natural_key(self, vendor: str, name: str) -> "CatalogueModel":
+        return self.get(vendor=vendor, name=name)
+
+
+class CatalogueModel(models.Model):
+    """What the hub knows of a model. An agent may name one that is not here."""
+
+    class Reasons(models.TextChoices):
+        NEVER = "never"
+        OPTIONAL = "optional", "When asked"
+        ALWAYS = "always"
+
+    class Sampling(models.TextChoices):
+        ALWAYS = "always"
+        WITHOUT_REASONING = "without_reasoning", "Only with reasoning off"
+        NEVER = "never"
+
+    vendor = models.CharField(max_length=64, validators=[_vendor_name])
+    name = models.CharField(max_length=255)
+    context_window = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(64)],
+        help_text="Tokens. History is cut to fit, and Ollama loads the model with this size.",
+    )
+    max_output_tokens = models.PositiveIntegerField(
+        null=True, blank=True, help_text="An agent's higher cap is lowered to this."
+    )
+    reasons = models.CharField(max_length=16, choices=Reasons, blank=True)
+    sampling = models.CharField(
+        "takes temperature and top_p", max_length=20, choices=Sampling, blank=True
+    )
+    tools = models.BooleanField("calls tools", null=True, blank=True)
+    vision = models.BooleanField("sees images", null=True, blank=True)
+    currency = models.CharField(
+        max_length=3, blank=True, validators=[RegexValidator(r"^[A-Z]{3}$", "Such as USD or CNY.")]
+    )
+    input_price = _price("input")
+    cached_input_price = _price("cached input")
+    output_price = _price("output")
+    extra_parameters = models.JSONField(
+        default=dict,
+        blank=True,
+        validators=[_validate_extra],
+        help_text="Added to the body of every request. An agent's own settings win.",
+    )
+    replacement = models.CharField(
+        max_length=255,
+        blank=True,
+        help_text="A model of the same vendor, called once the vendor says that this one is gone.",
+    )
+
+    objects = CatalogueManager()
+
+    class Meta:
+        db_table = "hub_model"
+        verbose_name = "model"
+        constraints = [models.UniqueConstraint(fields=["vendor", "name"], name="uniq_model_name")]
+
+    def __str__(self) -> str:
+        return f"{self.vendor} / {self.name}"
+
+    def natural_key(self) -> tuple[str, str]:
+        return self.vendor, self.name
+
+    def clean(self) -> None:
+        self.extra_parameters = self.extra_parameters or {}
+        if not self.currency and (self.input_price or self.cached_input_price or self.output_price):
+            raise ValidationError({"currency": "A price needs its currency."})
+
+
+class Credential(models.Model):
+    """A vendor's key with the address that it is sent to. All tenants' agents use it."""
+
+    vendor = models.CharField(
+        max_length=64,
+        validators=[_vendor_name],
+        help_text="chatgpt, doubao, aliyun, moonshot or ollama. Any other name, such as deepseek, "
+        "adds a vendor that speaks OpenAI's Chat Completions.",
+    )
+    base_url = models.CharField(
+        "base URL", max_length=500, blank=True, help_text="Empty means the vendor's usual address."
+    )
+    encrypted_key = models.TextField(blank=True, editable=False)
+    label = models.CharField(max_length=255, blank=True)
+    active = models.BooleanField(default=True)
+    created = models.DateTimeField(default=timezone.now, editable=False)
+
+    class Meta:
+        db_table = "hub_credential"
+        verbose_name = "vendor credential"
+
+    def __str__(self) -> str:
+        return f"{self.vendor} credential {self.label or self.pk}"

@@ -1,0 +1,39 @@
+"""What a new hub, or a new tenant, starts with."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+
+from agents.models import AgentInfo, CatalogueModel
+from hub.tenants.access import user_named
+from hub.tenants.models import Tenant
+
+_ECHO: dict[str, Any] = {
+    "agent_id": "echo",
+    "name": "Echo (offline demo)",
+    "details": "Not a model. Repeats the question, to try the hub with no vendor key.",
+    "configs": {"vendor": "echo", "model": "echo"},
+}
+
+
+def seed_agents(tenant: Tenant) -> None:
+    """An id that the tenant has, or once had, is left alone."""
+    owner = user_named(tenant.pk)
+    taken = set(AgentInfo.objects.filter(tenant=tenant).values_list("agent_id", flat=True))
+    for fields in [*_fixture("agents.json"), _ECHO]:
+        if fields["agent_id"] not in taken:
+            AgentInfo.objects.create(**{**fields, "tenant": tenant, "user": owner})
+
+
+def seed_catalogue() -> None:
+    for fields in _fixture("models.json"):
+        CatalogueModel.objects.get_or_create(
+            vendor=fields["vendor"], name=fields["name"], defaults=fields
+        )
+
+
+def _fixture(name: str) -> list[dict[str, Any]]:
+    rows = json.loads(Path(settings.FIXTURE_DIRS[0], name).read_bytes())
+    return [row["fields"] for row in rows]

@@ -1,0 +1,86 @@
+"""From a vendor's and a model's name to something that can be called."""
+
+import os
+from dataclasses import dataclass
+from functools import cache
+
+from agents.models import CatalogueModel, Credential
+from hub.base import secrets
+from hub.base.errors import Refusal
+from hub.base.prepared import Prepared, arg
+from vendors import BUILT_IN, environment, vendor_named
+from vendors.errors import Kind
+from vendors.types import Endpoint, Model, Vendor
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    vendor: Vendor
+    endpoints: list[Endpoint]
+    model: Model
+    replacement: Model | None = None
+
+
+_catalogued = Prepared(CatalogueModel.objects.filter(vendor=arg("vendor"), name=arg("name")))
+_credentials = Prepared(
+    Credential.objects.filter(vendor=arg("vendor"), active=True)
+    .order_by("id")
+    .values_list("id", "base_url", "encrypted_key")
+)
+
+
+def target_for(vendor_name: str, model_name: str) -> Target:
+    vendor = vendor_named(vendor_name)
+    endpoints = endpoints_of(vendor)
+    if not endpoints:
+        raise Refusal(503, Kind.NOT_CONFIGURED, what_is_missing(vendor))
+    model, replacement = _look_up(vendor, model_name)
+    return Target(
+        vendor, endpoints, model, _look_up(vendor, replacement)[0] if replacement else None
+    )
+
+
+def endpoints_of(vendor: Vendor) -> list[Endpoint]:
+    found = [
+        Endpoint(url or vendor.default_url, key and secrets.decrypt(key), f"credential {number}")
+        for number, url, key in _credentials.all(vendor=vendor.name)
+    ]
+    if vendor.name in BUILT_IN:
+        if from_environment := environment_endpoint(vendor.name):
+            found.append(from_environment)
+        if not found and not vendor.needs_key:
+            found.append(Endpoint(vendor.default_url))
+    return found
+
+
+@cache
+def environment_endpoint(vendor_name: str) -> Endpoint | None:
+    return environment.endpoint_from(os.environ, BUILT_IN[vendor_name])
+
+
+def what_is_missing(vendor: Vendor) -> str:
+    if vendor.name not in BUILT_IN:
+        return f"The vendor {vendor.name} is not configured: add a credential for it in admin."
+    variable = environment.key_variable(vendor)
+    return f"The vendor {vendor.name} has no key: set {variable}, or add a credential in admin."
+
+
+def vendor_names() -> list[str]:
+    added = Credential.objects.order_by("vendor").values_list("vendor", flat=True)
+    return list(dict.fromkeys([*BUILT_IN, *added]))
+
+
+def _look_up(vendor: Vendor, name: str) -> tuple[Model, str]:
+    """The model, and the name of its replacement."""
+    row = _catalogued.first(vendor=vendor.name, name=name)
+    if row is None:
+        return Model(name, window=vendor.default_window), ""
+    model = Model(
+        name,
+        window=row.context_window or vendor.default_window,
+        max_output=row.max_output_tokens,
+        reasons=row.reasons,
+        sampling=row.sampling,
+        extra=row.extra_parameters,
+    )
+    return model, row.replacement

@@ -1,0 +1,1 @@
+"""Questions and answers, and the pipeline that makes a turn."""

@@ -1,0 +1,56 @@
+"""Sessions in admin. They are here because a session reads as a transcript of its chats."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.core.paginator import Paginator
+from django.db.models import Prefetch
+from django.http import HttpRequest
+
+from chats import deletion
+from chats.models import ChatHisInfo, Run
+from hub.base.admin import SoftDeleteAdmin
+from sessions.models import SessionInfo
+
+CHATS_A_PAGE = 50
+
+
+@admin.register(SessionInfo)
+class SessionAdmin(SoftDeleteAdmin):
+    list_display = ["__str__", "session_id", "user", "tenant", "agent_id", "updated"]
+    list_filter = ["tenant"]
+    list_select_related = ["user", "tenant"]
+    search_fields = ["session_id__exact", "user__name__exact"]
+    search_help_text = "A session's id or a user's name"
+    ordering = ["-id"]
+    fields = ["session_name", ("session_id", "agent_id"), ("tenant", "user")]
+    readonly_fields = ["session_id", "agent_id", "tenant", "user"]
+    change_form_outer_after_template = "admin/chats/transcript.html"
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: SessionInfo, form: Any, change: bool) -> None:
+        obj.save(update_fields=["session_name"])  # a turn may be writing the other columns
+
+    def soft_delete(self, row: SessionInfo) -> None:
+        deletion.delete_session(row)
+
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        earlier = ChatHisInfo.objects.select_related("run__usage").order_by("version")
+        set_aside = (
+            Run.objects.filter(question__isnull=False).select_related("usage").order_by("started")
+        )
+        chats = (
+            kwargs["obj"]
+            .chats.filter(status=0)
+            .select_related("run__usage")
+            .prefetch_related(
+                Prefetch("earlier", earlier), Prefetch("runs", set_aside, "set_aside")
+            )
+            .order_by("id")
+        )
+        context["page"] = Paginator(chats, CHATS_A_PAGE).get_page(request.GET.get("page"))
+        return super().render_change_form(request, context, *args, **kwargs)

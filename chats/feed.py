@@ -1,0 +1,114 @@
+"""A turn's text as it grows, for any number of listeners.
+
+A listener is only a position in that text. One that falls behind costs no memory, holds back
+nobody, and gets larger pieces when it reads again.
+"""
+
+import asyncio
+import io
+from collections.abc import AsyncGenerator
+from typing import NamedTuple
+
+from chats.outcome import Outcome
+
+KEEP_ALIVE_SECONDS = 15
+_PIECE_CHARS = 65_536
+
+
+class Position(NamedTuple):
+    """How many characters of each kind a listener has had."""
+
+    text: int = 0
+    reasoning: int = 0
+
+
+class Piece(NamedTuple):
+    """Text or reasoning, never both, and the position after it."""
+
+    text: str
+    reasoning: str
+    position: Position
+
+
+class Silence:
+    """Nothing has come for a while. Proxies close a connection on which nothing is sent."""
+
+
+Event = Piece | Silence | Outcome
+
+
+class _Text:
+    def __init__(self) -> None:
+        self._buffer = io.StringIO(newline="")
+        self.length = 0
+
+    def append(self, text: str) -> None:
+        if text:
+            self._buffer.seek(self.length)
+            self.length += self._buffer.write(text)
+
+    def read(self, start: int, most: int = -1) -> str:
+        self._buffer.seek(start)
+        return self._buffer.read(most)
+
+
+class Feed:
+    """Used on the event loop only, once it is made."""
+
+    def __init__(self, *, run_id: str, chat_id: str, session_id: str) -> None:
+        self.run_id, self.chat_id, self.session_id = run_id, chat_id, session_id
+        self.text, self.reasoning = _Text(), _Text()
+        self.outcome: Outcome | None = None
+        self._waiting: list[asyncio.Future[bool]] = []
+        self._timer: asyncio.TimerHandle | None = None
+
+    def add(self, text: str, reasoning: str) -> None:
+        self.text.append(text)
+        self.reasoning.append(reasoning)
+        self._wake()
+
+    def end(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+        if self._timer:
+            self._timer.cancel()
+        self._wake()
+
+    async def listen(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
+        """The pieces after `position`, then the outcome."""
+        while True:
+            if piece := self._piece_at(position):
+                position = piece.position
+                yield piece
+            elif self.outcome:
+                yield self.outcome
+                return
+            elif not await self._news():
+                yield Silence()
+
+    def _piece_at(self, at: Position) -> Piece | None:
+        if at.reasoning < self.reasoning.length:
+            reasoning = self.reasoning.read(at.reasoning, _PIECE_CHARS)
+            return Piece("", reasoning, Position(at.text, at.reasoning + len(reasoning)))
+        if at.text < self.text.length:
+            text = self.text.read(at.text, _PIECE_CHARS)
+            return Piece(text, "", Position(at.text + len(text), at.reasoning))
+        return None
+
+    async def _news(self) -> bool:
+        """Wait for more. False if the keep-alive timer came first."""
+        loop = asyncio.get_running_loop()
+        if self._timer is None:  # one for all waits: a timer for each would cost more than a token
+            self._timer = loop.call_later(KEEP_ALIVE_SECONDS, self._keep_alive)
+        waiter: asyncio.Future[bool] = loop.create_future()
+        self._waiting.append(waiter)
+        return await waiter
+
+    def _keep_alive(self) -> None:
+        self._timer = None
+        self._wake(news=False)
+
+    def _wake(self, *, news: bool = True) -> None:
+        waiting, self._waiting = self._waiting, []
+        for waiter in waiting:
+            if not waiter.done():
+                waiter.set_result(news)

@@ -1,0 +1,316 @@
+import django.db.models.deletion
+import django.db.models.functions.datetime
+import django.utils.timezone
+from django.db import migrations, models
+
+import hub.base.ids
+
+
+class Migration(migrations.Migration):
+    initial = True
+
+    dependencies = [
+        ("hub_sessions", "0001_initial"),
+        ("tenants", "0001_initial"),
+        ("usage", "0001_initial"),
+    ]
+
+    operations = [
+        migrations.CreateModel(
+            name="ChatInfo",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.IntegerField(
+                        choices=[(0, "Normal"), (1, "Deleted")], db_default=0, default=0
+                    ),
+                ),
+                (
+                    "created",
+                    models.DateTimeField(
+                        db_default=django.db.models.functions.datetime.Now(),
+                        default=django.utils.timezone.now,
+                        editable=False,
+                    ),
+                ),
+                (
+                    "updated",
+                    models.DateTimeField(
+                        db_default=django.db.models.functions.datetime.Now(),
+                        default=django.utils.timezone.now,
+                        editable=False,
+                    ),
+                ),
+                (
+                    "alive",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=models.Case(models.When(status=0, then=1)),
+                        null=True,
+                        output_field=models.SmallIntegerField(),
+                    ),
+                ),
+                ("session_id", models.CharField(max_length=127)),
+                ("chat_id", models.CharField(max_length=127)),
+                ("question", models.TextField(null=True)),
+                ("answer", models.TextField(null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("completed", "Completed"),
+                            ("stopped", "Stopped"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        default="completed",
+                        max_length=12,
+                    ),
+                ),
+                ("version", models.PositiveIntegerField(default=1)),
+                ("node_id", models.CharField(blank=True, max_length=127)),
+                (
+                    "session_ref",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="chats",
+                        to="hub_sessions.sessioninfo",
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_default=1,
+                        db_index=False,
+                        default=1,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.user",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "chat",
+                "db_table": "chat_info",
+            },
+        ),
+        migrations.CreateModel(
+            name="Run",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=hub.base.ids.new_id,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("completed", "Completed"),
+                            ("stopped", "Stopped"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        default="running",
+                        max_length=12,
+                    ),
+                ),
+                ("claim", models.CharField(max_length=148, null=True, unique=True)),
+                ("question", models.TextField(null=True)),
+                ("answer", models.TextField(null=True)),
+                ("reasoning", models.TextField(blank=True)),
+                ("agent_id", models.CharField(max_length=127)),
+                ("vendor", models.CharField(max_length=64)),
+                ("model", models.CharField(max_length=255)),
+                ("finish_reason", models.CharField(blank=True, max_length=64)),
+                ("error_code", models.CharField(blank=True, max_length=32)),
+                ("error_message", models.TextField(blank=True)),
+                ("error_detail", models.TextField(blank=True)),
+                ("started", models.DateTimeField(default=django.utils.timezone.now)),
+                ("ended", models.DateTimeField(null=True)),
+                (
+                    "chat_ref",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="runs",
+                        to="chats.chatinfo",
+                    ),
+                ),
+                (
+                    "usage",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="usage.usageentry",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "chat_run",
+            },
+        ),
+        migrations.AddField(
+            model_name="chatinfo",
+            name="run",
+            field=models.ForeignKey(
+                db_constraint=False,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.DO_NOTHING,
+                related_name="+",
+                to="chats.run",
+            ),
+        ),
+        migrations.CreateModel(
+            name="ChatHisInfo",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.IntegerField(
+                        choices=[(0, "Normal"), (1, "Deleted")], db_default=0, default=0
+                    ),
+                ),
+                (
+                    "created",
+                    models.DateTimeField(
+                        db_default=django.db.models.functions.datetime.Now(),
+                        default=django.utils.timezone.now,
+                        editable=False,
+                    ),
+                ),
+                (
+                    "updated",
+                    models.DateTimeField(
+                        db_default=django.db.models.functions.datetime.Now(),
+                        default=django.utils.timezone.now,
+                        editable=False,
+                    ),
+                ),
+                (
+                    "alive",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=models.Case(models.When(status=0, then=1)),
+                        null=True,
+                        output_field=models.SmallIntegerField(),
+                    ),
+                ),
+                ("session_id", models.CharField(max_length=127)),
+                ("chat_id", models.CharField(max_length=127)),
+                ("question", models.TextField(null=True)),
+                ("answer", models.TextField(null=True)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("running", "Running"),
+                            ("completed", "Completed"),
+                            ("stopped", "Stopped"),
+                            ("failed", "Failed"),
+                            ("interrupted", "Interrupted"),
+                        ],
+                        default="completed",
+                        max_length=12,
+                    ),
+                ),
+                ("version", models.PositiveIntegerField(default=1)),
+                ("chat_his_id", models.CharField(default=hub.base.ids.new_id, max_length=127)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_default=1,
+                        db_index=False,
+                        default=1,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.user",
+                    ),
+                ),
+                (
+                    "chat_ref",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="earlier",
+                        to="chats.chatinfo",
+                    ),
+                ),
+                (
+                    "run",
+                    models.ForeignKey(
+                        db_constraint=False,
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        related_name="+",
+                        to="chats.run",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "earlier answer",
+                "db_table": "chat_his_info",
+            },
+        ),
+        migrations.AddIndex(
+            model_name="chatinfo",
+            index=models.Index(
+                fields=["session_ref", "node_id", "status", "id"], name="idx_chat_thread"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="chatinfo",
+            index=models.Index(fields=["user", "status", "id"], name="idx_chat_user"),
+        ),
+        migrations.AddConstraint(
+            model_name="chatinfo",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "chat_id", "alive"), name="idx_chat_id"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="chathisinfo",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "chat_his_id", "alive"), name="idx_chat_his_id"
+            ),
+        ),
+    ]

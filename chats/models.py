@@ -1,0 +1,109 @@
+from django.db import models
+from django.utils import timezone
+
+from hub.base.ids import ID_LENGTH, new_id
+from hub.tenants.models import OwnedRow
+from hub.usage.models import UsageEntry
+from sessions.models import SessionInfo
+
+
+class State(models.TextChoices):
+    RUNNING = "running"
+    COMPLETED = "completed"
+    STOPPED = "stopped"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+
+
+class Exchange(OwnedRow):
+    """A question with one answer to it."""
+
+    session_id = models.CharField(max_length=ID_LENGTH)
+    chat_id = models.CharField(max_length=ID_LENGTH)
+    question = models.TextField(null=True)
+    answer = models.TextField(null=True)
+    state = models.CharField(max_length=12, choices=State, default=State.COMPLETED)
+    version = models.PositiveIntegerField(default=1)
+    # The run that made the answer. It has no constraint because the run points back at the chat.
+    run = models.ForeignKey(
+        "Run", models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
+    )
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.chat_id
+
+
+class ChatInfo(Exchange):
+    """A round of a session, with its current answer. Rounds are in the order of their `id`."""
+
+    session_ref = models.ForeignKey(
+        SessionInfo, models.CASCADE, related_name="chats", db_index=False
+    )
+    node_id = models.CharField(max_length=ID_LENGTH, blank=True)
+
+    class Meta:
+        db_table = "chat_info"
+        verbose_name = "chat"
+        constraints = [
+            models.UniqueConstraint(fields=["tenant", "chat_id", "alive"], name="idx_chat_id")
+        ]
+        indexes = [
+            models.Index(fields=["session_ref", "node_id", "status", "id"], name="idx_chat_thread"),
+            models.Index(fields=["user", "status", "id"], name="idx_chat_user"),
+        ]
+
+
+class ChatHisInfo(Exchange):
+    """An earlier answer, which a re-answer replaced."""
+
+    chat_his_id = models.CharField(max_length=ID_LENGTH, default=new_id)
+    chat_ref = models.ForeignKey(ChatInfo, models.CASCADE, related_name="earlier")
+
+    class Meta:
+        db_table = "chat_his_info"
+        verbose_name = "earlier answer"
+        constraints = [
+            models.UniqueConstraint(
+                fields=["tenant", "chat_his_id", "alive"], name="idx_chat_his_id"
+            )
+        ]
+
+
+class Run(models.Model):
+    """One attempt at an answer. Whatever becomes of it, the chat's good answer is safe."""
+
+    id = models.CharField(primary_key=True, max_length=32, default=new_id)
+    chat_ref = models.ForeignKey(ChatInfo, models.CASCADE, related_name="runs")
+    state = models.CharField(max_length=12, choices=State, default=State.RUNNING)
+    # The session and node while it runs, then NULL. Being unique, it lets one turn run at a time.
+    claim = models.CharField(max_length=ID_LENGTH + 21, null=True, unique=True)
+    # Text is here only while the chat does not hold it: nothing is stored twice.
+    question = models.TextField(null=True)
+    answer = models.TextField(null=True)
+    reasoning = models.TextField(blank=True)
+    agent_id = models.CharField(max_length=ID_LENGTH)
+    vendor = models.CharField(max_length=64)
+    model = models.CharField(max_length=255)
+    finish_reason = models.CharField(max_length=64, blank=True)
+    error_code = models.CharField(max_length=32, blank=True)
+    error_message = models.TextField(blank=True)
+    error_detail = models.TextField(blank=True)  # the vendor's own words, for admin only
+    usage = models.ForeignKey(
+        UsageEntry,
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        db_constraint=False,
+        db_index=False,
+    )
+    started = models.DateTimeField(default=timezone.now)
+    ended = models.DateTimeField(null=True)
+
+    class Meta:
+        db_table = "chat_run"
+
+    def __str__(self) -> str:
+        return self.id

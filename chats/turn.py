@@ -1,0 +1,53 @@
+"""A turn, from the request for it to how it ended."""
+
+from dataclasses import dataclass, field
+
+from agents.calling import Reply
+from agents.config import AgentConfig
+from agents.models import AgentInfo
+from agents.prompt import Prompt
+from agents.targets import Target
+from chats.models import ChatInfo, Run, State
+from hub.tenants.access import Caller
+from sessions.models import SessionInfo
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class TurnRequest:
+    """An id that is left empty is generated, and one that is new is created as given."""
+
+    caller: Caller
+    question: str
+    agent_id: str = ""
+    session_id: str = ""
+    node_id: str = ""
+    chat_id: str = ""  # of a chat that exists, for a re-answer
+
+
+@dataclass(slots=True, kw_only=True)
+class Turn:
+    """What the pipeline, and a team's own steps, work on."""
+
+    request: TurnRequest
+    agent: AgentInfo
+    config: AgentConfig
+    target: Target
+    session: SessionInfo
+    chat: ChatInfo
+    prompt: Prompt  # a step may change what the model is sent; the question is stored as asked
+    run: Run = field(default_factory=Run)
+    reply: Reply = field(default_factory=Reply)
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    state: State
+    code: str = ""
+    message: str = ""
+    detail: str = ""
+
+
+COMPLETED = Ending(State.COMPLETED)
+INTERRUPTED = Ending(
+    State.INTERRUPTED, "interrupted", "The server stopped before the answer was done."
+)

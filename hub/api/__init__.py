@@ -1,0 +1,1 @@
+"""The protocols. Each parses requests and encodes events, and holds no rule of its own."""

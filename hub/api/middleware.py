@@ -1,0 +1,22 @@
+from collections.abc import Callable
+
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django.urls import Resolver404, resolve
+
+GetResponse = Callable[[HttpRequest], HttpResponseBase]
+
+
+def answer_api_routes(get_response: GetResponse) -> GetResponse:
+    """API routes are told a key, never a cookie, so they skip the middleware that pages need."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        try:
+            match = request.resolver_match = resolve(request.path_info, "hub.api.urls")
+        except Resolver404:
+            return get_response(request)
+        response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
+        response["X-Content-Type-Options"] = "nosniff"
+        return response
+
+    return middleware

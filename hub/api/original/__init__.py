@@ -1,0 +1,1 @@
+"""The protocol of the original AI Model Hub, under /ai-model-hub."""

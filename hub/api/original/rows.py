@@ -1,0 +1,65 @@
+"""Rows as the original gives them: camelCase, with nulls left out and times in UTC+8."""
+
+from datetime import timedelta, timezone
+from typing import Any
+
+from rest_framework import serializers
+
+from agents.models import AgentInfo
+from chats.models import Exchange
+from hub.api.original.frames import messages
+from hub.api.views import encode
+
+
+def _time() -> serializers.DateTimeField:
+    beijing = timezone(timedelta(hours=8))
+    return serializers.DateTimeField(format="%Y-%m-%d %H:%M:%S", default_timezone=beijing)
+
+
+class _Row(serializers.Serializer[Any]):
+    id: serializers.Field[Any, Any, Any, Any] = serializers.IntegerField()
+    userId = serializers.IntegerField(source="user_id")
+    status = serializers.IntegerField()
+    created = _time()
+    updated = _time()
+
+    def to_representation(self, instance: Any) -> dict[str, Any]:
+        row = super().to_representation(instance)
+        return {name: value for name, value in row.items() if value is not None}
+
+
+class AgentRow(_Row):
+    id = serializers.CharField(source="agent_id")  # its pages send this back as `agent`
+    agentId = serializers.CharField(source="agent_id")
+    name = serializers.CharField()
+    details = serializers.CharField()
+    configs = serializers.SerializerMethodField()
+
+    def get_configs(self, agent: AgentInfo) -> str:
+        """Not the system prompt, nor anything else that an admin put there."""
+        configs = agent.configs if isinstance(agent.configs, dict) else {}
+        return encode({key: configs.get(key) for key in ("vendor", "model")}).decode()
+
+
+class SessionRow(_Row):
+    sessionId = serializers.CharField(source="session_id")
+    agentId = serializers.CharField(source="agent_id")
+    sessionName = serializers.CharField(source="session_name")
+
+
+class ChatRow(_Row):
+    chatId = serializers.CharField(source="chat_id")
+    sessionId = serializers.CharField(source="session_id")
+    question = serializers.CharField()
+    answer = serializers.SerializerMethodField()
+    # The original has none of these. Without them, an answer that broke off would pass for whole.
+    state = serializers.CharField()
+    vendor = serializers.CharField(source="run.vendor", default=None)
+    model = serializers.CharField(source="run.model", default=None)
+
+    def get_answer(self, chat: Exchange) -> str | None:
+        return encode(messages(chat.answer)).decode() if chat.answer else None
+
+
+class EarlierAnswerRow(ChatRow):
+    chatHisId = serializers.CharField(source="chat_his_id")

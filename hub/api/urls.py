@@ -1,0 +1,8 @@
+from django.urls import include, path
+
+from hub.api.health import health
+
+urlpatterns = [
+    path("ai-model-hub/", include("hub.api.original.urls")),
+    path("health", health),
+]

@@ -1,0 +1,93 @@
+"""What the views of all protocols share: who calls, JSON in and out, and errors."""
+
+import logging
+from collections.abc import AsyncGenerator
+from typing import Any, TypeVar, cast
+
+import msgspec
+from django.core.exceptions import DisallowedHost
+from django.db import InterfaceError, OperationalError
+from django.http import HttpResponse
+from pydantic import BaseModel
+from rest_framework.exceptions import APIException, UnsupportedMediaType
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from hub.api.auth import KeyAuthentication
+from hub.api.bodies import JsonParser, checked
+from hub.base.errors import Refusal
+from hub.base.http import Stream
+from hub.tenants.access import Caller
+
+logger = logging.getLogger(__name__)
+
+B = TypeVar("B", bound=BaseModel)
+KEEP_ALIVE = b": keep-alive\n\n"
+encode = msgspec.json.Encoder().encode
+
+
+class ApiView(APIView):
+    authentication_classes = [KeyAuthentication]
+    permission_classes = []
+    parser_classes = [JsonParser]
+    metadata_class = None
+
+    @property
+    def caller(self) -> Caller:
+        return cast(Caller, self.request.user)
+
+    def body(self, shape: type[B]) -> B:
+        return checked(shape, self.request.data if self.request.stream else {})
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """No negotiation: a route has one type of response, whatever `Accept` says."""
+        request.get_host()
+        self.perform_authentication(request)
+
+    @property
+    def default_response_headers(self) -> dict[str, str]:
+        return {}
+
+    def error_body(self, refusal: Refusal) -> Any:
+        return {"error": refusal.as_dict()}
+
+    def handle_exception(self, exc: Exception) -> Any:
+        refusal = _as_refusal(exc)
+        response = json_response(self.error_body(refusal), status=refusal.status)
+        if refusal.status == 401:
+            response["WWW-Authenticate"] = "Bearer"
+        if refusal.status == 405:
+            response["Allow"] = ", ".join(self.allowed_methods)
+        if "retry_after" in refusal.details:
+            response["Retry-After"] = refusal.details["retry_after"]
+        return response
+
+
+def json_response(data: Any, status: int = 200) -> HttpResponse:
+    return HttpResponse(encode(data), status=status, content_type="application/json")
+
+
+def event_stream(frames: AsyncGenerator[bytes, None]) -> Stream:
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}  # nginx would hold text back
+    return Stream(frames, content_type="text/event-stream; charset=utf-8", headers=headers)
+
+
+def _as_refusal(error: Exception) -> Refusal:
+    match error:
+        case Refusal():
+            return error
+        case UnsupportedMediaType():
+            return Refusal(
+                415, error.default_code, "Send the body as 'Content-Type: application/json'."
+            )
+        case APIException():
+            return Refusal(error.status_code, error.default_code, str(error.detail))
+        case DisallowedHost():
+            return Refusal(400, "host_not_allowed", "This host name is not in HUB_ALLOWED_HOSTS.")
+        case OperationalError() | InterfaceError():
+            logger.error("The database failed: %s", error)
+            return Refusal(
+                503, "database_unavailable", "The database cannot be reached.", retry_after=2
+            )
+    logger.error("A request failed", exc_info=error)
+    return Refusal(500, "internal_error", "The hub had a fault. Its log has the cause.")

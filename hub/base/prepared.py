@@ -1,0 +1,107 @@
+"""Statements that the ORM compiles once, for the paths that every turn takes.
+
+Building and compiling a queryset costs several times what running it does. Everywhere else, use
+the ORM as usual. No signal is sent and no `save()` is called.
+"""
+
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from django.db import connections, models
+from django.db.models.expressions import RawSQL
+from django.db.models.query import ModelIterable
+
+R = TypeVar("R")
+
+
+class _Name(str):
+    """Stands among a compiled statement's parameters for a value that is given later."""
+
+
+def arg(name: str) -> Any:
+    """In a `Prepared` queryset's filter: a string or a number that each call gives by this name."""
+    return RawSQL("%s", [_Name(name)])
+
+
+class Prepared(Generic[R]):
+    """A queryset of one model's rows, or a `values_list`."""
+
+    def __init__(self, queryset: "models.QuerySet[Any, R]") -> None:
+        self._queryset = queryset
+        self._compiled: dict[int | None, Any] = {}
+
+    def first(self, **arguments: str | int) -> R | None:
+        return next(iter(self.all(1, **arguments)), None)
+
+    def all(self, limit: int | None = None, /, **arguments: str | int) -> list[R]:
+        database = connections["default"]
+        if limit not in self._compiled:
+            self._compiled[limit] = self._compile(limit)
+        sql, parameters, compiler, converters, names = self._compiled[limit]
+        with database.cursor() as cursor:
+            cursor.execute(sql, [arguments[p] if type(p) is _Name else p for p in parameters])
+            rows = cursor.fetchall()
+        if converters:
+            rows = compiler.apply_converters(rows, converters)
+        if names:
+            return [self._queryset.model.from_db("default", names, row) for row in rows]
+        return list(rows)
+
+    def _compile(self, limit: int | None) -> Any:
+        compiler = self._queryset[:limit].query.get_compiler("default")
+        sql, parameters = compiler.as_sql()
+        columns: list[Any] = [column for column, _, _ in compiler.select]
+        of_models = self._queryset._iterable_class is ModelIterable
+        names = [column.target.attname for column in columns] if of_models else None
+        return sql, parameters, compiler, compiler.get_converters(columns), names
+
+
+def insert(row: models.Model) -> None:
+    database = connections["default"]
+    sql, fields = _insert_statement(type(row))
+    values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
+    with database.cursor() as cursor:
+        cursor.execute(sql, values)
+        if row.pk is None:
+            row.pk = cursor.lastrowid
+    row._state.adding, row._state.db = False, "default"
+
+
+def update(
+    row: models.Model, *, only_if: dict[str, str | int] | None = None, **values: Any
+) -> bool:
+    """Set these fields on the row and in the database. False if `only_if` did not hold there."""
+    database = connections["default"]
+    conditions = {"id": row.pk, **(only_if or {})}
+    sql, fields = _update_statement(type(row), tuple(values), tuple(conditions))
+    prepared = [field.get_db_prep_save(values[field.attname], database) for field in fields]
+    with database.cursor() as cursor:
+        cursor.execute(sql, [*prepared, *conditions.values()])
+        if not cursor.rowcount:
+            return False
+    for name, value in values.items():
+        setattr(row, name, value)
+    return True
+
+
+@cache
+def _insert_statement(model: Any) -> tuple[str, list[Any]]:
+    quote, meta = connections["default"].ops.quote_name, model._meta
+    fields = [f for f in meta.concrete_fields if not f.generated and f is not meta.auto_field]
+    columns = ", ".join(quote(field.column) for field in fields)
+    marks = ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({marks})", fields
+
+
+@cache
+def _update_statement(
+    model: Any, changed: tuple[str, ...], matched: tuple[str, ...]
+) -> tuple[str, list[Any]]:
+    quote, meta = connections["default"].ops.quote_name, model._meta
+
+    def equal(names: tuple[str, ...]) -> list[str]:
+        return [f"{quote(meta.get_field(name).column)} = %s" for name in names]
+
+    sets, where = ", ".join(equal(changed)), " AND ".join(equal(matched))
+    fields = [meta.get_field(name) for name in changed]
+    return f"UPDATE {quote(meta.db_table)} SET {sets} WHERE {where}", fields

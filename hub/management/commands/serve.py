@@ -1,0 +1,123 @@
+import contextlib
+import resource
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+import uvicorn
+from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import BaseCommand
+from django.db import connections
+
+from agents import targets
+from chats import steps
+from hub import installation
+from vendors import BUILT_IN, environment, vendor_named
+
+
+class Command(BaseCommand):
+    help = "Migrate, set up on the first start, and serve. This is the production server too."
+    requires_system_checks = []
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1")
+        parser.add_argument("--port", type=int, default=8080)
+        parser.add_argument(
+            "--workers", type=int, default=1, help="more than one needs MySQL and Redis"
+        )
+        parser.add_argument(
+            "--no-migrate", action="store_true", help="refuse to start on old tables"
+        )
+
+    def handle(self, *, host: str, port: int, workers: int, no_migrate: bool, **_: Any) -> None:
+        _check_settings(workers)
+        # Before the first start is used up: its password is shown only once.
+        listener = _listen(host, port)
+        installation.ensure_tables(migrate=not no_migrate)
+        first = installation.install_once()
+        self.stdout.write(_banner(_address(listener), first))
+        self.stdout.flush()
+        connections.close_all()
+        _allow_many_connections()
+        config = uvicorn.Config(
+            "hub.asgi:application",
+            workers=workers,
+            lifespan="on",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            timeout_keep_alive=75,  # longer than a proxy's, or it would reuse a closed connection
+            timeout_graceful_shutdown=2,
+        )
+        with contextlib.suppress(KeyboardInterrupt):
+            uvicorn.Server(config).run([listener])
+
+
+def _check_settings(workers: int) -> None:
+    if workers != 1:
+        raise ImproperlyConfigured("--workers: without REDIS_URL the hub is one process.")
+    steps.configured()
+    for name in BUILT_IN:
+        try:
+            targets.environment_endpoint(name)
+        except ValueError as error:
+            raise ImproperlyConfigured(str(error)) from None
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise ImproperlyConfigured(f"cannot listen on {host}:{port}: {error}") from None
+
+
+def _allow_many_connections() -> None:
+    """A stream takes two sockets, and the usual limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with contextlib.suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, 65_536)), hard))
+
+
+def _address(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+def _banner(address: str, first: installation.FirstStart | None) -> str:
+    lines = [f"AI Model Hub is at {address}", f"Database: {settings.HUB_DATABASE_LABEL}", ""]
+    if first:
+        lines += [
+            "This is the first start. These are shown only once:",
+            f"  Admin:    {address}/admin/",
+        ]
+        if first.admin_password:
+            lines += [
+                f"  User:     {installation.ADMIN_NAME}",
+                f"  Password: {first.admin_password}",
+            ]
+        lines += [
+            f"  API key:  {first.api_key}",
+            "",
+            "Try it:",
+            f"  curl -N {address}/ai-model-hub/ai/stream/chat"
+            f" -H 'Authorization: Bearer {first.api_key}'"
+            """ -H 'Content-Type: application/json' -d '{"agent": "echo", "content": "Hello"}'""",
+            "",
+        ]
+    vendors = [f"  {name:<9} {_readiness(name)}" for name in targets.vendor_names()]
+    return "\n".join([*lines, "Vendors:", *vendors, ""])
+
+
+def _readiness(name: str) -> str:
+    vendor = vendor_named(name)
+    endpoints = targets.endpoints_of(vendor)
+    if not endpoints:
+        needed = environment.key_variable(vendor) if name in BUILT_IN else "an active credential"
+        return f"not ready: needs {needed}"
+    if sources := ", ".join(endpoint.source for endpoint in endpoints if endpoint.source):
+        return f"ready ({sources})"
+    return f"needs a server at {vendor.default_url}" if vendor.default_url else "ready (offline)"

@@ -1,0 +1,136 @@
+"""Everything is set through the environment or a `.env` file; docs/configuration.md lists it."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+
+from hub import environment
+from hub.environment import list_setting, setting
+
+environment.load_env_file()
+
+MiB = 2**20
+
+
+def _origin(text: str) -> str:
+    if not re.fullmatch(r"\*|null|[a-z][a-z0-9+.-]*://[^/\s]+/?", text):
+        raise ValueError(f"{text} is not an origin such as https://app.example.com, or null, or *")
+    return text.rstrip("/")
+
+
+# Storage
+
+HUB_DATA_DIR: Path = environment.data_dir()
+_database = environment.database(setting("DATABASE_URL", str, "sqlite:///hub.sqlite3"))
+if _database["ENGINE"].endswith("sqlite3"):
+    _database["NAME"] = HUB_DATABASE_LABEL = str(HUB_DATA_DIR / _database["NAME"])
+else:
+    HUB_DATABASE_LABEL = f"{_database['NAME']} at {_database['HOST']}:{_database['PORT'] or 3306}"
+DATABASES = {"default": _database}
+# A wheel carries the fixtures inside the package; a checkout has them beside it.
+_package = Path(__file__).parent
+FIXTURE_DIRS = [
+    _package / "seeds" if (_package / "seeds").is_dir() else _package.parent / "fixtures"
+]
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+HUB_DATABASE_THREADS: int = setting("HUB_DATABASE_THREADS", PositiveInt, 8)
+
+# Access
+
+DEBUG = False
+SECRET_KEY: str = setting(
+    "HUB_SECRET_KEY", Annotated[str, Field(min_length=16)], ""
+) or environment.stored_secret(HUB_DATA_DIR)
+ALLOWED_HOSTS = list_setting("HUB_ALLOWED_HOSTS", ["localhost", "127.0.0.1", "[::1]"])
+HUB_ALLOW_ANONYMOUS: bool = setting("HUB_ALLOW_ANONYMOUS", bool, False)
+
+_origins = list_setting("HUB_CORS_ORIGINS", [], Annotated[str, AfterValidator(_origin)])
+CORS_ALLOW_ALL_ORIGINS = "*" in _origins
+CORS_ALLOWED_ORIGINS = [origin for origin in _origins if origin != "*"]
+CORS_ALLOW_HEADERS = ["authorization", "content-type", "x-user"]
+CORS_URLS_REGEX = r"^/(?!admin/)"
+
+# Limits
+
+DATA_UPLOAD_MAX_MEMORY_SIZE: int = setting("HUB_MAX_BODY_BYTES", PositiveInt, 2 * MiB)
+HUB_MAX_JSON_DEPTH: int = setting("HUB_MAX_JSON_DEPTH", Annotated[int, Field(gt=1, le=200)], 64)
+HUB_MAX_ID_CHARS: int = setting("HUB_MAX_ID_CHARS", Annotated[int, Field(ge=32, le=127)], 127)
+HUB_MAX_QUESTION_CHARS: int = setting("HUB_MAX_QUESTION_CHARS", PositiveInt, 200_000)
+HUB_MAX_ANSWER_BYTES: int = setting("HUB_MAX_ANSWER_BYTES", PositiveInt, 4 * MiB)
+HUB_VENDOR_CONNECT_TIMEOUT: float = setting("HUB_VENDOR_CONNECT_TIMEOUT", PositiveFloat, 10)
+HUB_VENDOR_SILENCE_TIMEOUT: float = setting("HUB_VENDOR_SILENCE_TIMEOUT", PositiveFloat, 300)
+
+# The pipeline
+
+HUB_PIPELINE_STEPS = list_setting("HUB_PIPELINE_STEPS", [])
+
+# Django
+
+INSTALLED_APPS = [
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "corsheaders",
+    "rest_framework",
+    "hub",
+    "hub.base",
+    "hub.tenants",
+    "hub.usage",
+    "agents",
+    "sessions",
+    "chats",
+]
+MIDDLEWARE = [
+    "corsheaders.middleware.CorsMiddleware",
+    "hub.api.middleware.answer_api_routes",  # the rest are for pages only
+    "django.middleware.security.SecurityMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+]
+ROOT_URLCONF = "hub.urls"
+STATIC_URL = "/static/"
+TIME_ZONE = "UTC"
+USE_I18N = False
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_REDIRECT_URL = "/admin/"
+REST_FRAMEWORK = {"UNAUTHENTICATED_USER": None}
+UNFOLD = {
+    "SITE_TITLE": "AI Model Hub",
+    "SITE_HEADER": "AI Model Hub",
+    "SITE_SYMBOL": "hub",
+    "STYLES": ["/static/hub/admin.css"],
+}
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {"django.request": {"level": "ERROR"}},  # a 4xx is the caller's to read
+}

@@ -1,0 +1,1 @@
+"""Tenants, their users, and the keys that act for them."""

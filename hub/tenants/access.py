@@ -1,0 +1,83 @@
+"""Who is calling, and which rows are theirs."""
+
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from hub.base.errors import Refusal, invalid, not_found
+from hub.base.ids import id_problem
+from hub.base.prepared import Prepared, arg
+from hub.tenants.keys import digest
+from hub.tenants.models import DEFAULT_TENANT_ID, ApiKey, OwnedRow, User
+
+R = TypeVar("R", bound=OwnedRow)
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    tenant_id: int
+    user_id: int
+    user_name: str = ""
+    key_id: int | None = None
+
+
+_key_and_user = Prepared(
+    ApiKey.objects.filter(
+        digest=arg("digest"),
+        active=True,
+        tenant__users__name=arg("name"),
+        tenant__users__anonymous=False,
+    ).values_list("id", "tenant_id", "tenant__users__id")
+)
+
+
+def caller_with_key(*, key: str, user_name: str) -> Caller:
+    """A key acts as any user of its tenant. A name that is new makes a user."""
+    if problem := id_problem(user_name):
+        raise invalid("X-User", problem)
+    if known := _key_and_user.first(digest=digest(key), name=user_name):
+        key_id, tenant_id, user_id = known
+        return Caller(tenant_id, user_id, user_name, key_id)
+    row = ApiKey.objects.filter(digest=digest(key), active=True).first()
+    if row is None:
+        raise Refusal(401, "invalid_key", "The API key is unknown or revoked.")
+    return Caller(row.tenant_id, user_named(row.tenant_id, user_name).pk, user_name, row.pk)
+
+
+def anonymous_caller() -> Caller:
+    user, _ = User.objects.get_or_create(tenant_id=DEFAULT_TENANT_ID, name="", anonymous=True)
+    return Caller(DEFAULT_TENANT_ID, user.pk)
+
+
+def user_named(tenant_id: int, name: str = "") -> User:
+    return User.objects.get_or_create(tenant_id=tenant_id, name=name, anonymous=False)[0]
+
+
+class Owned(Generic[R]):
+    """The one way from an id that a client sent to a row that belongs to a user."""
+
+    def __init__(self, model: type[R], noun: str) -> None:
+        self._noun = noun
+        lookup = {"tenant": arg("tenant"), f"{noun}_id": arg("id"), "alive": 1}
+        self._by_id = Prepared(model._default_manager.filter(**lookup))
+
+    def find(self, caller: Caller, public_id: str) -> R | None:
+        row = self._anyones(caller, public_id)
+        return row if row and row.user_id == caller.user_id else None
+
+    def access(self, caller: Caller, public_id: str) -> R:
+        if row := self.find(caller, public_id):
+            return row
+        raise not_found(self._noun)
+
+    def row_or_free_id(self, caller: Caller, public_id: str) -> R | None:
+        """For a request that creates the row if it is new. None means that the id is free."""
+        row = self._anyones(caller, public_id)
+        if row and row.user_id != caller.user_id:
+            message = f"This {self._noun} id is taken. Use another, or send none."
+            raise Refusal(409, f"{self._noun}_id_taken", message)
+        return row
+
+    def _anyones(self, caller: Caller, public_id: str) -> R | None:
+        if not public_id or id_problem(public_id):
+            return None
+        return self._by_id.first(tenant=caller.tenant_id, id=public_id)

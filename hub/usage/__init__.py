@@ -1,0 +1,1 @@
+"""What each call to a vendor used."""

@@ -1,0 +1,17 @@
+"""From a client's session id to a session."""
+
+from hub.base.prepared import Prepared, arg
+from hub.tenants.access import Owned
+from sessions.models import SessionInfo
+
+_sessions = Owned(SessionInfo, "session")
+access_session = _sessions.access
+find_session = _sessions.find
+session_or_free_id = _sessions.row_or_free_id
+
+_locked = Prepared(SessionInfo.objects.select_for_update().filter(pk=arg("pk")))
+
+
+def lock_session(pk: int) -> SessionInfo | None:
+    """Every transaction that writes a session's chats takes this lock first."""
+    return _locked.first(pk=pk)

@@ -1,0 +1,7 @@
+TITLE_CHARS = 60
+
+
+def title_from(text: str) -> str:
+    """The text's beginning, on one line."""
+    line = " ".join(text.lstrip()[: TITLE_CHARS * 10].split())
+    return line if len(line) <= TITLE_CHARS else f"{line[: TITLE_CHARS - 1].rstrip()}…"

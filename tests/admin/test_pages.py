@@ -1,0 +1,45 @@
+import re
+
+from django.contrib import admin as django_admin
+
+from chats.models import ChatHisInfo, ChatInfo
+from sessions.models import SessionInfo
+from tests.support.client import Client
+
+SESSIONS = "/admin/hub_sessions/sessioninfo/"
+
+
+def test_every_list_and_form_opens_with_its_styles(admin, client):
+    client.ask()
+    for model in django_admin.site._registry:
+        base = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
+        assert admin.get(base, params={"q": "1"}).status_code == 200
+        if row := model.objects.first():
+            assert admin.get(f"{base}{row.pk}/change/").status_code == 200
+    files = set(re.findall(r'"(/static/[^"]+)"', admin.get("/admin/").text))
+    assert {admin.get(path).status_code for path in files} == {200}
+
+
+def test_a_session_reads_as_a_transcript_of_plain_text(admin, client):
+    client.ask("<script>old</script>", id="c", session="s")
+    client.ask("newer", id="c")
+    page = admin.get(f"{SESSIONS}{SessionInfo.objects.get().pk}/change/").text
+
+    assert "re: newer" in page
+    assert "re: &lt;script&gt;old" in page
+    assert "<script>old" not in page
+    assert "chatgpt / test-model" in page
+
+
+def test_deleting_a_session_is_soft_and_reaches_earlier_answers(admin, client):
+    client.ask(id="c")
+    client.ask(id="c")
+    admin.submit(f"{SESSIONS}{SessionInfo.objects.get().pk}/delete/", post="yes")
+    assert [model.objects.get().status for model in (SessionInfo, ChatInfo, ChatHisInfo)] == [1] * 3
+
+
+def test_a_new_key_is_shown_once(admin, server_url):
+    page = admin.submit("/admin/tenants/apikey/add/", tenant=1, active="on").text
+    key = re.search(r"hub_[0-9a-f]{48}", page)[0]
+    assert Client(server_url, key).ask().error is None
+    assert key not in admin.get("/admin/tenants/apikey/").text

@@ -1,0 +1,138 @@
+"""Most tests talk over HTTP to a real server, which runs on a thread of this process."""
+
+import os
+import socket
+import threading
+
+import pytest
+import uvicorn
+from hypothesis import HealthCheck
+from hypothesis import settings as hypothesis_settings
+
+from agents import calling, seeds, targets
+from agents.models import AgentInfo
+from chats.models import Run, State
+from hub.application import build
+from hub.tenants import keys
+from hub.tenants.access import user_named
+from hub.tenants.models import ApiKey, Tenant, User
+from tests.support.client import Client
+from tests.support.fake_vendor import FakeVendor
+from tests.support.processes import MissingProgram, MySQL, wait_for
+
+hypothesis_settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+hypothesis_settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if call.excinfo and call.excinfo.errisinstance(MissingProgram):
+        report.outcome, report.longrepr = "skipped", (str(item.path), 0, str(call.excinfo.value))
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"skipped: {report.longrepr[2]}"
+    return report
+
+
+@pytest.fixture(scope="session")
+def vendor_server():
+    fake = FakeVendor()
+    os.environ.update(fake.environment)
+    targets.environment_endpoint.cache_clear()
+    yield fake
+    fake.close()
+
+
+@pytest.fixture
+def vendor(vendor_server):
+    vendor_server.reset()
+    calling._missing.clear()
+    return vendor_server
+
+
+@pytest.fixture(scope="session")
+def server_url(django_db_setup, django_db_blocker, vendor_server):
+    listener = socket.create_server(("127.0.0.1", 0), backlog=2048)
+    server = uvicorn.Server(uvicorn.Config(build(), lifespan="on", ws="none", log_config=None))
+    thread = threading.Thread(target=server.run, args=([listener],), daemon=True)
+    with django_db_blocker.unblock():  # for good: the server's threads work between tests too
+        thread.start()
+        wait_for(lambda: server.started)
+        yield f"http://127.0.0.1:{listener.getsockname()[1]}"
+        server.should_exit = True
+        thread.join()
+
+
+@pytest.fixture
+def tenant(transactional_db):
+    """The default tenant, as the first start leaves it."""
+    tenant, _ = Tenant.objects.get_or_create(pk=1, name="default")
+    User.objects.get_or_create(pk=1, tenant=tenant, name="")
+    seeds.seed_agents(tenant)
+    seeds.seed_catalogue()
+    return tenant
+
+
+@pytest.fixture
+def make_agent(tenant):
+    def make(agent_id="test", tenant=tenant, **configs):
+        configs = {"vendor": "chatgpt", "model": "test-model", **configs}
+        values = {"name": agent_id, "user": user_named(tenant.pk), "configs": configs}
+        return AgentInfo.objects.update_or_create(values, tenant=tenant, agent_id=agent_id)[0]
+
+    return make
+
+
+@pytest.fixture
+def client(server_url, tenant, vendor, make_agent):
+    """The default user of the default tenant, which has an agent named "test"."""
+    make_agent()
+    with Client(server_url, keys.issue(ApiKey(tenant=tenant))) as client:
+        yield client
+    wait_for(lambda: not Run.objects.filter(state=State.RUNNING).exists(), what="turns to end")
+
+
+@pytest.fixture
+def other_tenant(server_url, make_agent):
+    tenant = Tenant.objects.create(name="other")
+    make_agent(tenant=tenant)
+    with Client(server_url, keys.issue(ApiKey(tenant=tenant))) as client:
+        yield client
+
+
+@pytest.fixture(params=["another user", "another tenant"])
+def stranger(request, client, other_tenant):
+    return client.as_user("stranger") if request.param == "another user" else other_tenant
+
+
+@pytest.fixture
+def admin(server_url, client, django_user_model):
+    django_user_model.objects.create_superuser("admin", password="password")
+    with AdminClient(server_url) as admin:
+        admin.submit("/admin/login/", username="admin", password="password")
+        yield admin
+
+
+class AdminClient(Client):
+    def submit(self, path, **fields):
+        self.get(path)
+        data = {"csrfmiddlewaretoken": self.cookies["csrftoken"], **fields}
+        return self.post(path, data=data)
+
+
+@pytest.fixture(scope="session")
+def mysql(tmp_path_factory):
+    """A server of the tests' own, which they may restart and misconfigure."""
+    pytest.importorskip("MySQLdb")
+    with MySQL(tmp_path_factory.mktemp("mysql")) as server:
+        yield server

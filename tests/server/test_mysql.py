@@ -1,0 +1,21 @@
+import pytest
+
+from tests.support.client import Client
+from tests.support.processes import Hub
+
+pytestmark = pytest.mark.services
+
+
+def test_an_old_character_set_and_a_short_idle_limit(mysql, vendor, tmp_path):
+    url = mysql.new_database("old", "CHARACTER SET utf8mb3")
+    mysql.sql("SET GLOBAL wait_timeout = 2")
+    try:
+        with Hub(tmp_path, env={"DATABASE_URL": url, **vendor.environment}) as hub:
+            vendor.will("😀", 5, "!")
+            assert Client(hub.url, hub.first_key).ask("🙂", agent="3").error is None
+    finally:
+        mysql.sql("SET GLOBAL wait_timeout = DEFAULT")
+
+    assert mysql.sql("SELECT question, answer FROM old.chat_info") == [("🙂", "😀!")]
+    tables = "SELECT table_name FROM information_schema.tables WHERE table_schema = 'old'"
+    assert mysql.sql(f"{tables} AND table_collation != 'utf8mb4_bin'") == [("django_migrations",)]

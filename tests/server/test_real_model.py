@@ -1,0 +1,65 @@
+"""A real Ollama with a real, tiny model. Its wording varies, so only structure is checked."""
+
+import subprocess
+
+import pytest
+
+from agents.models import CatalogueModel, Credential
+from chats.models import ChatHisInfo, ChatInfo
+from tests.support.processes import Process, free_port, program
+
+pytestmark = pytest.mark.services
+
+MODELFILE = '''FROM {folder}
+TEMPLATE """{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
+{{{{ .Content }}}}<|im_end|>
+{{{{ end }}}}<|im_start|>assistant
+"""
+PARAMETER stop "<|im_end|>"
+'''
+
+
+@pytest.fixture(scope="module")
+def ollama(tmp_path_factory):
+    binary, folder, port = program("ollama"), tmp_path_factory.mktemp("ollama"), free_port()
+    hub = pytest.importorskip("huggingface_hub")
+    hub.snapshot_download(
+        "HuggingFaceTB/SmolLM2-135M-Instruct",
+        local_dir=folder / "weights",
+        allow_patterns=["*.json", "*.safetensors", "*.txt"],
+    )
+    (folder / "Modelfile").write_text(MODELFILE.format(folder=folder / "weights"))
+    env = {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1", "HOME": str(folder)}
+    with Process([binary, "serve"], folder, port=port, env=env) as server:
+        subprocess.run([binary, "create", "smol"], cwd=folder, env=server.env, check=True)
+        yield server
+
+
+@pytest.fixture
+def local(client, ollama, monkeypatch):
+    monkeypatch.setattr("agents.targets.environment_endpoint", lambda name: None)
+    Credential.objects.create(vendor="ollama", base_url=ollama.url)
+    Credential.objects.create(vendor="local", base_url=f"{ollama.url}/v1")
+
+
+@pytest.mark.parametrize("name", ["ollama", "local"], ids=["native", "OpenAI-style"])
+def test_a_conversation(client, local, make_agent, name):
+    make_agent(vendor=name, model="smol", max_tokens=24, temperature=0)
+    question = "Name a colour."
+    answers = [client.ask(question, session="s"), client.ask(question, session="s")]
+
+    first, second = ChatInfo.objects.order_by("id")
+    assert [answer.error for answer in answers] == [None, None]
+    assert [first.answer, second.answer] == [answer.text for answer in answers]
+    assert second.run.usage.input_tokens > first.run.usage.input_tokens > 0
+    client.ask("Name a fruit.", id=second.chat_id)
+    assert ChatHisInfo.objects.get().answer == second.answer
+
+
+def test_its_errors(client, local, make_agent):
+    make_agent(vendor="ollama", model="not-pulled")
+    assert client.ask().error == "model_not_found"
+    CatalogueModel.objects.create(vendor="ollama", name="smol", context_window=256)
+    make_agent(vendor="ollama", model="smol", max_tokens=4)
+    # A digit is a token to this model, so the hub's estimate lets the question through.
+    assert client.ask("1234567890" * 60).error == "context_overflow"

@@ -1,0 +1,68 @@
+"""A client of the hub, over real HTTP."""
+
+import json
+from dataclasses import dataclass
+
+import httpx
+
+ASK = "/ai-model-hub/ai/stream/chat"
+
+
+@dataclass
+class Event:
+    name: str | None
+    id: str | None
+    data: dict
+
+
+def events_of(response):
+    """Server-sent events, as they arrive."""
+    pending = b""
+    for data in response.iter_bytes():
+        *blocks, pending = (pending + data).split(b"\n\n")
+        for block in blocks:
+            fields = dict(line.split(": ", 1) for line in block.decode().split("\n"))
+            if "data" in fields:
+                payload = (
+                    fields["data"] if fields["data"] == "[DONE]" else json.loads(fields["data"])
+                )
+                yield Event(fields.get("event"), fields.get("id"), payload)
+    assert not pending
+
+
+class Answer:
+    """A whole stream of the original protocol."""
+
+    def __init__(self, response):
+        assert response.status_code == 200, response.text
+        self.frames = [event.data for event in events_of(response)]
+        *self.pieces, self.end = self.frames
+        assert {frame["code"] for frame in self.pieces} <= {"message"}
+        self.text = "".join(frame["messages"][0]["content"] for frame in self.pieces)
+        self.id, self.session = self.end["id"], self.end["session"]
+        self.error = self.end.get("error", {}).get("code")
+
+
+class Client(httpx.Client):
+    def __init__(self, url, key=None, user=None):
+        self.key = key
+        headers = {"Authorization": key and f"Bearer {key}", "X-User": user and user.encode()}
+        headers = {name: value for name, value in headers.items() if value}
+        # Plain HTTP only, and loading certificates takes longer than most tests.
+        super().__init__(base_url=url, headers=headers, timeout=60, verify=False)
+
+    def as_user(self, name):
+        return Client(self.base_url, self.key, name)
+
+    def try_ask(self, content="Q", agent="test", **fields):
+        return self.post(ASK, json={"content": content, "agent": agent, **fields})
+
+    def ask(self, content="Q", agent="test", **fields):
+        return Answer(self.try_ask(content, agent, **fields))
+
+    def ask_streaming(self, content="Q", agent="test", **fields):
+        return self.stream("POST", ASK, json={"content": content, "agent": agent, **fields})
+
+
+def refusal(response):
+    return response.status_code, response.json()["error"]["code"]

@@ -1,0 +1,67 @@
+"""What each real vendor refuses, so that the fake one refuses it too."""
+
+MODELS = {
+    "chatgpt": {"gpt-6-luna", "gpt-6-astra"},
+    "doubao": {"doubao-seed-2-1-lite-260915"},
+    "aliyun": {"qwen-max", "qwen3.7-plus"},
+    "moonshot": {"kimi-k3", "kimi-k9"},
+    "ollama": {"llama3:8b", "qwen3:4b"},
+}
+
+
+def key_of(vendor):
+    return f"sk-{vendor}-secret"
+
+
+def refusal(vendor, headers, body):
+    """A status and a body, or None if the vendor would answer."""
+    if vendor != "ollama" and not headers.get("Authorization", "").startswith(
+        f"Bearer {key_of(vendor)}"
+    ):
+        sent = headers.get("Authorization", "").removeprefix("Bearer ")
+        return 401, error(f"Incorrect API key provided: {sent}", code="invalid_api_key")
+    model = body["model"]
+    if model not in MODELS.get(vendor, ()) and not model.startswith("test"):
+        return 404, _no_such_model(vendor, model)
+    if complaint := next(_complaints(vendor, body), None):
+        return 400, {"error": complaint} if vendor == "ollama" else error(complaint)
+    return None
+
+
+def error(message, *, code=None, type="invalid_request_error"):
+    return {"error": {"message": message, "type": type, "code": code}}
+
+
+def _no_such_model(vendor, model):
+    return {
+        "doubao": error(f"{model} is not there", code="InvalidEndpointOrModel.NotFound"),
+        "moonshot": error(f"Not found the model {model}", type="resource_not_found_error"),
+        "ollama": {"error": f"model '{model}' not found"},
+    }.get(vendor, error(f"The model `{model}` does not exist", code="model_not_found"))
+
+
+def _complaints(vendor, body):
+    model, messages = body["model"], body["messages"]
+    sampled = "temperature" in body or "top_p" in body
+    if None in body.values():
+        yield "null is not a valid value"
+    if any(m["role"] == "system" for m in messages[1:]) or messages[-1]["role"] == "assistant":
+        yield "messages are out of order"
+    if any(not m.get("content") and not m.get("tool_calls") for m in messages):
+        yield "the message must not be empty"
+    if "max_tokens" in body and ("max_completion_tokens" in body or model.startswith("gpt-6")):
+        yield "max_tokens is not supported"
+    if model.startswith("gpt-6") and sampled and body.get("reasoning_effort") != "none":
+        yield "temperature is supported only with reasoning_effort none"
+    if model == "gpt-6-astra" and body.get("reasoning_effort") == "none":
+        yield "reasoning_effort does not support none"
+    if vendor == "aliyun" and (body.get("temperature", 0) >= 2 or body.get("top_p", 1) <= 0):
+        yield "Temperature should be in [0.0, 2.0)"
+    if model == "qwen-max" and body.get("max_completion_tokens", 0) > 8192:
+        yield "Range of max_tokens should be [1, 8192]"
+    if model.startswith("kimi-") and sampled:
+        yield "invalid temperature"
+    if model == "kimi-k3" and ("thinking" in body or body.get("reasoning_effort") == "medium"):
+        yield "unknown reasoning setting"
+    if model == "llama3:8b" and (body.get("think") or body.get("tools")):
+        yield '"llama3:8b" does not support thinking or tools'

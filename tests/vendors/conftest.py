@@ -1,0 +1,35 @@
+import asyncio
+from types import SimpleNamespace
+
+import pytest
+
+from tests.support.vendor_rules import key_of
+from vendors import connections, vendor_named
+from vendors.errors import VendorError
+from vendors.types import Call, Endpoint, Model
+
+
+@pytest.fixture
+def call(vendor):
+    """Call one adapter, with no Django, and gather what it gave."""
+
+    def run(name, *, endpoint=None, **fields):
+        endpoint = endpoint or Endpoint(vendor.url(name), key_of(name))
+        request = Call(endpoint, Model("test"), [{"role": "user", "content": "Q"}], **fields)
+        got = SimpleNamespace(text="", reasoning="", usage=None, error=None)
+
+        async def read():
+            try:
+                async for chunk in vendor_named(name).stream(request):
+                    got.text += chunk.text
+                    got.reasoning += chunk.reasoning
+                    got.usage = chunk.usage or got.usage
+            except VendorError as error:
+                got.error = error
+            finally:
+                await connections.close()
+
+        asyncio.run(read())
+        return got
+
+    return run

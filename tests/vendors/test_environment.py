@@ -1,0 +1,46 @@
+import pytest
+
+from tests.support.vendor_rules import key_of
+from vendors import BUILT_IN
+from vendors.environment import endpoint_from
+from vendors.types import Endpoint
+
+OPENAI = {"OPENAI_API_KEY": "theirs", "OPENAI_BASE_URL": "http://theirs"}
+
+
+@pytest.mark.parametrize(
+    ("name", "environ", "expected"),
+    [
+        ("chatgpt", {}, None),
+        ("chatgpt", OPENAI, ("http://theirs", "theirs")),
+        ("chatgpt", {**OPENAI, "CHATGPT_KEY": ""}, ("http://theirs", "theirs")),
+        ("chatgpt", {**OPENAI, "CHATGPT_KEY": "ours\n"}, ("https://api.openai.com/v1", "ours")),
+        ("chatgpt", {**OPENAI, "CHATGPT_BASE_URL": "http://ours"}, None),
+        ("doubao", OPENAI, None),
+        ("moonshot", {"MOONSHOT_API_KEY": "k"}, ("https://api.moonshot.cn/v1", "k")),
+        ("ollama", {"OLLAMA_HOST": "gpu"}, ("http://gpu:11434", "")),
+        ("ollama", {"OLLAMA_HOST": ":99"}, ("http://127.0.0.1:99", "")),
+        ("ollama", {"OLLAMA_HOST": "https://gpu"}, ("https://gpu", "")),
+    ],
+)
+def test_a_key_and_its_address_are_a_pair(name, environ, expected):
+    endpoint = endpoint_from(environ, BUILT_IN[name])
+    assert (endpoint and (endpoint.base_url, endpoint.key)) == expected
+
+
+@pytest.mark.parametrize(
+    ("name", "source", "sent"),
+    [
+        ("chatgpt", "OPENAI_API_KEY", True),
+        ("chatgpt", "credential 1", False),
+        ("doubao", "", False),
+    ],
+)
+def test_what_the_sdk_finds_in_the_environment_goes_to_openai_only(
+    call, vendor, monkeypatch, name, source, sent
+):
+    for variable in ("OPENAI_ORG_ID", "OPENAI_PROJECT_ID", "OPENAI_ADMIN_KEY", "OPENAI_API_KEY"):
+        monkeypatch.setenv(variable, "ambient")
+    monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: ambient")
+    assert call(name, endpoint=Endpoint(vendor.url(name), key_of(name), source)).error is None
+    assert ("ambient" in str(vendor.last.headers)) == sent

@@ -1,0 +1,82 @@
+import pytest
+
+from tests.support.fake_vendor import Finish, Refuse
+from tests.support.processes import free_port
+from tests.support.vendor_rules import error
+from vendors.types import Endpoint
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "body", "kind"),
+    [
+        ("chatgpt", 429, error("x", code="rate_limit_exceeded"), "rate_limit"),
+        ("chatgpt", 429, error("x", type="insufficient_quota"), "quota"),
+        ("chatgpt", 429, error("x", code="project_spend_limit_exceeded"), "quota"),
+        ("chatgpt", 400, error("This model's maximum context length is 8"), "context_overflow"),
+        ("chatgpt", 400, error("Unknown parameter"), "bad_request"),
+        ("chatgpt", 403, error("Country not supported"), "auth"),
+        ("chatgpt", 503, error("x", code="server_is_overloaded"), "unavailable"),
+        ("chatgpt", 502, "<html>Bad Gateway</html>", "unavailable"),
+        ("doubao", 429, error("x", code="ModelAccountTpmRateLimitExceeded"), "rate_limit"),
+        ("doubao", 429, error("x", code="SetLimitExceeded"), "quota"),
+        ("doubao", 403, error("x", code="AccountOverdueError"), "quota"),
+        ("doubao", 404, error("x", code="ModelNotOpen"), "model_not_found"),
+        ("doubao", 400, error("x", code="InputTextSensitiveContentDetected"), "content_filter"),
+        ("doubao", 400, error("tokens exceed max message tokens"), "context_overflow"),
+        ("aliyun", 429, error("x", code="insufficient_quota"), "rate_limit"),
+        ("aliyun", 429, error("Free allocated quota exceeded", code="insufficient_quota"), "quota"),
+        ("aliyun", 400, {"code": "Arrearage", "message": "x"}, "quota"),
+        ("aliyun", 400, error("x", code="DataInspectionFailed"), "content_filter"),
+        ("aliyun", 400, error("Range of input length should be [1, 9]"), "context_overflow"),
+        ("moonshot", 429, error("x", type="rate_limit_reached_error"), "rate_limit"),
+        ("moonshot", 429, error("reached TPD limit", type="rate_limit_reached_error"), "quota"),
+        ("moonshot", 429, error("x", type="exceeded_current_quota_error"), "quota"),
+        ("moonshot", 429, error("x", type="engine_overloaded_error"), "unavailable"),
+        ("moonshot", 400, error("high risk", type="content_filter"), "content_filter"),
+        ("moonshot", 400, error("exceeded model token limit"), "context_overflow"),
+        ("ollama", 404, {"error": "model 'x' not found"}, "model_not_found"),
+        ("ollama", 503, {"error": "server busy"}, "unavailable"),
+        ("ollama", 400, {"error": "input is longer than the context length"}, "context_overflow"),
+        ("deepseek", 402, error("Insufficient Balance"), "quota"),
+    ],
+)
+def test_taxonomy(call, vendor, name, status, body, kind):
+    vendor.will(Refuse(status, body))
+    assert (call(name).error.kind, len(vendor.calls)) == (kind, 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "step", "kind"),
+    [
+        ("aliyun", error("x", code="data_inspection_failed"), "content_filter"),
+        ("doubao", Finish("content_filter"), "content_filter"),
+        ("ollama", {"error": "the runner crashed"}, "unavailable"),
+    ],
+)
+def test_an_error_inside_a_stream(call, vendor, name, step, kind):
+    vendor.will("a", "b", step)
+    got = call(name)
+    assert (got.text, got.error.kind) == ("ab", kind)
+
+
+@pytest.mark.parametrize("name", ["chatgpt", "ollama"])
+class TestNetwork:
+    def test_nobody_listens(self, call, name):
+        nowhere = Endpoint(f"http://127.0.0.1:{free_port()}", "key")
+        assert call(name, endpoint=nowhere).error.kind == "unavailable"
+
+    @pytest.mark.parametrize("first", [(), ("a",)])
+    def test_silence(self, call, vendor, name, first):
+        vendor.will(*first, 30)
+        assert call(name, silence_timeout=0.2).error.kind == "timeout"
+
+    def test_a_redirect_is_not_followed(self, call, vendor, name):
+        elsewhere = f"{vendor.url('doubao')}/chat/completions"
+        vendor.will(Refuse(307, "", {"Location": elsewhere}))
+        assert (call(name).error.kind, len(vendor.calls)) == ("not_configured", 1)
+
+
+def test_a_key_that_the_vendor_repeats_is_blanked(call, vendor):
+    failure = call("chatgpt", endpoint=Endpoint(vendor.url("chatgpt"), "sk-mistyped")).error
+    assert failure.kind == "auth"
+    assert "sk-mistyped" not in str(failure)

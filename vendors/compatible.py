@@ -1,0 +1,15 @@
+"""Any other endpoint that speaks Chat Completions: DeepSeek, Gemini, Anthropic, vLLM."""
+
+from typing import Any
+
+from vendors.openai_wire import OpenAIWire
+from vendors.types import Call, Vendor, without_none
+
+
+def _parameters(call: Call) -> dict[str, Any]:
+    # `max_tokens` is the spelling that all of them know.
+    return without_none(**call.sampling, max_tokens=call.max_tokens, reasoning_effort=call.effort)
+
+
+def compatible_vendor(name: str) -> Vendor:
+    return Vendor(name=name, stream=OpenAIWire(_parameters), needs_key=False)

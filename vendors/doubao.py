@@ -1,0 +1,34 @@
+"""Doubao, on Volcengine Ark."""
+
+from typing import Any
+
+from vendors.errors import Kind
+from vendors.openai_wire import OpenAIWire
+from vendors.types import Call, Vendor, without_none
+
+_SIGNS = (
+    (Kind.MODEL_NOT_FOUND, r"InvalidEndpointOrModel\.NotFound|ModelNotOpen"),
+    (Kind.RATE_LIMIT, r"RateLimitExceeded|RequestBurstTooFast"),
+    (Kind.QUOTA, r"SetLimitExceeded|QuotaExceeded|AccountOverdueError"),
+    (Kind.UNAVAILABLE, r"ServerOverloaded|InternalServiceError"),
+    (Kind.CONTENT_FILTER, r"SensitiveContentDetected|RiskDetection"),
+    (Kind.CONTEXT_OVERFLOW, r"exceed max message tokens|OutofContextError"),
+)
+
+
+def _parameters(call: Call) -> dict[str, Any]:
+    switch = {True: {"type": "enabled"}, False: {"type": "disabled"}, None: None}[call.thinks]
+    return without_none(
+        **call.sampling,
+        max_completion_tokens=call.max_tokens,
+        thinking=switch,
+        reasoning_effort=call.effort,
+    )
+
+
+DOUBAO = Vendor(
+    name="doubao",
+    stream=OpenAIWire(_parameters, _SIGNS),
+    default_url="https://ark.cn-beijing.volces.com/api/v3",
+    key_variable="ARK_API_KEY",
+)

@@ -1,0 +1,52 @@
+"""A vendor's key and address, read from the environment as a pair."""
+
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from vendors.types import Endpoint, Vendor
+
+
+def key_variable(vendor: Vendor) -> str:
+    return f"{vendor.name.upper()}_KEY"
+
+
+def endpoint_from(environ: Mapping[str, str], vendor: Vendor) -> Endpoint | None:
+    """Our two variables if either is set, else the vendor's own two; never one of each.
+
+    Raises ValueError, naming the variable, for a value that cannot be used.
+    """
+    ours = (key_variable(vendor), f"{vendor.name.upper()}_BASE_URL")
+    theirs = (vendor.key_variable, vendor.url_variable)
+    key_name, url_name = ours if any(environ.get(name, "").strip() for name in ours) else theirs
+    key, url = environ.get(key_name, "").strip(), environ.get(url_name, "").strip()
+    if not key and (vendor.needs_key or not url):
+        return None
+    if not is_usable_key(key):
+        raise ValueError(f"{key_name} holds a space or a character that no key has.")
+    if url and url_name == "OLLAMA_HOST" and "://" not in url:
+        url = _ollama_address(url)
+    if url and not is_usable_url(url):
+        raise ValueError(f"{url_name} must be an http:// or https:// address with no password.")
+    return Endpoint(url or vendor.default_url, key, source=key_name if key else url_name)
+
+
+def is_usable_key(key: str) -> bool:
+    return key.isascii() and key.isprintable() and " " not in key
+
+
+def is_usable_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        _ = parts.port
+    except ValueError:
+        return False
+    plain = url.isprintable() and " " not in url and not parts.username
+    return plain and parts.scheme in ("http", "https") and bool(parts.hostname)
+
+
+def _ollama_address(host: str) -> str:
+    """OLLAMA_HOST is also the server's listening address, so it may lack a scheme, host or port."""
+    if host.startswith(":"):
+        host = f"127.0.0.1{host}"
+    has_port = host.rstrip("/").rpartition(":")[2].isdigit()
+    return f"http://{host}" if has_port else f"http://{host.rstrip('/')}:11434"

@@ -1,0 +1,98 @@
+"""One taxonomy for every vendor's failures."""
+
+import re
+from collections.abc import Mapping, Sequence
+from enum import StrEnum
+from typing import Any
+
+import msgspec
+
+
+class Kind(StrEnum):
+    NOT_CONFIGURED = "not_configured"
+    AUTH = "auth"
+    QUOTA = "quota"
+    RATE_LIMIT = "rate_limit"
+    MODEL_NOT_FOUND = "model_not_found"
+    CONTEXT_OVERFLOW = "context_overflow"
+    CONTENT_FILTER = "content_filter"
+    BAD_REQUEST = "bad_request"
+    TIMEOUT = "timeout"
+    UNAVAILABLE = "unavailable"
+    BAD_STREAM = "bad_stream"
+
+
+_MESSAGES = {
+    Kind.NOT_CONFIGURED: "The vendor's address does not serve chats. Check its base URL.",
+    Kind.AUTH: "The vendor refused the hub's key.",
+    Kind.QUOTA: "The vendor account has no credit or quota left.",
+    Kind.RATE_LIMIT: "The vendor's rate limit was reached. Try again shortly.",
+    Kind.MODEL_NOT_FOUND: "The vendor does not have this agent's model.",
+    Kind.CONTEXT_OVERFLOW: "The question is too long for the model.",
+    Kind.CONTENT_FILTER: "The vendor's content filter blocked the question or the answer.",
+    Kind.BAD_REQUEST: "The vendor refused the request. Check the agent's settings.",
+    Kind.TIMEOUT: "The vendor did not answer in time.",
+    Kind.UNAVAILABLE: "The vendor cannot be reached, or has a fault.",
+    Kind.BAD_STREAM: "The vendor's answer broke off or could not be read.",
+}
+
+_KIND_OF_STATUS = {
+    401: Kind.AUTH,
+    402: Kind.QUOTA,
+    403: Kind.AUTH,
+    404: Kind.NOT_CONFIGURED,  # a missing model is told by the body; this is a wrong address
+    405: Kind.NOT_CONFIGURED,
+    408: Kind.TIMEOUT,
+    413: Kind.CONTEXT_OVERFLOW,
+    429: Kind.RATE_LIMIT,
+    504: Kind.TIMEOUT,
+}
+
+# Patterns to look for in an error's code, type and message. The first match wins.
+Signs = Sequence[tuple[Kind, str]]
+
+_COMMON_SIGNS: Signs = (
+    (Kind.QUOTA, r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded"),
+    (Kind.MODEL_NOT_FOUND, r"model_not_found|model \S+ (does not exist|not found)"),
+    (Kind.CONTEXT_OVERFLOW, r"context_length_exceeded|maximum context length|prompt is too long"),
+    (Kind.CONTENT_FILTER, r"content_filter|content_policy_violation"),
+    (Kind.RATE_LIMIT, r"rate_limit|slow_down"),
+    (Kind.AUTH, r"invalid_api_key"),
+)
+
+
+class VendorError(Exception):
+    """`message` is fit for users. `detail` is for operators: vendors put account ids in theirs."""
+
+    def __init__(self, kind: Kind, detail: str = "", *, message: str = "") -> None:
+        self.kind = kind
+        self.message = message or _MESSAGES[kind]
+        self.detail = detail
+        super().__init__(f"{self.message} {detail}".strip())
+
+
+def classify(error: Any, *, signs: Signs, key: str, status: int = 200) -> VendorError:
+    """Name the failure behind an `error` value, from a response's body or from inside a stream."""
+    if isinstance(error, Mapping):
+        error = " ".join(
+            str(error[part]) for part in ("code", "type", "message") if error.get(part)
+        )
+    text = (str(error).replace(key, "***") if key else str(error))[:1000]
+    kinds = (kind for kind, sign in (*signs, *_COMMON_SIGNS) if re.search(sign, text, re.I))
+    return VendorError(next(kinds, _kind_of_status(status)), f"HTTP {status}: {text}")
+
+
+def classify_response(*, status: int, body: bytes, signs: Signs, key: str) -> VendorError:
+    try:
+        error = msgspec.json.decode(body, type=dict[str, Any])
+    except (msgspec.DecodeError, UnicodeDecodeError):  # such as a proxy's HTML page
+        return classify(body.decode(errors="replace"), signs=signs, key=key, status=status)
+    return classify(error.get("error") or error, signs=signs, key=key, status=status)
+
+
+def _kind_of_status(status: int) -> Kind:
+    if 300 <= status < 400:  # never followed: the key would go to an address that nobody set
+        return Kind.NOT_CONFIGURED
+    return _KIND_OF_STATUS.get(
+        status, Kind.BAD_REQUEST if 400 <= status < 500 else Kind.UNAVAILABLE
+    )

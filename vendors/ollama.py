@@ -1,0 +1,109 @@
+"""Ollama, on its native API: the OpenAI-style one cannot set the size of the context."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from functools import partial
+from typing import Any
+
+import httpx
+import msgspec
+from httpx_aiohttp import AiohttpTransport
+
+from vendors import connections
+from vendors.errors import Kind, classify, classify_response
+from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks
+from vendors.types import Call, Chunk, Endpoint, Usage, Vendor, without_none
+
+_SIGNS = ((Kind.CONTEXT_OVERFLOW, r"exceeds the (available )?context|longer than the context"),)
+
+
+class _Message(msgspec.Struct, gc=False):
+    content: str = ""
+    thinking: str = ""
+
+
+class _Line(msgspec.Struct, gc=False):
+    message: _Message | None = None
+    done: bool = False
+    done_reason: str = "stop"
+    prompt_eval_count: int = 0
+    eval_count: int = 0
+    error: Any = None
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+async def _stream(call: Call) -> AsyncGenerator[Chunk, None]:
+    endpoint = call.endpoint
+    client = connections.current().client(("ollama", endpoint), partial(_build_client, endpoint))
+    timeout = httpx.Timeout(call.silence_timeout, connect=call.connect_timeout)
+    body = msgspec.json.encode(_request(call))
+    try:
+        async with client.stream("POST", "/api/chat", content=body, timeout=timeout) as response:
+            if response.status_code != 200:
+                raise classify_response(
+                    status=response.status_code,
+                    body=await response.aread(),
+                    signs=_SIGNS,
+                    key=endpoint.key,
+                )
+            read = partial(_read_line, endpoint.key)
+            async with aclosing(read_chunks(response.aiter_bytes(), read)) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+    except NETWORK_ERRORS as error:
+        raise network_failure(error, otherwise=Kind.UNAVAILABLE) from error
+
+
+def _request(call: Call) -> dict[str, Any]:
+    # A different `num_ctx` reloads the model, so it depends on the model and on nothing else.
+    options = without_none(**call.sampling, num_predict=call.max_tokens, num_ctx=call.model.window)
+    return {
+        # Otherwise it drops what does not fit, and says so only in its own log.
+        "truncate": False,
+        "shift": False,
+        **call.model.extra,
+        **without_none(think=call.effort or call.thinks),
+        "options": {**call.model.extra.get("options", {}), **options},
+        "model": call.model.name,
+        "messages": call.messages,
+        "stream": True,
+    }
+
+
+def _build_client(endpoint: Endpoint) -> httpx.AsyncClient:
+    proxy = connections.proxy_for(endpoint.base_url)
+    headers = {"Content-Type": "application/json"}
+    if endpoint.key:
+        headers["Authorization"] = f"Bearer {endpoint.key}"
+    transport = AiohttpTransport(
+        client=connections.current().session, proxy=httpx.Proxy(proxy) if proxy else None
+    )
+    return httpx.AsyncClient(base_url=endpoint.base_url, headers=headers, transport=transport)
+
+
+def _read_line(key: str, data: bytes, chunk: Chunk) -> bool:
+    if data.isspace():
+        return False
+    line = _decode(data)
+    if line.error:
+        raise classify(line.error, signs=_SIGNS, key=key)
+    if line.message:
+        chunk.text += line.message.content
+        chunk.reasoning += line.message.thinking
+    if line.done:
+        chunk.finish_reason = line.done_reason or "stop"
+        chunk.usage = Usage(input=line.prompt_eval_count, output=line.eval_count)
+    return line.done
+
+
+OLLAMA = Vendor(
+    name="ollama",
+    stream=_stream,
+    default_url="http://127.0.0.1:11434",
+    needs_key=False,
+    key_variable="OLLAMA_API_KEY",
+    url_variable="OLLAMA_HOST",
+    default_window=8192,
+)

@@ -1,0 +1,168 @@
+"""Chat Completions, as OpenAI and the vendors that copy it speak it."""
+
+from collections.abc import AsyncGenerator, Callable
+from contextlib import aclosing
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import httpx2
+import msgspec
+import openai
+from httpx_aiohttp.httpx2 import AiohttpTransport
+
+from vendors import connections
+from vendors.errors import Kind, Signs, classify, classify_response
+from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks
+from vendors.types import Call, Chunk, Endpoint, Usage
+
+
+class _Details(msgspec.Struct, gc=False):
+    cached_tokens: int | None = None
+    reasoning_tokens: int | None = None
+
+
+class _Usage(msgspec.Struct, gc=False):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    cached_tokens: int | None = None  # Moonshot's place for it
+    prompt_tokens_details: _Details | None = None
+    completion_tokens_details: _Details | None = None
+
+    def counts(self) -> Usage:
+        prompt = self.prompt_tokens_details or _Details()
+        completion = self.completion_tokens_details or _Details()
+        return Usage(
+            input=self.prompt_tokens or 0,
+            output=self.completion_tokens or 0,
+            cached=prompt.cached_tokens or self.cached_tokens or 0,
+            reasoning=completion.reasoning_tokens or 0,
+        )
+
+
+class _Delta(msgspec.Struct, gc=False):
+    content: str | None = None
+    refusal: str | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None  # vLLM's and Ollama's name for it
+
+
+class _Choice(msgspec.Struct, gc=False):
+    delta: _Delta | None = None
+    finish_reason: str | None = None
+    usage: _Usage | None = None  # Moonshot's place for it
+
+
+class _Event(msgspec.Struct, gc=False):
+    id: str | None = None
+    choices: list[_Choice] | None = None
+    usage: _Usage | None = None
+    error: Any = None
+
+
+# The SDK's typed chunks cost four times a whole turn read this way.
+_decode = msgspec.json.Decoder(_Event).decode
+
+
+@dataclass(frozen=True)
+class OpenAIWire:
+    """A vendor's `stream`, given its own request parameters and the signs of its errors."""
+
+    parameters: Callable[[Call], dict[str, Any]]
+    signs: Signs = ()
+    is_openai: bool = False
+
+    async def __call__(self, call: Call) -> AsyncGenerator[Chunk, None]:
+        response = await self._send(call)
+        try:
+            read = partial(self._read_line, call.endpoint.key)
+            async with aclosing(read_chunks(response.aiter_bytes(), read)) as chunks:
+                async for chunk in chunks:
+                    yield chunk
+        finally:
+            await response.aclose()
+
+    async def _send(self, call: Call) -> httpx2.Response:
+        body = {
+            "stream_options": {"include_usage": True},
+            **call.model.extra,
+            **self.parameters(call),
+            "model": call.model.name,
+            "messages": call.messages,
+            "stream": True,
+        }
+        client = connections.current().client(
+            (call.endpoint, self.is_openai), partial(self._build_client, call.endpoint)
+        )
+        timeout = httpx2.Timeout(call.silence_timeout, connect=call.connect_timeout)
+        try:
+            # `post` takes bytes, where `create` would check each message against its types.
+            return await client.post(
+                "/chat/completions",
+                content=msgspec.json.encode(body),
+                cast_to=httpx2.Response,
+                stream=True,
+                stream_cls=openai.AsyncStream[object],
+                options={"timeout": timeout},
+            )  # type: ignore[return-value]
+        except openai.APIStatusError as error:
+            raise classify_response(
+                status=error.status_code,
+                body=error.response.content,
+                signs=self.signs,
+                key=call.endpoint.key,
+            ) from None
+        except (openai.APIConnectionError, *NETWORK_ERRORS) as error:
+            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else None
+            raise network_failure(cause or error, otherwise=Kind.UNAVAILABLE) from error
+
+    def _build_client(self, endpoint: Endpoint) -> openai.AsyncOpenAI:
+        proxy = connections.proxy_for(endpoint.base_url)
+        transport = AiohttpTransport(
+            client=connections.current().session, proxy=httpx2.Proxy(proxy) if proxy else None
+        )
+        # The SDK reads an organisation, a project and headers from the environment. They belong
+        # to the key that is set beside them, and to no other.
+        owns_environment = self.is_openai and endpoint.source in ("CHATGPT_KEY", "OPENAI_API_KEY")
+        return (openai.AsyncOpenAI if owns_environment else _IsolatedClient)(
+            base_url=endpoint.base_url,
+            api_key=endpoint.key or "none",
+            max_retries=0,  # it would send a request that failed for billing three times
+            http_client=httpx2.AsyncClient(transport=transport),
+        )
+
+    def _read_line(self, key: str, line: bytes, chunk: Chunk) -> bool:
+        if line.startswith(b"data:"):
+            line = line[5:].strip()
+            if line == b"[DONE]":
+                return True
+        if not line.startswith(b"{"):  # a comment, an event's name or its id
+            return False
+        event = _decode(line)
+        if event.error:
+            raise classify(event.error, signs=self.signs, key=key)
+        usage = event.usage
+        if event.choices:
+            choice = event.choices[0]
+            usage = usage or choice.usage
+            if delta := choice.delta:
+                if text := delta.content or delta.refusal:
+                    chunk.text += text
+                if reasoning := delta.reasoning_content or delta.reasoning:
+                    chunk.reasoning += reasoning
+            if choice.finish_reason and choice.finish_reason != "null":  # Aliyun's "not yet"
+                chunk.finish_reason = choice.finish_reason
+        if usage:
+            chunk.usage = usage.counts()
+        if event.id:
+            chunk.response_id = event.id
+        return False
+
+
+class _IsolatedClient(openai.AsyncOpenAI):
+    """Sends the endpoint's key and nothing that the SDK found in the environment."""
+
+    def __init__(self, **arguments: Any) -> None:
+        super().__init__(**arguments)
+        self.organization = self.project = self.admin_api_key = None
+        self._custom_headers = {}

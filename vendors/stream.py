@@ -1,0 +1,97 @@
+"""Turn a response's bytes into chunks. Server-sent events and NDJSON are both read by line."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator, AsyncIterator
+from typing import Protocol
+
+import aiohttp
+import httpx
+import httpx2
+import msgspec
+
+from vendors import connections
+from vendors.errors import Kind, VendorError
+from vendors.types import Chunk
+
+MAX_LINE_BYTES = 32 * 2**20
+_TIMEOUTS = (httpx.TimeoutException, httpx2.TimeoutException, TimeoutError)
+NETWORK_ERRORS = (httpx.HTTPError, httpx2.HTTPError, aiohttp.ClientError, OSError)
+
+
+class Lines:
+    """Splits at LF alone. Splitting text into lines would also cut at a U+2028 inside JSON."""
+
+    def __init__(self) -> None:
+        self.unfinished = bytearray()
+
+    def feed(self, data: bytes) -> list[bytes]:
+        lines = data.split(b"\n")
+        rest = lines.pop()
+        if lines and self.unfinished:
+            lines[0] = bytes(self.unfinished) + lines[0]
+            self.unfinished.clear()
+        self.unfinished += rest
+        if len(self.unfinished) > MAX_LINE_BYTES:
+            raise VendorError(Kind.BAD_STREAM, f"A line of over {MAX_LINE_BYTES} bytes.")
+        return lines
+
+
+class LineReader(Protocol):
+    def __call__(self, line: bytes, chunk: Chunk, /) -> bool:
+        """Add what the line holds to the chunk. True if the vendor says that it is the last."""
+
+
+async def read_chunks(body: AsyncIterator[bytes], read: LineReader) -> AsyncGenerator[Chunk, None]:
+    """Yield one chunk for each read, and raise unless the vendor said why it finished."""
+    pool, response = connections.current(), connections.latest_response()
+    lines = Lines()
+    finish_reason, flowing, last = "", False, False
+    try:
+        while not last:
+            data = await anext(body, None)
+            # At the end, a line feed releases a last line that had none.
+            chunk, last, error = _read_lines(lines.feed(b"\n" if data is None else data), read)
+            last = last or data is None
+            finish_reason = chunk.finish_reason or finish_reason
+            flowing = flowing or bool(chunk.text or chunk.reasoning)
+            yield chunk
+            if error:
+                raise error
+            if flowing and not finish_reason:
+                pool.rest(response)
+        await _drain(body)
+    except NETWORK_ERRORS as error:
+        if not finish_reason:  # with one, the answer is whole and only its usage may be missing
+            raise network_failure(error, otherwise=Kind.BAD_STREAM) from error
+    if not finish_reason:
+        raise VendorError(Kind.BAD_STREAM, "The stream ended with no finish reason.")
+    if finish_reason == "content_filter":
+        raise VendorError(Kind.CONTENT_FILTER)
+
+
+def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:
+    kind = Kind.TIMEOUT if isinstance(error, _TIMEOUTS) else otherwise
+    return VendorError(kind, f"{type(error).__name__}: {error}")
+
+
+def _read_lines(lines: list[bytes], read: LineReader) -> tuple[Chunk, bool, VendorError | None]:
+    """An error is returned, not raised, so that the text before it is not lost."""
+    chunk = Chunk()
+    try:
+        for line in lines:
+            if line and read(line, chunk):
+                return chunk, True, None
+    except VendorError as error:
+        return chunk, True, error
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        return chunk, True, VendorError(Kind.BAD_STREAM, str(error))
+    return chunk, False, None
+
+
+async def _drain(body: AsyncIterator[bytes]) -> None:
+    """A connection is used again only if its response was read to the end."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(0.1):
+            async for _ in body:
+                pass

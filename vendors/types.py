@@ -1,0 +1,119 @@
+"""What goes to a vendor and what comes back, in no vendor's own terms."""
+
+from collections.abc import AsyncGenerator, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, TypedDict
+
+Reasoning = Literal["off", "on", "low", "medium", "high"]
+
+
+class Message(TypedDict):
+    role: Literal["system", "user", "assistant"]
+    content: str
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    """An address and the key that belongs to it. The two are never combined with others."""
+
+    base_url: str
+    key: str = field(default="", repr=False)
+    source: str = ""  # where the operator set it, for messages
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    """What is known of a model. Only the name is needed."""
+
+    name: str
+    window: int | None = None
+    max_output: int | None = None
+    reasons: str = ""  # "never", "optional", "always", or unknown
+    sampling: str = ""  # "never", "without_reasoning", "always", or unknown
+    extra: Mapping[str, Any] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    """What an agent asks for. None means that the vendor decides, so nothing is sent."""
+
+    temperature: float | None = None
+    top_p: float | None = None
+    max_tokens: int | None = None
+    reasoning: Reasoning | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    endpoint: Endpoint
+    model: Model
+    messages: list[Message]
+    options: Options = Options()
+    connect_timeout: float = 10
+    silence_timeout: float = 300
+
+    @property
+    def max_tokens(self) -> int | None:
+        """The output cap, lowered to the model's own: vendors refuse a higher one."""
+        wanted, most = self.options.max_tokens, self.model.max_output
+        return min(wanted, most) if wanted and most else wanted
+
+    @property
+    def thinks(self) -> bool | None:
+        """Where to set the model's reasoning switch. None if it has none, or nobody asked."""
+        if self.options.reasoning is None or self.model.reasons in ("never", "always"):
+            return None
+        return self.options.reasoning != "off"
+
+    @property
+    def effort(self) -> str | None:
+        asked = self.options.reasoning
+        return None if asked in ("on", "off") or self.model.reasons == "never" else asked
+
+    @property
+    def sampling(self) -> dict[str, float | None]:
+        """The sampling values that this model will take."""
+        rule = self.model.sampling
+        if rule == "never" or (rule == "without_reasoning" and self.thinks):
+            return {}
+        return {"temperature": self.options.temperature, "top_p": self.options.top_p}
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    """Token counts. `input` includes `cached`, and `output` includes `reasoning`."""
+
+    input: int = 0
+    output: int = 0
+    cached: int = 0
+    reasoning: int = 0
+    estimated: bool = False
+
+
+@dataclass(slots=True)
+class Chunk:
+    """All that one read from the vendor held."""
+
+    text: str = ""
+    reasoning: str = ""
+    finish_reason: str = ""
+    usage: Usage | None = None
+    response_id: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Vendor:
+    name: str
+    stream: Callable[[Call], AsyncGenerator[Chunk, None]]
+    default_url: str = ""
+    needs_key: bool = True
+    # The variables that the vendor's own tools read.
+    key_variable: str = ""
+    url_variable: str = ""
+    # The window to assume for a model that the catalogue does not know.
+    default_window: int | None = None
+
+
+def without_none(**parameters: Any) -> dict[str, Any]:
+    """Some vendors refuse an explicit null, so an unset parameter is left out."""
+    return {name: value for name, value in parameters.items() if value is not None}
