@@ -6,6 +6,7 @@ from pydantic import ValidationError
 
 from agents.config import AgentConfig
 from agents.models import AgentInfo
+from agents.targets import target_for
 from hub.base.errors import Refusal, not_found, problems
 from hub.base.ids import id_problem
 from hub.base.models import Status
@@ -40,6 +41,16 @@ def config_of(agent: AgentInfo) -> AgentConfig:
         key, reason = problems(error)[0]
         message = f"The configs of agent {agent.agent_id} are not valid. {key}: {reason}"
         raise Refusal(503, "not_configured", message) from None
+
+
+def what_it_lacks(agent: AgentInfo) -> str | None:
+    """Why the agent cannot be asked, as far as can be told without calling its vendor."""
+    try:
+        config = config_of(agent)
+        target_for(config.vendor, config.model)
+    except Refusal as refusal:
+        return refusal.message
+    return None
 
 
 def delete_agent(agent: AgentInfo) -> None:

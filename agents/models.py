@@ -40,6 +40,10 @@ class AgentInfo(OwnedRow):
     def __str__(self) -> str:
         return self.name
 
+    def setting(self, key: str) -> Any:
+        """One key of `configs`, unchecked, for showing an agent that may be broken."""
+        return self.configs.get(key) if isinstance(self.configs, dict) else None
+
     def natural_key(self) -> tuple[int, str]:
         return self.tenant_id, self.agent_id
 

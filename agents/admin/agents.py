@@ -10,7 +10,7 @@ from django.shortcuts import render
 from django.utils import timezone
 from unfold.decorators import action
 
-from agents.access import config_of, delete_agent
+from agents.access import config_of, delete_agent, what_it_lacks
 from agents.admin.agent_form import AgentForm
 from agents.calling import Reply, ask, model_to_call
 from agents.models import AgentInfo
@@ -29,7 +29,7 @@ TEST_QUESTION = "Say hello in one short sentence."
 @admin.register(AgentInfo)
 class AgentAdmin(SoftDeleteAdmin):
     form = AgentForm
-    list_display = ["name", "agent_id", "tenant", "vendor_name", "model_in_use", "updated"]
+    list_display = ["name", "agent_id", "tenant", "vendor_name", "model_in_use", "readiness"]
     list_filter = ["tenant"]
     list_select_related = ["tenant"]
     search_fields = ["name", "agent_id"]
@@ -60,17 +60,20 @@ class AgentAdmin(SoftDeleteAdmin):
 
     @admin.display(description="vendor")
     def vendor_name(self, agent: AgentInfo) -> str:
-        return str(agent.configs.get("vendor", "")) if isinstance(agent.configs, dict) else ""
+        return str(agent.setting("vendor") or "")
 
     @admin.display(description="model")
     def model_in_use(self, agent: AgentInfo) -> str:
-        try:
-            config = config_of(agent)
-            target = target_for(config.vendor, config.model)
-        except Refusal as refusal:
-            return refusal.message
+        configured = str(agent.setting("model") or "")
+        if what_it_lacks(agent):
+            return configured
+        target = target_for(agent.setting("vendor"), configured)
         called = model_to_call(target, target.endpoints[0]).name
-        return called if called == config.model else f"{called}, replacing {config.model}"
+        return called if called == configured else f"{called}, replacing {configured}"
+
+    @admin.display(description="status")
+    def readiness(self, agent: AgentInfo) -> str:
+        return what_it_lacks(agent) or "Ready"
 
     @admin.action(description="Test: ask the vendor", permissions=["change"])
     def test(self, request: HttpRequest, queryset: QuerySet[AgentInfo]) -> HttpResponse:

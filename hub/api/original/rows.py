@@ -37,8 +37,7 @@ class AgentRow(_Row):
 
     def get_configs(self, agent: AgentInfo) -> str:
         """Not the system prompt, nor anything else that an admin put there."""
-        configs = agent.configs if isinstance(agent.configs, dict) else {}
-        return encode({key: configs.get(key) for key in ("vendor", "model")}).decode()
+        return encode({key: agent.setting(key) for key in ("vendor", "model")}).decode()
 
 
 class SessionRow(_Row):

@@ -1,0 +1,139 @@
+"""A vendor that costs next to nothing, and sends each token in a write of its own.
+
+A question says how it is to be answered, as in "[tokens=200 pause=0.02] ...".
+"""
+
+import asyncio
+import json
+import re
+import sys
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, cast
+
+import httptools
+import uvloop
+
+_WORDS = {
+    "en": ["The", " quick", " brown", " fox", " jumps", ".\n"],
+    "zh": list("敏捷的狐狸跳过。"),
+}
+_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: %s\r\nTransfer-Encoding: chunked\r\n\r\n"
+_MODELS = {
+    "object": "list",
+    "data": [{"id": "mock", "object": "model", "created": 1, "owned_by": "x"}],
+}
+
+
+@dataclass(frozen=True)
+class Script:
+    tokens: int = 200
+    pause: float = 0
+    language: str = "en"
+
+    @classmethod
+    def of(cls, question: str) -> "Script":
+        found = re.search(r"\[tokens=(\d+) pause=([\d.]+) (\w+)\]", question)
+        return cls(int(found[1]), float(found[2]), found[3]) if found else cls(tokens=5)
+
+    def question(self, text: str) -> str:
+        return f"[tokens={self.tokens} pause={self.pause} {self.language}] {text}"
+
+    @property
+    def pieces(self) -> list[str]:
+        words = _WORDS[self.language]
+        return [words[n % len(words)] for n in range(self.tokens)]
+
+    @property
+    def answer(self) -> str:
+        return "".join(self.pieces)
+
+
+def _chunk(text: str) -> bytes:
+    data = text.encode()
+    return b"%x\r\n%s\r\n" % (len(data), data)
+
+
+def _event(choices: list[dict[str, Any]], **more: Any) -> str:
+    event = {"id": "chatcmpl-ID", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    return f"data: {json.dumps({**event, 'choices': choices, **more}, ensure_ascii=False)}\n\n"
+
+
+@cache
+def _openai_writes(script: Script) -> list[bytes]:
+    def choice(delta: dict[str, str], finish: str | None = None) -> str:
+        return _event([{"index": 0, "delta": delta, "finish_reason": finish}])
+
+    usage = {
+        "prompt_tokens": 20,
+        "completion_tokens": script.tokens,
+        "total_tokens": script.tokens + 20,
+    }
+    events = [choice({"role": "assistant", "content": piece}) for piece in script.pieces]
+    end = choice({}, "stop") + _event([], usage=usage) + "data: [DONE]\n\n"
+    return [*map(_chunk, events), _chunk(end) + _chunk("")]
+
+
+@cache
+def _ollama_writes(script: Script) -> list[bytes]:
+    lines = [
+        {"model": "mock", "message": {"content": piece}, "done": False} for piece in script.pieces
+    ]
+    end = {
+        "done": True,
+        "done_reason": "stop",
+        "prompt_eval_count": 20,
+        "eval_count": script.tokens,
+    }
+    return [
+        *(_chunk(json.dumps(line) + "\n") for line in lines),
+        _chunk(json.dumps(end) + "\n") + _chunk(""),
+    ]
+
+
+class Connection(asyncio.Protocol):
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        self.parser = httptools.HttpRequestParser(self)
+
+    def data_received(self, data: bytes) -> None:
+        self.parser.feed_data(data)
+
+    def on_url(self, url: bytes) -> None:
+        self.url, self.body = url, bytearray()
+
+    def on_body(self, body: bytes) -> None:
+        self.body += body
+
+    def on_message_complete(self) -> None:
+        if not self.body:
+            self.transport.write(
+                _HEAD % b"application/json" + _chunk(json.dumps(_MODELS)) + _chunk("")
+            )
+            return
+        script = Script.of(str(json.loads(self.body)["messages"][-1]["content"]))
+        writes = (
+            _ollama_writes(script) if self.url.endswith(b"/api/chat") else _openai_writes(script)
+        )
+        self.transport.write(_HEAD % b"text/event-stream")
+        self.send(writes, script.pause, 0)
+
+    def send(self, writes: list[bytes], pause: float, start: int) -> None:
+        for index in range(start, len(writes)):
+            if self.transport.is_closing():
+                return
+            self.transport.write(writes[index])
+            if pause and index + 1 < len(writes):
+                asyncio.get_running_loop().call_later(pause, self.send, writes, pause, index + 1)
+                return
+
+
+async def serve(port: int) -> None:
+    server = await asyncio.get_running_loop().create_server(
+        Connection, "127.0.0.1", port, backlog=4096
+    )
+    await server.serve_forever()
+
+
+if __name__ == "__main__":
+    uvloop.run(serve(int(sys.argv[1])))
