@@ -22,7 +22,7 @@ benchmark: $(VENV)/has-dev $(VENV)/has-test $(VENV)/has-mysql
 	$(VENV)/bin/python -m benchmarks.turns $(ARGS)
 
 requirements: $(VENV)/has-dev
-	$(VENV)/bin/uv pip compile --quiet pyproject.toml --extra mysql --python-version 3.11 \
+	$(VENV)/bin/uv pip compile --quiet pyproject.toml --extra mysql --extra tracing --extra consul --python-version 3.11 \
 		--no-annotate --custom-compile-command "make requirements" -o requirements.txt
 
 $(VENV)/bin/python:

@@ -9,6 +9,10 @@ from django.conf import settings
 
 from agents.prompt import Prompt, Round, estimate_tokens
 from agents.targets import Target
+from hub.base import tracing
+from hub.tenants.access import Caller
+from hub.usage import ledger
+from hub.usage.models import UsageEntry
 from vendors.errors import Kind, VendorError
 from vendors.types import Call, Chunk, Endpoint, Model, Options, Usage
 
@@ -65,6 +69,18 @@ class Reply:
             estimated=True,
         )
 
+    def record_usage(self, caller: Caller, agent_id: str, purpose: str) -> UsageEntry | None:
+        if not (usage := self.usage()):
+            return None
+        return ledger.record(
+            caller=caller,
+            agent_id=agent_id,
+            purpose=purpose,
+            vendor=self.vendor,
+            model=self.model,
+            usage=usage,
+        )
+
 
 def model_to_call(target: Target, endpoint: Endpoint) -> Model:
     if target.replacement and _missing.get((endpoint, target.model.name), 0) > time.monotonic():
@@ -97,7 +113,11 @@ async def ask(
             settings.HUB_VENDOR_SILENCE_TIMEOUT,
         )
         try:
-            return await _stream(target, reply.call, reply, on_text)
+            with tracing.span(f"chat {model.name}", kind="CLIENT"):
+                try:
+                    return await _stream(target, reply.call, reply, on_text)
+                finally:
+                    _describe(reply.call, reply)
         except VendorError as error:
             if reply.size:
                 raise
@@ -120,3 +140,20 @@ async def _stream(
     if not reply.text.strip():
         why = " before it reached its output cap" if reply.finish_reason == "length" else ""
         raise VendorError(Kind.BAD_STREAM, message=f"The model gave no answer{why}.")
+
+
+def _describe(call: Call, reply: Reply) -> None:
+    usage = reply.reported_usage
+    tracing.describe(
+        {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": "openai" if reply.vendor == "chatgpt" else reply.vendor,
+            "gen_ai.request.model": call.model.name,
+            "gen_ai.request.max_tokens": call.max_tokens,
+            "gen_ai.request.temperature": call.options.temperature,
+            "gen_ai.response.id": reply.response_id,
+            "gen_ai.response.finish_reasons": reply.finish_reason and [reply.finish_reason],
+            "gen_ai.usage.input_tokens": usage and usage.input,
+            "gen_ai.usage.output_tokens": usage and usage.output,
+        }
+    )

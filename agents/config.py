@@ -25,6 +25,7 @@ class AgentConfig(BaseModel):
     max_tokens: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
     reasoning: Reasoning | None = None
     history_rounds: Annotated[int, Field(ge=0, le=1000)] = DEFAULT_HISTORY_ROUNDS
+    auto_title: bool = False
 
     @property
     def options(self) -> Options:

@@ -1,10 +1,10 @@
 """The hub with all that it runs on. It has one core; everything else shares another."""
 
 import os
-import sqlite3
 import sys
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+import time
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -12,7 +12,7 @@ from typing import Any
 
 import aiohttp
 
-from tests.support.processes import ROOT, Hub, MySQL, Process, free_port
+from tests.support.processes import ROOT, Hub, MySQL, Process, Redis, free_port
 
 SERVER_CORE, OTHER_CORE = sorted(os.sched_getaffinity(0))[:2]
 
@@ -22,6 +22,7 @@ class Services:
     folder: Path
     mock: Process
     mysql: MySQL
+    redis: Redis
 
 
 @contextmanager
@@ -33,8 +34,9 @@ def services() -> Iterator[Services]:
         tempfile.TemporaryDirectory() as folder,
         Process(command, folder, port=port) as mock,
         MySQL(Path(folder, "mysql")) as mysql,
+        Redis(folder) as redis,
     ):
-        yield Services(Path(folder), mock, mysql)
+        yield Services(Path(folder), mock, mysql, redis)
 
 
 @dataclass
@@ -43,7 +45,6 @@ class OurHub:
 
     server: Hub
     key: str
-    sql: Callable[[str], list[Any]]
     name: str = "AI Model Hub"
     agent: str = "mock"
     pids: list[int] = field(default_factory=list)
@@ -64,10 +65,9 @@ class OurHub:
         return event["messages"][0]["content"] if "messages" in event else ""
 
     async def stored(self, http: aiohttp.ClientSession, session: str) -> list[str]:
-        query = (
-            f"SELECT answer FROM chat_info WHERE state = 'completed' AND session_id = '{session}'"
-        )
-        return [answer for (answer,) in self.sql(query)]
+        url = f"{self.server.url}/sessionHistory"
+        async with http.get(url, params={"sessionId": session}, headers=self.headers) as response:
+            return [message["content"] for message in (await response.json())["data"]["messages"]]
 
 
 _AGENTS = """
@@ -88,17 +88,17 @@ def our_hub(around: Services, database: str | None = "hub") -> Iterator[OurHub]:
     }
     if database:
         env["DATABASE_URL"] = around.mysql.new_database(database)
+        env["REDIS_URL"] = around.redis.url
     folder = around.folder / (database or "embedded")
     with ExitStack() as running:
         server = running.enter_context(Hub(folder, env=env, cores=str(SERVER_CORE)))
         server.manage("shell", "-c", _AGENTS)
-
-        def sql(query: str) -> list[Any]:
-            if database:
-                return around.mysql.sql(query, database=database)
-            return sqlite3.connect(folder / "hub-data/hub.sqlite3").execute(query).fetchall()
-
-        yield OurHub(server, server.first_key, sql, pids=[server.popen.pid])
+        pids = [server.popen.pid]
+        if database:
+            worker = running.enter_context(server.celery("worker"))
+            time.sleep(8)  # for its start not to be counted as the cost of a turn
+            pids.append(worker.popen.pid)
+        yield OurHub(server, server.first_key, pids=pids)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

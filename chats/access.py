@@ -1,9 +1,16 @@
 """From a client's chat id to a chat."""
 
+from django.db.models import QuerySet
+
 from chats.models import ChatHisInfo, ChatInfo
-from hub.tenants.access import Owned
+from hub.tenants.access import Caller, Owned
 
 _chats = Owned(ChatInfo, "chat")
 access_chat = _chats.access
+find_chat = _chats.find
 chat_or_free_id = _chats.row_or_free_id
 access_earlier_answer = Owned(ChatHisInfo, "chat_his").access
+
+
+def rounds_of(caller: Caller) -> QuerySet[ChatInfo]:
+    return ChatInfo.objects.filter(user=caller.user_id, is_round=1)

@@ -1,16 +1,18 @@
-"""Sessions in admin. They are here because a session reads as a transcript of its chats."""
+"""Chats in admin, and sessions too, because a session reads as a transcript of its chats."""
 
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.core.paginator import Paginator
 from django.db.models import Prefetch
 from django.http import HttpRequest
 
-from chats import deletion
-from chats.models import ChatHisInfo, Run
-from hub.base.admin import SoftDeleteAdmin
+from chats import deletion, rounds
+from chats.models import ChatHisInfo, ChatInfo, Run, State
+from hub.base.admin import ExactText, SoftDeleteAdmin
 from sessions.models import SessionInfo
+from sessions.titles import rename, title_from
 
 CHATS_A_PAGE = 50
 
@@ -31,7 +33,8 @@ class SessionAdmin(SoftDeleteAdmin):
         return False
 
     def save_model(self, request: HttpRequest, obj: SessionInfo, form: Any, change: bool) -> None:
-        obj.save(update_fields=["session_name"])  # a turn may be writing the other columns
+        if form.has_changed():
+            rename(obj, obj.session_name)
 
     def soft_delete(self, row: SessionInfo) -> None:
         deletion.delete_session(row)
@@ -54,3 +57,35 @@ class SessionAdmin(SoftDeleteAdmin):
         )
         context["page"] = Paginator(chats, CHATS_A_PAGE).get_page(request.GET.get("page"))
         return super().render_change_form(request, context, *args, **kwargs)
+
+
+@admin.register(ChatInfo)
+class ChatAdmin(SoftDeleteAdmin):
+    list_display = ["chat_id", "beginning", "session_id", "user", "state", "created"]
+    list_select_related = ["user"]
+    search_fields = ["chat_id__exact", "session_id__exact"]
+    search_help_text = "A chat's or a session's id"
+    ordering = ["-id"]
+    fields = ["question", "answer", ("session_ref", "node_id"), ("user", "state"), "remark"]
+
+    def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
+        texts = ["question", "answer"] if obj and obj.state == State.RUNNING else []
+        return [*texts, "session_ref", "node_id", "user", "state", "remark"]
+
+    def formfield_for_dbfield(
+        self, db_field: Any, request: HttpRequest, **kwargs: Any
+    ) -> forms.Field:
+        return ExactText(rows=10)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def save_model(self, request: HttpRequest, obj: ChatInfo, form: Any, change: bool) -> None:
+        rounds.edit_round(obj, **{name: form.cleaned_data[name] for name in form.changed_data})
+
+    def soft_delete(self, row: ChatInfo) -> None:
+        deletion.delete_chats([row])
+
+    @admin.display(description="question")
+    def beginning(self, chat: ChatInfo) -> str:
+        return title_from(chat.question or "")

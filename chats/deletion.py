@@ -1,29 +1,95 @@
-"""Deletes are soft, and reach all that hangs from what is deleted."""
+"""Deletes are soft, and reach all that hangs from what is deleted. The text is purged later."""
 
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+
+from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from chats import history, history_cache
 from chats.models import ChatHisInfo, ChatInfo
-from hub.base import prepared
+from hub.base import background, prepared
 from hub.base.database import atomically
 from hub.base.models import Status
-from sessions.models import SessionInfo, new_revision
+from hub.tenants.models import Tenant
+from sessions.access import lock_session
+from sessions.models import SessionInfo
+from sessions.titles import title_from
+
+_BATCH = 500
 
 
-def delete_session(session: SessionInfo) -> int:
+def delete_session(session: SessionInfo, *, if_idle_since: datetime | None = None) -> int:
     """Returns how many chats went with it."""
 
     def delete() -> int:
+        locked = lock_session(session.pk)
+        if locked is None or locked.status or (if_idle_since and locked.updated > if_idle_since):
+            return 0
         prepared.update(
-            session, status=Status.DELETED, revision=new_revision(), updated=timezone.now()
+            locked,
+            status=Status.DELETED,
+            deleted_at=timezone.now(),
+            title_due=None,
+            **locked.next_revisions(None),
         )
-        return _delete(session.chats.all())
+        history_cache.drop(locked, locked.chats.values_list("node_id", flat=True).distinct())
+        return _mark_deleted(locked.chats.all())
 
     return atomically(delete)
 
 
-def _delete(chats: QuerySet[ChatInfo]) -> int:
-    deleted = {"status": Status.DELETED, "updated": timezone.now()}
-    chats = chats.filter(status=Status.NORMAL)
-    ChatHisInfo.objects.filter(chat_ref__in=chats).update(**deleted)
-    return chats.update(**deleted)
+def delete_chats(chats: Iterable[ChatInfo]) -> int:
+    by_session = defaultdict(list)
+    for chat in chats:
+        by_session[chat.session_ref_id].append(chat)
+
+    def delete() -> int:
+        # In one order, so that two batches never wait for each other's locks.
+        return sum(_delete_from(pk, by_session[pk]) for pk in sorted(by_session))
+
+    return atomically(delete)
+
+
+def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
+    session = lock_session(session_pk)
+    if session is None:
+        return 0
+    count = _mark_deleted(session.chats.filter(pk__in=[chat.pk for chat in chats]))
+    if any(session.session_name == title_from(chat.question or "") for chat in chats):
+        # The name quotes a question that is now deleted.
+        first = session.chats.filter(status=Status.NORMAL).order_by("id").first()
+        prepared.update(session, session_name=first and title_from(first.question or ""))
+    for node_id in {chat.node_id for chat in chats}:
+        history.changed(session, node_id)
+    return count
+
+
+def _mark_deleted(chats: QuerySet[ChatInfo]) -> int:
+    now, chats = timezone.now(), chats.filter(status=Status.NORMAL)
+    ChatHisInfo.objects.filter(chat_ref__in=chats).update(status=Status.DELETED, updated=now)
+    return chats.update(status=Status.DELETED, updated=now, deleted_at=now)
+
+
+@background.app.task
+def purge_deleted() -> None:
+    """Rows that came in already deleted have no `deleted_at`, and stay."""
+    cutoff = timezone.now() - timedelta(days=settings.HUB_PURGE_AFTER_DAYS)
+    for model in (ChatInfo, SessionInfo):
+        due = model.objects.filter(status=Status.DELETED, deleted_at__lte=cutoff)
+        while batch := list(due.values_list("pk", flat=True)[:_BATCH]):
+            atomically(model.objects.filter(pk__in=batch).only("pk").delete)
+
+
+@background.app.task
+def apply_retention() -> None:
+    for tenant, days in Tenant.objects.filter(retention_days__gt=0).values_list(
+        "pk", "retention_days"
+    ):
+        cutoff = timezone.now() - timedelta(days=days or 0)
+        idle = SessionInfo.objects.filter(tenant=tenant, status=Status.NORMAL, updated__lte=cutoff)
+        while batch := list(idle[:_BATCH]):
+            for session in batch:
+                delete_session(session, if_idle_since=cutoff)

@@ -22,6 +22,9 @@ class Exchange(OwnedRow):
     chat_id = models.CharField(max_length=ID_LENGTH)
     question = models.TextField(null=True)
     answer = models.TextField(null=True)
+    # The JSON that another program wrote, where that was more than the text above.
+    request_content = models.TextField(null=True)
+    response_content = models.TextField(null=True)
     state = models.CharField(max_length=12, choices=State, default=State.COMPLETED)
     version = models.PositiveIntegerField(default=1)
     # The run that made the answer. It has no constraint because the run points back at the chat.
@@ -43,16 +46,35 @@ class ChatInfo(Exchange):
         SessionInfo, models.CASCADE, related_name="chats", db_index=False
     )
     node_id = models.CharField(max_length=ID_LENGTH, blank=True)
+    round_id = models.CharField(max_length=ID_LENGTH, null=True)  # the writer's own name for it
+    remark = models.CharField(max_length=500, null=True)
+    creator = models.CharField(max_length=ID_LENGTH, blank=True)
+    deleted_at = models.DateTimeField(null=True, db_index=True)
+    # 1 if it counts as context. Indexed, so that no number of failed chats slows a read.
+    is_round = models.GeneratedField(
+        expression=models.Case(
+            models.When(status=0, state="completed", then=1),
+            models.When(status=0, state="stopped", answer__gt="", then=1),
+            default=0,
+        ),
+        output_field=models.SmallIntegerField(),
+        db_persist=True,
+    )
 
     class Meta:
         db_table = "chat_info"
         verbose_name = "chat"
         constraints = [
-            models.UniqueConstraint(fields=["tenant", "chat_id", "alive"], name="idx_chat_id")
+            models.UniqueConstraint(fields=["tenant", "chat_id", "alive"], name="idx_chat_id"),
+            models.UniqueConstraint(
+                fields=["session_ref", "round_id", "node_id"], name="uniq_round"
+            ),
         ]
         indexes = [
-            models.Index(fields=["session_ref", "node_id", "status", "id"], name="idx_chat_thread"),
-            models.Index(fields=["user", "status", "id"], name="idx_chat_user"),
+            models.Index(
+                fields=["session_ref", "node_id", "is_round", "id"], name="idx_chat_rounds"
+            ),
+            models.Index(fields=["user", "is_round", "id"], name="idx_chat_user"),
         ]
 
 

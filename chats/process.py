@@ -4,9 +4,9 @@ from django.conf import settings
 
 from agents.access import access_agent, config_of, first_agent
 from agents.calling import model_to_call
-from agents.prompt import Prompt
+from agents.prompt import Prompt, Round
 from agents.targets import target_for
-from chats import context, runs, steps
+from chats import history, runs, steps
 from chats.access import chat_or_free_id
 from chats.models import ChatInfo
 from chats.outcome import Outcome
@@ -29,7 +29,8 @@ class SimpleContextProcess:
         agent_id = request.agent_id or session.agent_id
         agent = access_agent(request.caller, agent_id) if agent_id else first_agent(request.caller)
         config = config_of(agent)
-        rounds = context.rounds_before(chat, session, config.history_rounds)
+        earlier = history.rounds_before(chat, session, config.history_rounds)
+        rounds = [Round(stored.question, stored.answer, stored.id) for stored in earlier]
         turn = Turn(
             request=request,
             agent=agent,
@@ -74,6 +75,7 @@ def _find_place(request: TurnRequest) -> tuple[SessionInfo, ChatInfo]:
         chat_id=request.chat_id or new_id(),
         session_id=session.session_id,
         node_id=request.node_id,
+        creator=caller.user_name,
         **owner,
     )
 

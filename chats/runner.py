@@ -8,7 +8,7 @@ from chats.feed import Feed
 from chats.models import State
 from chats.process import SimpleContextProcess
 from chats.turn import COMPLETED, INTERRUPTED, Ending, Turn, TurnRequest
-from hub.base import database
+from hub.base import database, tracing
 from vendors.errors import VendorError
 
 logger = logging.getLogger(__name__)
@@ -39,7 +39,8 @@ class Runner:
 
     def start(self, request: TurnRequest) -> LiveTurn:
         """Call this on a database thread. When it returns, the question is committed."""
-        live = LiveTurn(database.retrying(self._process.execute_up, request))
+        with tracing.span("execute_up"):
+            live = LiveTurn(database.retrying(self._process.execute_up, request))
         self._loop.call_soon_threadsafe(self._launch, live)
         return live
 
@@ -50,7 +51,8 @@ class Runner:
 
     async def _run(self, live: LiveTurn) -> None:
         ending = await self._generate(live)
-        live.feed.end(await database.pool.run(self._process.execute_down, live.turn, ending))
+        with tracing.span("execute_down"):
+            live.feed.end(await database.pool.run(self._process.execute_down, live.turn, ending))
 
     async def _generate(self, live: LiveTurn) -> Ending:
         turn = live.turn

@@ -7,15 +7,16 @@ from django.db import IntegrityError
 from django.db.models import Max
 from django.utils import timezone
 
+from chats import history, naming
 from chats.models import ChatHisInfo, ChatInfo, Run, State
 from chats.outcome import Outcome
 from chats.turn import Ending, Turn
-from hub.base import prepared
+from hub.base import background, prepared
 from hub.base.database import Conflict
 from hub.base.errors import Refusal
 from hub.base.prepared import Prepared, arg
-from hub.usage import ledger
-from sessions.models import new_revision
+from sessions.access import lock_session
+from sessions.models import SessionInfo
 from sessions.titles import title_from
 
 _claimed_by = Prepared(Run.objects.filter(claim=arg("claim")).values_list("chat_ref__chat_id"))
@@ -34,16 +35,18 @@ def _touch_session(turn: Turn) -> None:
     session = turn.session
     if turn.chat.pk is None:  # trying another agent on one chat does not change the session's
         session.agent_id = turn.agent.agent_id
+    now, title = timezone.now(), title_from(turn.request.question)
+    title_due = now if turn.config.auto_title else None
     if session.pk is None:
-        session.session_name = title_from(turn.request.question)
+        session.session_name, session.title_due = title, title_due
         prepared.insert(session)
-    elif not prepared.update(
-        session,
-        only_if={"revision": session.revision},
-        agent_id=session.agent_id,
-        updated=timezone.now(),
-    ):
+        return
+    unchanged: dict[str, str | int] = {"revision": session.revision}
+    if not prepared.update(session, only_if=unchanged, agent_id=session.agent_id, updated=now):
         raise Conflict
+    if session.session_name is None:
+        unnamed = SessionInfo.objects.filter(pk=session.pk, session_name=None)
+        unnamed.update(session_name=title, title_due=title_due)
 
 
 def _save_question(turn: Turn) -> None:
@@ -68,18 +71,12 @@ def _save_question(turn: Turn) -> None:
 def finish(turn: Turn, ending: Ending) -> Outcome:
     chat, run, reply = turn.chat, turn.run, turn.reply
     now, text = timezone.now(), reply.text
-    prepared.update(turn.session, revision=new_revision(), updated=now)
-    if usage := reply.usage():
-        run.usage = ledger.record(
-            caller=turn.request.caller,
-            agent_id=run.agent_id,
-            vendor=reply.vendor,
-            model=reply.model,
-            usage=usage,
-        )
-    if chat.run_id != run.pk:
+    session = lock_session(turn.session.pk) or turn.session
+    run.usage = reply.record_usage(turn.request.caller, run.agent_id, "answer")
+    is_first_answer = chat.run_id == run.pk
+    if session.revision != turn.session.revision:  # it may have been edited or deleted meanwhile
         chat.refresh_from_db()
-    adopted = chat.run_id == run.pk or _worth(ending.state, text) >= _worth(chat.state, chat.answer)
+    adopted = is_first_answer or _worth(ending.state, text) >= _worth(chat.state, chat.answer)
     if adopted:
         _adopt(chat, run, question=turn.request.question, answer=text, state=ending.state)
     prepared.update(
@@ -98,6 +95,10 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
         usage_id=run.usage_id,
         ended=now,
     )
+    is_new_round = is_first_answer and ending.state == State.COMPLETED and not chat.status
+    history.changed(session, chat.node_id, new_round=chat if is_new_round else None)
+    if session.title_due and is_new_round:
+        background.enqueue(naming.name_session, session.pk)
     return Outcome(chat, run, turn.request.question, text)
 
 
@@ -122,6 +123,8 @@ def _adopt(chat: ChatInfo, run: Run, *, question: str, answer: str, state: str) 
         status=chat.status,
         question=chat.question,
         answer=chat.answer,
+        request_content=chat.request_content,
+        response_content=chat.response_content,
         state=chat.state,
         version=chat.version,
         run_id=chat.run_id,
@@ -130,6 +133,8 @@ def _adopt(chat: ChatInfo, run: Run, *, question: str, answer: str, state: str) 
         chat,
         question=question,
         answer=answer,
+        request_content=chat.request_content if question == chat.question else None,
+        response_content=None,
         state=state,
         version=max(newest, chat.version) + 1,
         run_id=run.pk,

@@ -31,6 +31,11 @@ def list_setting(name: str, default: list[str], each: Any = str) -> list[str]:
     return [_checked(name, each, item) for item in items] or default
 
 
+def require_extra(extra: str, *, module: str, because: str) -> None:
+    if not importlib.util.find_spec(module):
+        raise ImproperlyConfigured(f'{because} needs the {extra} extra: pip install ".[{extra}]"')
+
+
 def data_dir() -> Path:
     path = Path(setting("HUB_DATA_DIR", str, "hub-data")).expanduser().resolve()
     try:
@@ -82,10 +87,7 @@ _SQLITE_OPTIONS = {
 
 
 def _mysql_options() -> dict[str, Any]:
-    if not importlib.util.find_spec("MySQLdb"):
-        raise ImproperlyConfigured(
-            'DATABASE_URL names MySQL, but mysqlclient is not installed: pip install ".[mysql]"'
-        )
+    require_extra("mysql", module="MySQLdb", because="DATABASE_URL")
     return {
         "charset": "utf8mb4",
         "connect_timeout": 5,

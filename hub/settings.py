@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
 
@@ -18,6 +18,12 @@ def _origin(text: str) -> str:
     if not re.fullmatch(r"\*|null|[a-z][a-z0-9+.-]*://[^/\s]+/?", text):
         raise ValueError(f"{text} is not an origin such as https://app.example.com, or null, or *")
     return text.rstrip("/")
+
+
+def _redis_url(text: str) -> str:
+    if not re.fullmatch(r"rediss?://([^/]*@)?([^/:@]+|\[.+\])(:\d{1,5})?(/\d*)?(\?.*)?", text):
+        raise ValueError("it must look like redis://:password@host:6379/0")
+    return text
 
 
 # Storage
@@ -37,6 +43,62 @@ FIXTURE_DIRS = [
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 HUB_DATABASE_THREADS: int = setting("HUB_DATABASE_THREADS", PositiveInt, 8)
 
+# Redis: the history cache and Celery's queue
+
+REDIS_URL: str = setting("REDIS_URL", Annotated[str, AfterValidator(_redis_url)], "")
+HUB_REDIS_TIMEOUT: float = setting("HUB_REDIS_TIMEOUT", PositiveFloat, 0.5)
+HUB_HISTORY_MAX_ROUNDS: int = setting("HUB_HISTORY_MAX_ROUNDS", PositiveInt, 10)
+HUB_HISTORY_TTL: int = setting("HUB_HISTORY_TTL", PositiveInt, 1800)
+HUB_PURGE_AFTER_DAYS: int = setting(
+    "HUB_PURGE_AFTER_DAYS", Annotated[int, Field(ge=0, le=36_500)], 30
+)
+if REDIS_URL:
+    _timeouts = {"SOCKET_TIMEOUT": HUB_REDIS_TIMEOUT, "SOCKET_CONNECT_TIMEOUT": HUB_REDIS_TIMEOUT}
+    _cache = {
+        "BACKEND": "django_redis.cache.RedisCache",
+        "LOCATION": REDIS_URL,
+        "OPTIONS": _timeouts,
+    }
+    CACHES = {"default": _cache}
+
+_sweep_seconds = setting("HUB_SWEEP_SECONDS", PositiveFloat, 60)
+_sweeps = [
+    "chats.naming.name_overdue_sessions",
+    "chats.deletion.purge_deleted",
+    "chats.deletion.apply_retention",
+]
+CELERY = {
+    "broker_url": REDIS_URL,
+    "broker_transport_options": {"socket_timeout": 5, "socket_connect_timeout": 2},
+    "broker_connection_retry_on_startup": True,
+    "broker_connection_max_retries": None,
+    "imports": ["chats.history", "chats.naming", "chats.deletion"],
+    "task_default_queue": "hub",
+    "task_ignore_result": True,
+    "worker_hijack_root_logger": False,
+    "worker_prefetch_multiplier": 1,
+    "beat_schedule_filename": str(HUB_DATA_DIR / "beat-schedule"),
+    "beat_schedule": {
+        task: {"task": task, "schedule": _sweep_seconds, "options": {"expires": _sweep_seconds * 5}}
+        for task in _sweeps
+    },
+}
+
+# Tracing and discovery
+
+HUB_TRACING = any(
+    setting(f"OTEL_EXPORTER_OTLP_{name}", str, "") for name in ("ENDPOINT", "TRACES_ENDPOINT")
+)
+if HUB_TRACING:
+    environment.require_extra(
+        "tracing", module="opentelemetry", because="OTEL_EXPORTER_OTLP_ENDPOINT"
+    )
+    setting("OTEL_EXPORTER_OTLP_PROTOCOL", Literal["http/protobuf"], "")
+CONSUL_HTTP_ADDR: str = setting("CONSUL_HTTP_ADDR", str, "")
+HUB_ADVERTISE_HOST: str = setting("HUB_ADVERTISE_HOST", str, "")
+if CONSUL_HTTP_ADDR:
+    environment.require_extra("consul", module="consul", because="CONSUL_HTTP_ADDR")
+
 # Access
 
 DEBUG = False
@@ -55,6 +117,8 @@ CORS_URLS_REGEX = r"^/(?!admin/)"
 # Limits
 
 DATA_UPLOAD_MAX_MEMORY_SIZE: int = setting("HUB_MAX_BODY_BYTES", PositiveInt, 2 * MiB)
+HUB_MAX_MEDIA_BODY_BYTES: int = setting("HUB_MAX_MEDIA_BODY_BYTES", PositiveInt, 20 * MiB)
+HUB_MAX_PAGE_ROWS: int = setting("HUB_MAX_PAGE_ROWS", PositiveInt, 200)
 HUB_MAX_JSON_DEPTH: int = setting("HUB_MAX_JSON_DEPTH", Annotated[int, Field(gt=1, le=200)], 64)
 HUB_MAX_ID_CHARS: int = setting("HUB_MAX_ID_CHARS", Annotated[int, Field(ge=32, le=127)], 127)
 HUB_MAX_QUESTION_CHARS: int = setting("HUB_MAX_QUESTION_CHARS", PositiveInt, 200_000)

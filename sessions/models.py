@@ -1,22 +1,31 @@
 import secrets
+from typing import Any
 
 from django.db import models
 
 from hub.base.ids import ID_LENGTH
 from hub.tenants.models import OwnedRow
 
+_MOST_NODES = 32  # the others follow the session's own revision, and so miss the cache more often
+
 
 def new_revision() -> int:
     # Random, not counted: after a backup is restored, a counter would give old numbers again.
-    return secrets.randbits(63)
+    return secrets.randbits(53)
 
 
 class SessionInfo(OwnedRow):
     session_id = models.CharField(max_length=ID_LENGTH)
     session_name = models.CharField("name", max_length=4000, null=True, blank=True)
     agent_id = models.CharField("agent", max_length=ID_LENGTH, blank=True)
+    # When a model should next be asked for a name. Cleared for good once anybody has given one.
+    title_due = models.DateTimeField(null=True, db_index=True, editable=False)
+    title_tries = models.PositiveSmallIntegerField(default=0, editable=False)
+    deleted_at = models.DateTimeField(null=True, db_index=True, editable=False)
     # Replaced by every write that changes the session's rounds.
-    revision = models.BigIntegerField(default=new_revision, db_default=0, editable=False)
+    revision = models.BigIntegerField(default=new_revision, editable=False)
+    # The revision of each node's last write, so that a write to one leaves the others' caches good.
+    node_revisions = models.JSONField(default=list, editable=False)
 
     class Meta:
         db_table = "session_info"
@@ -24,7 +33,25 @@ class SessionInfo(OwnedRow):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "session_id", "alive"], name="idx_session_id")
         ]
-        indexes = [models.Index(fields=["user", "status", "updated"], name="idx_session_user")]
+        indexes = [
+            models.Index(fields=["user", "status", "updated"], name="idx_session_user"),
+            models.Index(fields=["tenant", "status", "updated"], name="idx_session_retention"),
+        ]
 
     def __str__(self) -> str:
         return self.session_name or self.session_id
+
+    def revision_of(self, node_id: str) -> int:
+        """A number that changes whenever this node's rounds do."""
+        return int(dict(self.node_revisions).get(node_id, self.revision))
+
+    def next_revisions(self, node_id: str | None) -> dict[str, Any]:
+        """The columns to set with a write to this node, or with None to all nodes."""
+        revision = new_revision()
+        if node_id is None:
+            return {"revision": revision, "node_revisions": []}
+        others = [pair for pair in self.node_revisions if pair[0] != node_id]
+        return {
+            "revision": revision,
+            "node_revisions": [*others[-_MOST_NODES:], [node_id, revision]],
+        }

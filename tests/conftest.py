@@ -13,12 +13,13 @@ from agents import calling, seeds, targets
 from agents.models import AgentInfo
 from chats.models import Run, State
 from hub.application import build
+from hub.base import background
 from hub.tenants import keys
 from hub.tenants.access import user_named
 from hub.tenants.models import ApiKey, Tenant, User
-from tests.support.client import Client
+from tests.support.client import Client, History
 from tests.support.fake_vendor import FakeVendor
-from tests.support.processes import MissingProgram, MySQL, wait_for
+from tests.support.processes import MissingProgram, MySQL, Redis, wait_for
 
 hypothesis_settings.register_profile(
     "seeded",
@@ -128,6 +129,32 @@ class AdminClient(Client):
         self.get(path)
         data = {"csrfmiddlewaretoken": self.cookies["csrftoken"], **fields}
         return self.post(path, data=data)
+
+
+@pytest.fixture
+def history(client):
+    return History(client)
+
+
+@pytest.fixture
+def queued(monkeypatch):
+    """Background tasks wait here, so that a test decides when each runs."""
+
+    class Queue(list):
+        def run(self):
+            while self:
+                task, args = self.pop(0)
+                task(*args)
+
+    queue = Queue()
+    monkeypatch.setattr(background, "_submit", lambda *job: queue.append(job))
+    return queue
+
+
+@pytest.fixture
+def redis_server(tmp_path):
+    with Redis(tmp_path) as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

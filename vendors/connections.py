@@ -6,7 +6,7 @@ aiohttp carries the bytes for `openai` and `httpx` alike, at half the CPU of the
 import asyncio
 import contextlib
 import urllib.request
-from collections.abc import Callable, Hashable
+from collections.abc import Awaitable, Callable, Hashable
 from contextvars import ContextVar
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
@@ -75,6 +75,18 @@ async def close() -> None:
     """Call this before a loop that has talked to vendors ends."""
     if connections := _by_loop.pop(asyncio.get_running_loop(), None):
         await connections.session.close()
+
+
+def run(work: Awaitable[T]) -> T:
+    """Talk to a vendor from a thread that has no event loop."""
+
+    async def then_close() -> T:
+        try:
+            return await work
+        finally:
+            await close()
+
+    return asyncio.run(then_close())
 
 
 def latest_response() -> aiohttp.ClientResponse:

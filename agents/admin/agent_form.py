@@ -9,18 +9,10 @@ from unfold import widgets
 from agents.config import DEFAULT_HISTORY_ROUNDS, AgentConfig, config_problems
 from agents.models import AgentInfo, CatalogueModel
 from agents.targets import vendor_names
+from hub.base.admin import ExactText
 from vendors.types import Reasoning
 
 _VENDOR_DECIDES = "Empty leaves it to the vendor."
-
-
-class _Text(forms.CharField):
-    def __init__(self, rows: int, **options: Any) -> None:
-        widget = widgets.UnfoldAdminTextareaWidget({"rows": rows})
-        super().__init__(required=False, strip=False, widget=widget, **options)
-
-    def to_python(self, value: Any) -> str:
-        return (super().to_python(value) or "").replace("\r\n", "\n")  # as browsers send a line end
 
 
 class _ModelInput(widgets.UnfoldAdminTextInputWidget):
@@ -43,11 +35,15 @@ def _whole(help_text: str, **options: Any) -> forms.IntegerField:
     return forms.IntegerField(required=False, widget=widget, help_text=help_text, **options)
 
 
+def _is_set(value: Any) -> bool:
+    return bool(value) or type(value) in (int, float)  # 0 is a value; a clear box is not
+
+
 class AgentForm(forms.ModelForm):
     vendor = forms.ChoiceField(widget=widgets.UnfoldAdminSelectWidget)
     model = forms.CharField(widget=_ModelInput, help_text="From the catalogue, or any other name.")
-    system_prompt = _Text(6, help_text="Sent before every conversation. Users never see it.")
-    greeting = _Text(2, help_text="For a front end to show in an empty conversation.")
+    system_prompt = ExactText(6, help_text="Sent before every conversation. Users never see it.")
+    greeting = ExactText(2, help_text="For a front end to show in an empty conversation.")
     temperature = _decimal(f"0 to 2. {_VENDOR_DECIDES}")
     top_p = _decimal(f"0 to 1. {_VENDOR_DECIDES}")
     max_tokens = _whole(f"Tokens, reasoning included. {_VENDOR_DECIDES}", label="Output cap")
@@ -58,6 +54,12 @@ class AgentForm(forms.ModelForm):
     )
     history_rounds = _whole(
         f"Earlier rounds sent with a question. Empty means {DEFAULT_HISTORY_ROUNDS}."
+    )
+    auto_title = forms.BooleanField(
+        required=False,
+        label="Name sessions",
+        widget=widgets.UnfoldBooleanSwitchWidget,
+        help_text="Ask the model for each session's name. Otherwise it is the first question.",
     )
     other_keys = forms.JSONField(
         required=False,
@@ -89,9 +91,7 @@ class AgentForm(forms.ModelForm):
 
     def clean(self) -> None:
         data = self.cleaned_data
-        given = {
-            key: data[key] for key in AgentConfig.model_fields if data.get(key) not in (None, "")
-        }
+        given = {key: data[key] for key in AgentConfig.model_fields if _is_set(data.get(key))}
         self.instance.configs = given | data.get("other_keys", {})
         for key, reason in config_problems(self.instance.configs):
             if (field := key.partition(".")[0]) not in self.errors:

@@ -20,7 +20,7 @@ from hub.base import database
 from hub.base.admin import SoftDeleteAdmin
 from hub.base.errors import Refusal
 from hub.base.http import Later
-from hub.tenants.access import user_named
+from hub.tenants.access import Caller, user_named
 from vendors.errors import VendorError
 
 TEST_QUESTION = "Say hello in one short sentence."
@@ -41,7 +41,13 @@ class AgentAdmin(SoftDeleteAdmin):
         ("Model", {"fields": [("vendor", "model"), "system_prompt", "greeting"]}),
         (
             "Tuning",
-            {"fields": [("temperature", "top_p"), ("max_tokens", "reasoning"), "history_rounds"]},
+            {
+                "fields": [
+                    ("temperature", "top_p"),
+                    ("max_tokens", "reasoning"),
+                    ("history_rounds", "auto_title"),
+                ]
+            },
         ),
         ("Your own keys", {"fields": ["other_keys"], "classes": ["collapse"]}),
     ]
@@ -119,3 +125,5 @@ class _Trial:
         except VendorError as error:
             self.failure, self.detail = f"{error.message} ({error.kind})", error.detail
         self.seconds = time.monotonic() - began
+        owner = Caller(self.agent.tenant_id, self.agent.user_id)
+        await database.admin_pool.run(self.reply.record_usage, owner, self.agent.agent_id, "test")

@@ -60,6 +60,8 @@ class Migration(migrations.Migration):
                 ("chat_id", models.CharField(max_length=127)),
                 ("question", models.TextField(null=True)),
                 ("answer", models.TextField(null=True)),
+                ("request_content", models.TextField(null=True)),
+                ("response_content", models.TextField(null=True)),
                 (
                     "state",
                     models.CharField(
@@ -76,6 +78,22 @@ class Migration(migrations.Migration):
                 ),
                 ("version", models.PositiveIntegerField(default=1)),
                 ("node_id", models.CharField(blank=True, max_length=127)),
+                ("round_id", models.CharField(max_length=127, null=True)),
+                ("remark", models.CharField(max_length=500, null=True)),
+                ("creator", models.CharField(blank=True, max_length=127)),
+                ("deleted_at", models.DateTimeField(db_index=True, null=True)),
+                (
+                    "is_round",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=models.Case(
+                            models.When(state="completed", status=0, then=1),
+                            models.When(answer__gt="", state="stopped", status=0, then=1),
+                            default=0,
+                        ),
+                        output_field=models.SmallIntegerField(),
+                    ),
+                ),
                 (
                     "session_ref",
                     models.ForeignKey(
@@ -230,6 +248,8 @@ class Migration(migrations.Migration):
                 ("chat_id", models.CharField(max_length=127)),
                 ("question", models.TextField(null=True)),
                 ("answer", models.TextField(null=True)),
+                ("request_content", models.TextField(null=True)),
+                ("response_content", models.TextField(null=True)),
                 (
                     "state",
                     models.CharField(
@@ -294,17 +314,23 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="chatinfo",
             index=models.Index(
-                fields=["session_ref", "node_id", "status", "id"], name="idx_chat_thread"
+                fields=["session_ref", "node_id", "is_round", "id"], name="idx_chat_rounds"
             ),
         ),
         migrations.AddIndex(
             model_name="chatinfo",
-            index=models.Index(fields=["user", "status", "id"], name="idx_chat_user"),
+            index=models.Index(fields=["user", "is_round", "id"], name="idx_chat_user"),
         ),
         migrations.AddConstraint(
             model_name="chatinfo",
             constraint=models.UniqueConstraint(
                 fields=("tenant", "chat_id", "alive"), name="idx_chat_id"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="chatinfo",
+            constraint=models.UniqueConstraint(
+                fields=("session_ref", "round_id", "node_id"), name="uniq_round"
             ),
         ),
         migrations.AddConstraint(

@@ -4,8 +4,7 @@ from typing import IO, Annotated, Any, TypeVar
 
 import msgspec
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 from rest_framework.parsers import BaseParser
 
 from hub.base.errors import Refusal, invalid, problems
@@ -24,17 +23,24 @@ def _as_text(value: Any) -> Any:
 OptionalId = Annotated[str, BeforeValidator(_as_text), AfterValidator(checked_id)]
 
 
+Id = Annotated[str, Field(min_length=1), BeforeValidator(_as_text), AfterValidator(checked_id)]
+
+
+def within_a_page(rows: Any) -> Any:
+    if (rows if isinstance(rows, int) else len(rows)) > settings.HUB_MAX_PAGE_ROWS:
+        raise ValueError(f"at most {settings.HUB_MAX_PAGE_ROWS} at a time (HUB_MAX_PAGE_ROWS)")
+    return rows
+
+
+PageSize = Annotated[int, Field(ge=1), AfterValidator(within_a_page)]
+
+
 class JsonParser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
         try:
-            body = parser_context["request"]._request.body.removeprefix(b"\xef\xbb\xbf")
-        except RequestDataTooBig:
-            limit = f"{settings.DATA_UPLOAD_MAX_MEMORY_SIZE} bytes (HUB_MAX_BODY_BYTES)"
-            raise Refusal(413, "body_too_large", f"The body is larger than {limit}.") from None
-        try:
-            data = msgspec.json.decode(body)
+            data = msgspec.json.decode(stream.read().removeprefix(b"\xef\xbb\xbf"))
         except RecursionError:
             raise _too_deep() from None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:

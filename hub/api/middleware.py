@@ -4,6 +4,8 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 
+from hub.api.views import ApiView
+
 GetResponse = Callable[[HttpRequest], HttpResponseBase]
 
 
@@ -20,3 +22,12 @@ def answer_api_routes(get_response: GetResponse) -> GetResponse:
         return response
 
     return middleware
+
+
+def body_limit(request: HttpRequest) -> int:
+    """How much of this request's body is worth reading."""
+    try:
+        view = getattr(resolve(request.path_info, "hub.api.urls").func, "cls", ApiView)
+    except Resolver404:
+        view = ApiView
+    return view.body_limit()[0]

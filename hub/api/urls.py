@@ -4,5 +4,6 @@ from hub.api.health import health
 
 urlpatterns = [
     path("ai-model-hub/", include("hub.api.original.urls")),
+    path("", include("hub.api.history.urls")),
     path("health", health),
 ]

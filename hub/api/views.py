@@ -5,7 +5,8 @@ from collections.abc import AsyncGenerator
 from typing import Any, TypeVar, cast
 
 import msgspec
-from django.core.exceptions import DisallowedHost
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import HttpResponse
 from pydantic import BaseModel
@@ -31,6 +32,13 @@ class ApiView(APIView):
     permission_classes = []
     parser_classes = [JsonParser]
     metadata_class = None
+    carries_media = False
+
+    @classmethod
+    def body_limit(cls) -> tuple[int, str]:
+        if cls.carries_media:
+            return settings.HUB_MAX_MEDIA_BODY_BYTES, "HUB_MAX_MEDIA_BODY_BYTES"
+        return settings.DATA_UPLOAD_MAX_MEMORY_SIZE, "HUB_MAX_BODY_BYTES"
 
     @property
     def caller(self) -> Caller:
@@ -39,10 +47,16 @@ class ApiView(APIView):
     def body(self, shape: type[B]) -> B:
         return checked(shape, self.request.data if self.request.stream else {})
 
+    def query(self, shape: type[B]) -> B:
+        return checked(shape, self.request.query_params.dict())
+
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         """No negotiation: a route has one type of response, whatever `Accept` says."""
         request.get_host()
         self.perform_authentication(request)
+        limit, name = self.body_limit()
+        if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
+            raise Refusal(413, "body_too_large", f"The body is larger than {limit} bytes ({name}).")
 
     @property
     def default_response_headers(self) -> dict[str, str]:
@@ -84,6 +98,8 @@ def _as_refusal(error: Exception) -> Refusal:
             return Refusal(error.status_code, error.default_code, str(error.detail))
         case DisallowedHost():
             return Refusal(400, "host_not_allowed", "This host name is not in HUB_ALLOWED_HOSTS.")
+        case SuspiciousOperation():  # such as a query of too many fields
+            return Refusal(400, "invalid_request", str(error))
         case OperationalError() | InterfaceError():
             logger.error("The database failed: %s", error)
             return Refusal(

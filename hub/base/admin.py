@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import admin
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
@@ -9,6 +10,21 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.admin import ModelAdmin
 from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationForm
+from unfold.widgets import UnfoldAdminTextareaWidget
+
+
+class ExactText(forms.CharField):
+    """A text box that keeps white space, and does not take a browser's CRLF for an edit."""
+
+    def __init__(self, rows: int, **options: Any) -> None:
+        widget = UnfoldAdminTextareaWidget({"rows": rows})
+        super().__init__(required=False, strip=False, widget=widget, **options)
+
+    def to_python(self, value: Any) -> str:
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return self.to_python(initial) != self.to_python(data)
 
 
 class SoftDeleteAdmin(ModelAdmin):

@@ -4,6 +4,7 @@ Django under ASGI would open a connection for each request and hold it until the
 """
 
 import asyncio
+import contextvars
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +13,7 @@ from functools import partial
 from typing import ParamSpec, TypeVar
 
 from django.conf import settings
-from django.db import close_old_connections, transaction
+from django.db import close_old_connections, connection, transaction
 
 from hub.base.errors import Refusal
 
@@ -28,7 +29,9 @@ class Pool:
 
     def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
         job = partial(work, *args, **kwargs)
-        return asyncio.get_running_loop().run_in_executor(self._threads, _with_good_connection, job)
+        in_context = contextvars.copy_context().run  # which carries the trace
+        loop = asyncio.get_running_loop()
+        return loop.run_in_executor(self._threads, in_context, _with_good_connection, job)
 
 
 def _with_good_connection(job: Callable[[], T]) -> T:
@@ -41,11 +44,12 @@ admin_pool = Pool("admin", 2)  # apart, so that a slow report never holds up a t
 
 # SQLite has one writer, and makes the others sleep and poll. Waiting on a lock is quicker and fair.
 _is_sqlite = settings.DATABASES["default"]["ENGINE"].endswith("sqlite3")
-_writer = threading.RLock() if _is_sqlite else nullcontext()
+_writer = threading.Lock() if _is_sqlite else nullcontext()
 
 
 def atomically(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    with _writer, transaction.atomic():
+    # Inside another transaction SQLite's own lock is held already, and `_writer` must come first.
+    with nullcontext() if connection.in_atomic_block else _writer, transaction.atomic():
         return work(*args, **kwargs)
 
 

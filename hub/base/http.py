@@ -5,18 +5,20 @@ for a vendor, is handed back to the event loop and holds no thread.
 """
 
 import asyncio
-import io
-from collections.abc import AsyncGenerator, Awaitable, Callable
+import tempfile
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing
-from typing import Any
+from typing import IO, Any
 
 from django.conf import settings
 from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from hub.base import database
+from hub.base import database, tracing
+
+_BATCH_BYTES = 2**18
 
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
@@ -48,43 +50,73 @@ class Later(HttpResponse):
         return response
 
 
+async def made_on_pool(pieces: Iterator[bytes]) -> AsyncGenerator[bytes, None]:
+    """A body that reads the database as it goes. It must hold no cursor between two pieces."""
+
+    def some() -> tuple[bytes, bool]:
+        batch = bytearray()
+        for piece in pieces:
+            batch += piece
+            if len(batch) >= _BATCH_BYTES:
+                return bytes(batch), True
+        return bytes(batch), False
+
+    more = True
+    while more:
+        batch, more = await database.pool.run(some)
+        yield batch
+
+
 class Handler(BaseHandler):
-    def __init__(self) -> None:
+    def __init__(self, body_limit: Callable[[HttpRequest], int]) -> None:
         self.load_middleware()
+        self._body_limit = body_limit
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request = await _read_request(scope, receive)
-        if request is None:
-            return
+        # Django would decode the query before anything could catch the error.
+        scope["query_string"] = scope["query_string"].decode(errors="replace").encode()
+        with tempfile.SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE) as body:
+            request = ASGIRequest(scope, body)
+            parent = {"traceparent": request.META.get("HTTP_TRACEPARENT", "")}
+            with tracing.span(scope["method"], kind="SERVER", parent=parent):
+                if await self._read_body(request, body, receive):
+                    await self._respond(request, receive, send)
+
+    async def _read_body(self, request: HttpRequest, body: IO[bytes], receive: Receive) -> bool:
+        """False if the client left. A body past its limit is left unread; the view refuses it."""
+        declared, more = int(request.META.get("CONTENT_LENGTH") or 0), True
+        while more and (size := max(declared, body.tell())) <= self._limit_for(request, size):
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                return False
+            body.write(message.get("body", b""))
+            more = message.get("more_body", False)
+        request.META["CONTENT_LENGTH"] = str(max(declared, body.tell()))  # chunked declares none
+        body.seek(0)
+        return True
+
+    def _limit_for(self, request: HttpRequest, size: int) -> int:
+        usual: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+        return usual if size <= usual else self._body_limit(request)
+
+    async def _respond(self, request: HttpRequest, receive: Receive, send: Send) -> None:
         pool = database.admin_pool if request.path.startswith("/admin/") else database.pool
         response = await pool.run(self.get_response, request)
+        route = f"/{request.resolver_match.route}" if request.resolver_match else ""
+        tracing.describe(
+            {
+                "http.request.method": request.method,
+                "http.route": route,
+                "http.response.status_code": response.status_code,
+            },
+            name=f"{request.method} {route}",
+        )
         if isinstance(response, Stream):
             await _until_disconnect(receive, _send_stream(response, send))
         elif isinstance(response, Later):
             await _until_disconnect(receive, _send_later(response, send))
         else:
             await _send_whole(response, send)
-
-
-async def _read_request(scope: Scope, receive: Receive) -> ASGIRequest | None:
-    """None if the client left. A body past the limit is not read; using it raises the error."""
-    body = io.BytesIO()
-    # Django would decode the query before anything could catch the error.
-    scope["query_string"] = scope["query_string"].decode(errors="replace").encode()
-    request = ASGIRequest(scope, body)
-    limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-    if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
-        return request
-    more = True
-    while more and body.tell() <= limit:
-        message = await receive()
-        if message["type"] == "http.disconnect":
-            return None
-        body.write(message.get("body", b""))
-        more = message.get("more_body", False)
-    request.META["CONTENT_LENGTH"] = str(body.tell())  # a chunked request declares none
-    body.seek(0)
-    return request
 
 
 async def _until_disconnect(receive: Receive, sending: Any) -> None:

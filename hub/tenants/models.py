@@ -1,3 +1,4 @@
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
@@ -10,6 +11,12 @@ DEFAULT_USER_ID = 1
 
 class Tenant(models.Model):
     name = models.CharField(max_length=ID_LENGTH, unique=True, validators=[validate_id])
+    retention_days = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(36_500)],
+        help_text="A session that has been idle this long is deleted. Empty keeps all for good.",
+    )
     created = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:

@@ -12,6 +12,7 @@ class UsageEntry(models.Model):
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     key_id = models.BigIntegerField(null=True)  # a number only: the key may be deleted
     agent_id = models.CharField(max_length=ID_LENGTH)
+    purpose = models.CharField(max_length=16)  # "answer", or an errand such as "title"
     vendor = models.CharField(max_length=64)
     model = models.CharField(max_length=255)
     input_tokens = models.BigIntegerField(default=0)

@@ -60,12 +60,14 @@ class Migration(migrations.Migration):
                     models.CharField(blank=True, max_length=4000, null=True, verbose_name="name"),
                 ),
                 ("agent_id", models.CharField(blank=True, max_length=127, verbose_name="agent")),
+                ("title_due", models.DateTimeField(db_index=True, editable=False, null=True)),
+                ("title_tries", models.PositiveSmallIntegerField(default=0, editable=False)),
+                ("deleted_at", models.DateTimeField(db_index=True, editable=False, null=True)),
                 (
                     "revision",
-                    models.BigIntegerField(
-                        db_default=0, default=sessions.models.new_revision, editable=False
-                    ),
+                    models.BigIntegerField(default=sessions.models.new_revision, editable=False),
                 ),
+                ("node_revisions", models.JSONField(default=list, editable=False)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -91,7 +93,10 @@ class Migration(migrations.Migration):
                 "verbose_name": "session",
                 "db_table": "session_info",
                 "indexes": [
-                    models.Index(fields=["user", "status", "updated"], name="idx_session_user")
+                    models.Index(fields=["user", "status", "updated"], name="idx_session_user"),
+                    models.Index(
+                        fields=["tenant", "status", "updated"], name="idx_session_retention"
+                    ),
                 ],
                 "constraints": [
                     models.UniqueConstraint(

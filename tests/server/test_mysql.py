@@ -3,7 +3,7 @@ import pytest
 from tests.support.client import Client
 from tests.support.processes import Hub
 
-pytestmark = pytest.mark.services
+pytestmark = pytest.mark.standalone
 
 
 def test_an_old_character_set_and_a_short_idle_limit(mysql, vendor, tmp_path):

@@ -8,7 +8,7 @@ from agents.models import CatalogueModel, Credential
 from chats.models import ChatHisInfo, ChatInfo
 from tests.support.processes import Process, free_port, program
 
-pytestmark = pytest.mark.services
+pytestmark = pytest.mark.standalone
 
 MODELFILE = '''FROM {folder}
 TEMPLATE """{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}

@@ -2,19 +2,14 @@
 
 import re
 import socket
-import sqlite3
 import subprocess
-from contextlib import closing
 
 import pytest
 
 from tests.support.client import Client
 from tests.support.processes import Hub, free_port
 
-
-def sql(hub, statement):
-    with closing(sqlite3.connect(hub.folder / "hub-data/hub.sqlite3")) as database, database:
-        return database.execute(statement).fetchall()
+pytestmark = pytest.mark.standalone
 
 
 def test_first_start_then_restart(tmp_path):
@@ -25,9 +20,9 @@ def test_first_start_then_restart(tmp_path):
         assert re.search(r"doubao +ready", hub.log)
         assert re.search(r"chatgpt +not ready: needs CHATGPT_KEY", hub.log)
         assert "sk-hidden" not in hub.log
-        sql(hub, "UPDATE agent_info SET name = 'edited' WHERE agent_id = '1'")
-        sql(hub, "UPDATE agent_info SET status = 1 WHERE agent_id = '2'")
-        sql(hub, "DELETE FROM agent_info WHERE agent_id = '3'")
+        hub.sqlite("UPDATE agent_info SET name = 'edited' WHERE agent_id = '1'")
+        hub.sqlite("UPDATE agent_info SET status = 1 WHERE agent_id = '2'")
+        hub.sqlite("DELETE FROM agent_info WHERE agent_id = '3'")
         hub.stop()
 
         hub.start()
@@ -49,14 +44,13 @@ def test_the_fixture_loads_and_the_seeds_own_insert_works(tmp_path):
     hub.manage("migrate")
     for _ in range(2):
         hub.manage("loaddata", "agents", "models")
-    sql(
-        hub,
+    hub.sqlite(
         "INSERT INTO agent_info (agent_id, user_id, name, details, configs)"
         """ VALUES ('6', 1, 'six', 'six demo', '{"vendor":"ollama","model":"m"}')""",
     )
     names = ["chatgpt", "doubao", "aliyun", "moonshot", "ollama", "six"]
     expected = [(str(n), 1, name, f"{name} demo", 0) for n, name in enumerate(names, 1)]
-    assert sql(hub, "SELECT agent_id, user_id, name, details, status FROM agent_info") == expected
+    assert hub.sqlite("SELECT agent_id, user_id, name, details, status FROM agent_info") == expected
     hub.manage("makemigrations", "--check", "--dry-run")
 
 
@@ -70,6 +64,7 @@ def test_the_fixture_loads_and_the_seeds_own_insert_works(tmp_path):
         ({"DATABASE_URL": "postgres://u:hunter2@h/d"}, [], "DATABASE_URL"),
         ({"DATABASE_URL": "mysql://u:hunter2/x@h/d"}, [], "DATABASE_URL"),
         ({"ALIYUN_KEY": "hunter2", "ALIYUN_BASE_URL": "example.com"}, [], "ALIYUN_BASE_URL"),
+        ({"REDIS_URL": "localhost:hunter2"}, [], "REDIS_URL"),
         ({}, ["--workers", "2"], "REDIS_URL"),
         ({}, ["--no-migrate"], "migrate"),
     ],
@@ -89,7 +84,6 @@ def test_a_port_in_use_does_not_use_up_the_first_start(tmp_path):
         assert "Password:" in hub.log
 
 
-@pytest.mark.services
 def test_an_unreachable_database_gives_one_line(tmp_path):
     pytest.importorskip("MySQLdb")
     url = f"mysql://u:hunter2@127.0.0.1:{free_port()}/hub"

@@ -64,5 +64,35 @@ class Client(httpx.Client):
         return self.stream("POST", ASK, json={"content": content, "agent": agent, **fields})
 
 
+class History:
+    """The history service, as one of a tenant's users."""
+
+    def __init__(self, client, user="ann"):
+        self.client = client.as_user(user)
+
+    def get(self, route, **query):
+        return self._data(self.client.get(route, params=query))
+
+    def post(self, route, **body):
+        return self._data(self.client.post(route, json=body))
+
+    def write(self, request, response="A", session="s", node="", **more):
+        contents = {"requestContent": request, "responseContent": response}
+        return self.post("/sessionCallback", sessionId=session, nodeId=node, **contents, **more)[
+            "id"
+        ]
+
+    def messages(self, session="s", node="", route="/historyMessages"):
+        return self.get(route, sessionId=session, nodeId=node)["messages"]
+
+    def questions(self, *where, **options):
+        return [message["content"] for message in self.messages(*where, **options)[::2]]
+
+    def _data(self, response):
+        body = response.json()
+        assert (response.status_code, body["code"], body["message"]) == (200, 0, "OK")
+        return body["data"]
+
+
 def refusal(response):
     return response.status_code, response.json()["error"]["code"]

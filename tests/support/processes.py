@@ -6,6 +6,7 @@ import re
 import shutil
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
@@ -137,6 +138,17 @@ class Hub(Process):
     @property
     def first_key(self):
         return re.search(r"API key: +(\S+)", self.log)[1]
+
+    def sqlite(self, statement):
+        connection = sqlite3.connect(self.folder / "hub-data/hub.sqlite3", timeout=30)
+        with contextlib.closing(connection), connection:
+            return connection.execute(statement).fetchall()
+
+    def celery(self, role, **options):
+        """A worker or a beat with this hub's settings."""
+        arguments = {"worker": ["worker", "--concurrency", "2"], "beat": ["beat"]}[role]
+        command = [sys.executable, "-m", "celery", "-A", "hub", *arguments]
+        return Process(command, self.folder, env={**self.env, "PYTHONPATH": str(ROOT)}, **options)
 
     def manage(self, *arguments, check=True):
         return subprocess.run(

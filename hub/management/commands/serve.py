@@ -1,5 +1,6 @@
 import contextlib
 import resource
+import signal
 import socket
 from argparse import ArgumentParser
 from typing import Any
@@ -8,11 +9,12 @@ import uvicorn
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import BaseCommand
-from django.db import connections
+from django.db import connection, connections
+from uvicorn.supervisors import Multiprocess
 
 from agents import targets
 from chats import steps
-from hub import installation
+from hub import discovery, installation
 from vendors import BUILT_IN, environment, vendor_named
 
 
@@ -51,13 +53,26 @@ class Command(BaseCommand):
             timeout_keep_alive=75,  # longer than a proxy's, or it would reuse a closed connection
             timeout_graceful_shutdown=2,
         )
-        with contextlib.suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+        # Once it has shut down, uvicorn raises the signal again, which would skip the clean-up.
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        with (
+            contextlib.suppress(KeyboardInterrupt),
+            discovery.registered(*listener.getsockname()[:2]),
+        ):
+            if workers == 1:
+                uvicorn.Server(config).run([listener])
+            else:
+                Multiprocess(config, [listener]).run()
 
 
 def _check_settings(workers: int) -> None:
-    if workers != 1:
-        raise ImproperlyConfigured("--workers: without REDIS_URL the hub is one process.")
+    if workers < 1:
+        raise ImproperlyConfigured("--workers must be at least 1.")
+    if workers > 1 and not (settings.REDIS_URL and connection.vendor == "mysql"):
+        raise ImproperlyConfigured(
+            "--workers: processes share turns through MySQL and Redis, so more than one needs "
+            "DATABASE_URL and REDIS_URL."
+        )
     steps.configured()
     for name in BUILT_IN:
         try:

@@ -1,3 +1,4 @@
+import django.core.validators
 import django.db.models.deletion
 import django.utils.timezone
 from django.db import migrations, models
@@ -24,6 +25,18 @@ class Migration(migrations.Migration):
                     "name",
                     models.CharField(
                         max_length=127, unique=True, validators=[hub.base.ids.validate_id]
+                    ),
+                ),
+                (
+                    "retention_days",
+                    models.PositiveIntegerField(
+                        blank=True,
+                        help_text="A session that has been idle this long is deleted. Empty keeps all for good.",
+                        null=True,
+                        validators=[
+                            django.core.validators.MinValueValidator(1),
+                            django.core.validators.MaxValueValidator(36500),
+                        ],
                     ),
                 ),
                 (

@@ -22,6 +22,7 @@ class Migration(migrations.Migration):
                 ),
                 ("key_id", models.BigIntegerField(null=True)),
                 ("agent_id", models.CharField(max_length=127)),
+                ("purpose", models.CharField(max_length=16)),
                 ("vendor", models.CharField(max_length=64)),
                 ("model", models.CharField(max_length=255)),
                 ("input_tokens", models.BigIntegerField(default=0)),

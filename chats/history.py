@@ -1,0 +1,122 @@
+"""The rounds of a session's node, for the pipeline's context and the history service alike.
+
+Whoever changes them holds the session's lock and calls `changed` before the commit. The cache is
+written under that lock too, so writes and refills reach it in order.
+"""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from chats import content, history_cache
+from chats.history_cache import StoredRound
+from chats.models import ChatInfo
+from hub.base import background, prepared, redis
+from hub.base.database import atomically
+from hub.base.prepared import Prepared, arg
+from sessions.access import lock_session
+from sessions.models import SessionInfo
+
+_END = 2**63 - 1
+_BATCH = 200
+_COLUMNS = ("id", "chat_id", "created", "question", "answer", "request_content", "response_content")
+_in_node = ChatInfo.objects.filter(session_ref=arg("session"), node_id=arg("node"), is_round=1)
+_newest_first = Prepared(
+    _in_node.filter(id__lt=arg("before")).order_by("-id").values_list(*_COLUMNS)
+)
+_oldest_first = Prepared(_in_node.filter(id__gt=arg("after")).order_by("id").values_list(*_COLUMNS))
+
+
+def last_rounds(session: SessionInfo, node_id: str, count: int) -> list[StoredRound]:
+    """Oldest first: from Redis, else from the database with a refill to follow."""
+    if session.pk is None or not count:
+        return []
+    cached = history_cache.read(session, node_id)
+    if cached and (count <= len(cached) or len(cached) < settings.HUB_HISTORY_MAX_ROUNDS):
+        return cached[-count:]
+    rounds = _from_database(session, node_id, count)
+    if rounds and not cached and history_cache.claim_refill(session, node_id):
+        background.enqueue(refill_cache, session.pk, node_id)
+    return rounds
+
+
+def rounds_before(chat: ChatInfo, session: SessionInfo, count: int) -> list[StoredRound]:
+    """A chat that is not saved yet comes after all others."""
+    if chat.pk is None or not count:
+        return last_rounds(session, chat.node_id, count)
+    return _from_database(session, chat.node_id, count, before=chat.pk)
+
+
+def messages_as_written(session: SessionInfo, node_id: str) -> Iterator[list[dict[str, Any]]]:
+    """Every message of the node, a batch at a time."""
+    after = 0
+    while rows := _oldest_first.all(_BATCH, session=session.pk, node=node_id, after=after):
+        yield [
+            message
+            for *_, question, answer, request, response in rows
+            for message in (
+                *content.as_messages(content.from_column(request, question), "user"),
+                *content.as_messages(content.from_column(response, answer), "assistant"),
+            )
+        ]
+        after = rows[-1][0]
+
+
+def changed(session: SessionInfo, node_id: str, *, new_round: ChatInfo | None = None) -> None:
+    """Say `new_round` if the only change is that this chat has become a round."""
+    before = history_cache.stamp(session, node_id)
+    prepared.update(session, **session.next_revisions(node_id), updated=timezone.now())
+    if not redis.available() or session.status:
+        return
+    if new_round:
+        row = [getattr(new_round, column) for column in _COLUMNS]
+        newest = _stored(history_cache.stamp(session, node_id), *row)
+        if history_cache.append(session, node_id, newest, after=before):
+            return
+    _refill(session, node_id)
+
+
+@background.app.task
+def refill_cache(session_pk: int, node_id: str) -> None:
+    def refill() -> None:
+        if (session := lock_session(session_pk)) and not session.status:
+            _refill(session, node_id)
+
+    atomically(refill)
+
+
+def _refill(session: SessionInfo, node_id: str) -> None:
+    rounds = _from_database(session, node_id, settings.HUB_HISTORY_MAX_ROUNDS)
+    history_cache.replace(session, node_id, rounds)
+
+
+def _from_database(
+    session: SessionInfo, node_id: str, count: int, before: int = _END
+) -> list[StoredRound]:
+    rows = _newest_first.all(count, session=session.pk, node=node_id, before=before)
+    stamp = history_cache.stamp(session, node_id)
+    return [_stored(stamp, *row) for row in reversed(rows)]
+
+
+def _stored(
+    stamp: str,
+    pk: int,
+    chat_id: str,
+    created: datetime,
+    question: str | None,
+    answer: str | None,
+    request: str | None,
+    response: str | None,
+) -> StoredRound:
+    created_ms = int(created.timestamp() * 1000)
+    stored = StoredRound(f"{pk:020d}", stamp, chat_id, created_ms, question or "", answer or "")
+    if request or response:
+        messages = [
+            *content.flat_messages(content.from_column(request, question), "user"),
+            *content.flat_messages(content.from_column(response, answer), "assistant"),
+        ]
+        stored.messages = None if messages == stored.flat_messages() else messages
+    return stored

@@ -1,0 +1,111 @@
+"""Rounds that no turn made: written by another program, or edited by an admin."""
+
+from django.conf import settings
+from django.db import IntegrityError
+from django.utils import timezone
+
+from chats import content, history
+from chats.content import Content
+from chats.models import ChatInfo
+from hub.base import prepared
+from hub.base.database import Conflict, atomically, retrying
+from hub.base.errors import Refusal, invalid
+from hub.base.ids import new_id
+from hub.base.prepared import Prepared, arg
+from hub.tenants.access import Caller
+from sessions.access import lock_session, session_or_free_id
+from sessions.models import SessionInfo
+from sessions.titles import title_from
+
+_same_round = Prepared(
+    ChatInfo.objects.filter(
+        session_ref=arg("session"), node_id=arg("node"), round_id=arg("round")
+    ).values_list("chat_id")
+)
+
+
+def record_round(
+    *,
+    caller: Caller,
+    session_id: str,
+    node_id: str,
+    request: Content,
+    response: Content,
+    remark: str | None = None,
+    round_id: str | None = None,
+) -> str:
+    """Returns the round's id; for a `round_id` that the node has had, that round's."""
+    question, answer = content.flat_text(request, "user"), content.flat_text(response, "assistant")
+    _check_sizes(question, answer)
+
+    def record() -> str:
+        session = _locked_or_new_session(caller, session_id, title=title_from(question))
+        if round_id and (
+            same := _same_round.first(session=session.pk, node=node_id, round=round_id)
+        ):
+            return str(same[0])
+        chat = ChatInfo(
+            tenant_id=caller.tenant_id,
+            user_id=caller.user_id,
+            creator=caller.user_name,
+            session_ref_id=session.pk,
+            session_id=session_id,
+            node_id=node_id,
+            chat_id=new_id(),
+            round_id=round_id,
+            question=question,
+            answer=answer,
+            request_content=content.to_column(request),
+            response_content=content.to_column(response),
+            remark=remark,
+        )
+        prepared.insert(chat)
+        history.changed(session, node_id, new_round=chat)
+        return chat.chat_id
+
+    return retrying(atomically, record)
+
+
+def edit_round(chat: ChatInfo, **texts: str) -> None:
+    """Replace the `question` or the `answer` in place, as for a redaction: no copy is kept."""
+    written_as = {"question": "request_content", "answer": "response_content"}
+
+    def edit() -> None:
+        if session := lock_session(chat.session_ref_id):
+            outdated = {written_as[name]: None for name in texts}
+            ChatInfo.objects.filter(pk=chat.pk).update(**texts, **outdated, updated=timezone.now())
+            history.changed(session, chat.node_id)
+
+    atomically(edit)
+
+
+def _check_sizes(question: str, answer: str) -> None:
+    if not question.strip():
+        raise invalid("requestContent", "is blank")
+    if len(question) > settings.HUB_MAX_QUESTION_CHARS:
+        limit = f"{settings.HUB_MAX_QUESTION_CHARS} characters (HUB_MAX_QUESTION_CHARS)"
+        raise Refusal(413, "question_too_long", f"requestContent: its text is longer than {limit}")
+    if len(answer.encode()) > settings.HUB_MAX_ANSWER_BYTES:
+        limit = f"{settings.HUB_MAX_ANSWER_BYTES} bytes (HUB_MAX_ANSWER_BYTES)"
+        raise Refusal(413, "answer_too_long", f"responseContent: its text is longer than {limit}")
+
+
+def _locked_or_new_session(caller: Caller, session_id: str, *, title: str) -> SessionInfo:
+    if found := session_or_free_id(caller, session_id):
+        session = lock_session(found.pk)
+        if session is None or session.status:
+            raise Conflict
+        if session.session_name is None:
+            prepared.update(session, session_name=title)
+        return session
+    session = SessionInfo(
+        tenant_id=caller.tenant_id,
+        user_id=caller.user_id,
+        session_id=session_id,
+        session_name=title,
+    )
+    try:
+        prepared.insert(session)
+    except IntegrityError as error:
+        raise Conflict from error
+    return session

@@ -1,0 +1,69 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from chats import naming
+from hub.usage.models import UsageEntry
+from sessions.models import SessionInfo
+from sessions.titles import rename
+from tests.support.fake_vendor import Refuse
+
+
+def name():
+    return SessionInfo.objects.get().session_name
+
+
+def make_overdue():
+    SessionInfo.objects.exclude(title_due=None).update(
+        title_due=timezone.now() - timedelta(hours=1)
+    )
+
+
+def test_the_first_question_names_the_session(client, queued):
+    client.ask("  How do\nfoxes " + "jump " * 50, session="s")
+    client.ask("Another", session="s")
+    assert (name()[:17], len(name()), name()[-1], queued) == ("How do foxes jump", 60, "…", [])
+
+
+class TestByAModel:
+    @pytest.fixture(autouse=True)
+    def _asked(self, client, queued, make_agent):
+        make_agent(auto_title=True)
+        client.ask("Q", session="s")
+
+    def test_once_however_often_it_is_run(self, vendor, queued):
+        vendor.will('"Fox facts"\nHope this helps')
+        queued *= 2
+        queued.run()
+        assert (name(), len(vendor.calls)) == ("Fox facts", 2)
+        assert UsageEntry.objects.filter(purpose="title").count() == 1
+
+    def test_never_over_a_name_given_meanwhile(self, queued, monkeypatch):
+        monkeypatch.setattr(naming, "_ask_for_title", lambda s, _: rename(s, "Mine") or "Theirs")
+        queued.run()
+        assert name() == "Mine"
+
+    def test_a_lost_task_is_picked_up(self, vendor, queued):
+        queued.clear()
+        make_overdue()
+        vendor.will("Found")
+        naming.name_overdue_sessions()
+        queued.run()
+        assert name() == "Found"
+
+    def test_it_gives_up_after_three_tries(self, vendor, queued):
+        vendor.will(Refuse(402, "no credit"), times=9)
+        for _ in range(5):
+            queued.run()
+            make_overdue()
+            naming.name_overdue_sessions()
+        assert (name(), len(vendor.calls)) == ("Q", 4)
+
+
+def test_ollama_is_not_made_to_reload_for_a_title(client, vendor, queued, make_agent):
+    make_agent(vendor="ollama", model="llama3:8b", auto_title=True)
+    client.ask()
+    queued.run()
+    turn, title = ((call.body["options"]["num_ctx"], call.body["shift"]) for call in vendor.calls)
+    assert turn == title

@@ -1,0 +1,52 @@
+import signal
+
+import pytest
+from redis import Redis
+
+from tests.support.client import Client, History
+from tests.support.processes import Hub, wait_for
+
+pytestmark = pytest.mark.standalone
+
+AUTO_TITLE = """UPDATE agent_info SET configs = JSON_SET(configs, '$.auto_title', TRUE)"""
+
+
+def name_of(client, session):
+    return client.get(f"/ai-model-hub/session/{session}").json()["sessionName"]
+
+
+def test_a_real_worker_and_beat(production, sql, vendor, redis_server):
+    cache = Redis.from_url(redis_server.url)
+    with production(HUB_SWEEP_SECONDS="0.5") as hub, hub.celery("worker"), hub.celery("beat"):
+        history = History(Client(hub.url, hub.first_key))
+        sql(AUTO_TITLE)
+        vendor.will("A")
+        vendor.will("A title")
+        history.client.ask(agent="3", session="s")
+        wait_for(lambda: name_of(history.client, "s") == "A title", 60)
+
+        cache.delete("session:history:1:s:")
+        history.messages()
+        wait_for(lambda: cache.zcard("session:history:1:s:") == 1)
+
+        redis_server.signal(signal.SIGSTOP)
+        vendor.will("A")
+        vendor.will("Picked up later")
+        assert history.client.ask(agent="3", session="outage").error is None
+        redis_server.kill()
+        redis_server.start()
+        sql("UPDATE session_info SET title_due = title_due - INTERVAL 1 HOUR")
+        wait_for(lambda: name_of(history.client, "outage") == "Picked up later", 60)
+
+
+def test_without_redis_the_server_runs_the_same_tasks(vendor, tmp_path):
+    env = {"HUB_SWEEP_SECONDS": "0.2", "HUB_PURGE_AFTER_DAYS": "0", **vendor.environment}
+    with Hub(tmp_path, env=env) as hub:
+        hub.sqlite(AUTO_TITLE.replace("TRUE", "json('true')"))
+        history = History(Client(hub.url, hub.first_key))
+        vendor.will("A")
+        vendor.will("A title")
+        history.client.ask(agent="3", session="s")
+        wait_for(lambda: name_of(history.client, "s") == "A title")
+        history.post("/deleteSession", sessionId="s")
+        wait_for(lambda: not hub.sqlite("SELECT 1 FROM chat_info"))
