@@ -2,6 +2,7 @@
 
 import sys
 from functools import partial
+from statistics import median
 from typing import Any
 
 from benchmarks import bulk, stack
@@ -35,22 +36,27 @@ def main() -> None:
             url = f"{hub.server.url}/sessionCallback"
             return {"method": "POST", "url": url, "json": body, "headers": hub.headers}
 
-        with stock_django(around) as stock:
-            rates = {"an empty async view on stock Django": rate(lambda _: {"url": stock.url})}
-        sizes = []
-        no_redis = Hub(
-            hub.server.folder, env={**hub.server.env, "REDIS_URL": ""}, cores=hub.server.cores
-        )
-        with no_redis:
-            for source, url in [("the cache", hub.server.url), ("the database", no_redis.url)]:
-                rates[f"/historyMessages from {source}"] = rate(
-                    lambda n, url=url: read(url, f"short-{n % 100}")
-                )
-                times = [
-                    median_ms(lambda _, u=url, s=s: read(u, s), 2000) for s in ("short-0", "long-0")
-                ]
-                sizes.append([source, *(f"{ms:.2f}" for ms in times)])
-        rates["/sessionCallback"] = rate(write)
+        env = {**hub.server.env, "REDIS_URL": ""}
+        uncached = Hub(hub.server.folder, env=env, cores=hub.server.cores)
+        cached = hub.server.url
+        with stock_django(around) as stock, uncached:
+            requests = {
+                "an empty async view on stock Django": lambda _: {"url": stock.url},
+                "/historyMessages from the cache": lambda n: read(cached, f"short-{n % 100}"),
+                "/historyMessages with no Redis": lambda n: read(uncached.url, f"short-{n % 100}"),
+                "/sessionCallback": write,
+            }
+            # In turns, so that none has the database's slow minute after the fill to itself.
+            passes = [{name: rate(r, 4000) for name, r in requests.items()} for _ in range(3)]
+            rates = {name: median(each[name] for each in passes) for name in requests}
+
+            def time_read(url: str, session: str) -> str:
+                return f"{median_ms(lambda _: read(url, session), 2000):.2f}"
+
+            sizes = [
+                [source, time_read(url, "short-0"), time_read(url, "long-0")]
+                for source, url in [("the cache", cached), ("the database", uncached.url)]
+            ]
     yardstick = next(iter(rates.values()))
     rows = [[name, round(value), f"{value / yardstick:.0%}"] for name, value in rates.items()]
     stack.print_table(["route", "requests a second", "of the empty view"], rows)

@@ -25,9 +25,13 @@ _BATCH = 200
 _COLUMNS = ("id", "chat_id", "created", "question", "answer", "request_content", "response_content")
 _in_node = ChatInfo.objects.filter(session_ref=arg("session"), node_id=arg("node"), is_round=1)
 _newest_first = Prepared(
-    _in_node.filter(id__lt=arg("before")).order_by("-id").values_list(*_COLUMNS)
+    _in_node.filter(id__lt=arg("before")).order_by("-id").values_list(*_COLUMNS),
+    index="idx_chat_rounds",
 )
-_oldest_first = Prepared(_in_node.filter(id__gt=arg("after")).order_by("id").values_list(*_COLUMNS))
+_oldest_first = Prepared(
+    _in_node.filter(id__gt=arg("after")).order_by("id").values_list(*_COLUMNS),
+    index="idx_chat_rounds",
+)
 
 
 def last_rounds(session: SessionInfo, node_id: str, count: int) -> list[StoredRound]:

@@ -67,7 +67,7 @@ class ChatInfo(Exchange):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "chat_id", "alive"], name="idx_chat_id"),
             models.UniqueConstraint(
-                fields=["session_ref", "round_id", "node_id"], name="uniq_round"
+                fields=["round_id", "session_ref", "node_id"], name="uniq_round"
             ),
         ]
         indexes = [

@@ -330,7 +330,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="chatinfo",
             constraint=models.UniqueConstraint(
-                fields=("session_ref", "round_id", "node_id"), name="uniq_round"
+                fields=("round_id", "session_ref", "node_id"), name="uniq_round"
             ),
         ),
         migrations.AddConstraint(

@@ -24,9 +24,14 @@ def arg(name: str) -> Any:
 
 
 class Prepared(Generic[R]):
-    """A queryset of one model's rows, or a `values_list`."""
+    """A queryset of one model's rows, or a `values_list`.
 
-    def __init__(self, queryset: "models.QuerySet[Any, R]") -> None:
+    Name the `index` of one that is ordered and limited. Left to choose, MySQL sometimes walks the
+    whole table in order, hoping to meet enough rows soon.
+    """
+
+    def __init__(self, queryset: "models.QuerySet[Any, R]", *, index: str = "") -> None:
+        self._index = index
         self._queryset = queryset
         self._compiled: dict[int | None, Any] = {}
 
@@ -50,6 +55,12 @@ class Prepared(Generic[R]):
     def _compile(self, limit: int | None) -> Any:
         compiler = self._queryset[:limit].query.get_compiler("default")
         sql, parameters = compiler.as_sql()
+        if self._index:
+            table = (
+                f"FROM {compiler.connection.ops.quote_name(self._queryset.model._meta.db_table)}"
+            )
+            hint = "FORCE INDEX ({})" if compiler.connection.vendor == "mysql" else "INDEXED BY {}"
+            sql = sql.replace(table, f"{table} {hint.format(self._index)}", 1)
         columns: list[Any] = [column for column, _, _ in compiler.select]
         of_models = self._queryset._iterable_class is ModelIterable
         names = [column.target.attname for column in columns] if of_models else None
