@@ -6,7 +6,7 @@ from pydantic import ValidationError
 
 from agents.config import AgentConfig
 from agents.models import AgentInfo
-from agents.targets import target_for
+from agents.targets import targets_of
 from hub.base.errors import Refusal, not_found, problems
 from hub.base.ids import id_problem
 from hub.base.models import Status
@@ -46,8 +46,7 @@ def config_of(agent: AgentInfo) -> AgentConfig:
 def what_it_lacks(agent: AgentInfo) -> str | None:
     """Why the agent cannot be asked, as far as can be told without calling its vendor."""
     try:
-        config = config_of(agent)
-        target_for(config.vendor, config.model)
+        targets_of(config_of(agent))
     except Refusal as refusal:
         return refusal.message
     return None

@@ -1,158 +1,127 @@
-"""Put a prompt to a model, and mend what can be mended before the first text."""
+"""Put a prompt to an agent's models, and mend what can be mended before the first text."""
 
+import asyncio
+import random
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from django.conf import settings
 
-from agents.prompt import Prompt, Round, estimate_tokens
+from agents import health
+from agents.prompt import Prompt
+from agents.reply import Attempt, Reply
 from agents.targets import Target
 from hub.base import tracing
-from hub.tenants.access import Caller
-from hub.usage import ledger
-from hub.usage.models import UsageEntry
 from vendors.errors import Kind, VendorError
-from vendors.types import Call, Chunk, Endpoint, Model, Options, Usage
+from vendors.types import Call, Chunk, Endpoint, Options
 
-REMEMBER_MISSING_SECONDS = 600
-
-# When each model that a vendor said it does not have may be asked for again.
-_missing: dict[tuple[Endpoint, str], float] = {}
+FIRST_BACKOFF = 0.5
 
 
 @dataclass(slots=True)
-class Reply:
-    """What has come back so far, and from whom. It is complete up to any error or cancellation."""
+class Asking:
+    """Each level mends one kind of trouble: models, then endpoints, then the request itself."""
 
-    vendor: str = ""
-    model: str = ""
-    response_id: str = ""
-    finish_reason: str = ""
-    reported_usage: Usage | None = None
-    call: Call | None = None
-    rounds: list[Round] = field(default_factory=list)  # the ones that were sent
-    size: int = 0  # bytes of text and reasoning
-    _text: list[str] = field(default_factory=list)
-    _reasoning: list[str] = field(default_factory=list)
+    prompt: Prompt
+    options: Options
+    reply: Reply
+    on_text: Callable[[Chunk], None] = lambda chunk: None
 
-    @property
-    def text(self) -> str:
-        return "".join(self._text)
+    async def ask(self, targets: Sequence[Target]) -> None:
+        """Fill `reply` with a whole answer, or raise VendorError."""
+        for target in targets:
+            try:
+                await self._ask_model(target)
+                return
+            except VendorError as error:
+                # What one vendor's filter has blocked is not taken to the next.
+                if target is targets[-1] or self.reply.size or error.kind is Kind.CONTENT_FILTER:
+                    raise
 
-    @property
-    def reasoning(self) -> str:
-        return "".join(self._reasoning)
+    async def _ask_model(self, target: Target) -> None:
+        """Try every endpoint; then wait, and try again those whose trouble may pass."""
+        untried, waits = list(target.endpoints), 0
+        hopeful: dict[Endpoint, float] = {}
+        while True:
+            endpoint = health.next_endpoint(target, untried)
+            try:
+                return await self._ask_endpoint(target, endpoint)
+            except VendorError as error:
+                its_own = health.note_failure(target, endpoint, error)
+                if self.reply.size or not (its_own or error.may_pass):
+                    raise
+                untried.remove(endpoint)
+                if error.may_pass and (error.retry_after or 0) <= settings.HUB_VENDOR_MAX_WAIT:
+                    hopeful[endpoint] = error.retry_after or 0
+                if not untried and (not hopeful or waits >= settings.HUB_VENDOR_RETRIES):
+                    raise
+            if not untried:
+                backoff = FIRST_BACKOFF * 2**waits * random.uniform(0.75, 1.25)
+                await asyncio.sleep(max(backoff, *hopeful.values()))
+                untried, hopeful, waits = list(hopeful), {}, waits + 1
 
-    def add(self, chunk: Chunk) -> None:
-        size = self.size + len(chunk.text.encode()) + len(chunk.reasoning.encode())
-        if size > settings.HUB_MAX_ANSWER_BYTES:
-            limit = f"{settings.HUB_MAX_ANSWER_BYTES} bytes (HUB_MAX_ANSWER_BYTES)"
-            raise VendorError(Kind.BAD_STREAM, message=f"The answer grew past {limit}.")
-        self.size = size
-        self._text.append(chunk.text)
-        self._reasoning.append(chunk.reasoning)
-        self.response_id = chunk.response_id or self.response_id
-        self.finish_reason = chunk.finish_reason or self.finish_reason
-        self.reported_usage = chunk.usage or self.reported_usage
+    async def _ask_endpoint(self, target: Target, endpoint: Endpoint) -> None:
+        """With the replacement if the model is gone, and fewer rounds if they were too many."""
+        most_rounds = len(self.prompt.rounds)
+        while True:
+            model = health.model_to_call(target, endpoint)
+            rounds = self.prompt.rounds_that_fit(model, self.options.max_tokens)
+            rounds = rounds[max(0, len(rounds) - most_rounds) :]
+            timeouts = settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT
+            call = Call(endpoint, model, self.prompt.messages(rounds), self.options, *timeouts)
+            try:
+                return await self._attempt(target, Attempt(target.vendor.name, call, rounds))
+            except VendorError as error:
+                if self.reply.size:
+                    raise
+                if (
+                    error.kind is Kind.MODEL_NOT_FOUND
+                    and target.replacement
+                    and model is target.model
+                ):
+                    health.note_missing(target, endpoint)
+                elif error.kind is Kind.CONTEXT_OVERFLOW and rounds:
+                    most_rounds = len(rounds) // 2
+                else:
+                    raise
 
-    def usage(self) -> Usage | None:
-        """The vendor's count, else an estimate; none for a call that gave nothing."""
-        if self.reported_usage or not (self.size and self.call):
-            return self.reported_usage
-        reasoning = estimate_tokens(self.reasoning)
-        return Usage(
-            input=sum(estimate_tokens(message["content"]) for message in self.call.messages),
-            output=estimate_tokens(self.text) + reasoning,
-            reasoning=reasoning,
-            estimated=True,
-        )
-
-    def record_usage(self, caller: Caller, agent_id: str, purpose: str) -> UsageEntry | None:
-        if not (usage := self.usage()):
-            return None
-        return ledger.record(
-            caller=caller,
-            agent_id=agent_id,
-            purpose=purpose,
-            vendor=self.vendor,
-            model=self.model,
-            usage=usage,
-        )
-
-
-def model_to_call(target: Target, endpoint: Endpoint) -> Model:
-    if target.replacement and _missing.get((endpoint, target.model.name), 0) > time.monotonic():
-        return target.replacement
-    return target.model
-
-
-async def ask(
-    *,
-    target: Target,
-    prompt: Prompt,
-    options: Options,
-    reply: Reply,
-    on_text: Callable[[Chunk], None] = lambda chunk: None,
-) -> None:
-    """Fill `reply` with a whole answer, or raise VendorError."""
-    endpoint = target.endpoints[0]
-    most_rounds = len(prompt.rounds)
-    while True:
-        model = model_to_call(target, endpoint)
-        reply.vendor, reply.model = target.vendor.name, model.name
-        rounds = prompt.rounds_that_fit(model, options.max_tokens)
-        reply.rounds = rounds[max(0, len(rounds) - most_rounds) :]
-        reply.call = Call(
-            endpoint,
-            model,
-            prompt.messages(reply.rounds),
-            options,
-            settings.HUB_VENDOR_CONNECT_TIMEOUT,
-            settings.HUB_VENDOR_SILENCE_TIMEOUT,
-        )
-        try:
-            with tracing.span(f"chat {model.name}", kind="CLIENT"):
-                try:
-                    return await _stream(target, reply.call, reply, on_text)
-                finally:
-                    _describe(reply.call, reply)
-        except VendorError as error:
-            if reply.size:
+    async def _attempt(self, target: Target, attempt: Attempt) -> None:
+        self.reply.attempts.append(attempt)
+        with tracing.span(f"chat {attempt.call.model.name}", kind="CLIENT"):
+            try:
+                async with aclosing(target.vendor.stream(attempt.call)) as chunks:
+                    async for chunk in chunks:
+                        self.reply.add(chunk)
+                        if chunk.text or chunk.reasoning:
+                            self.on_text(chunk)
+                _check_that_it_said_something(attempt)
+            except VendorError as error:
+                attempt.error = error
                 raise
-            if error.kind is Kind.MODEL_NOT_FOUND and target.replacement and model is target.model:
-                _missing[endpoint, model.name] = time.monotonic() + REMEMBER_MISSING_SECONDS
-            elif error.kind is Kind.CONTEXT_OVERFLOW and reply.rounds:
-                most_rounds = len(reply.rounds) // 2
-            else:
-                raise
+            finally:
+                attempt.ended = time.monotonic()
+                _describe(attempt)
 
 
-async def _stream(
-    target: Target, call: Call, reply: Reply, on_text: Callable[[Chunk], None]
-) -> None:
-    async with aclosing(target.vendor.stream(call)) as chunks:
-        async for chunk in chunks:
-            reply.add(chunk)
-            if chunk.text or chunk.reasoning:
-                on_text(chunk)
-    if not reply.text.strip():
-        why = " before it reached its output cap" if reply.finish_reason == "length" else ""
+def _check_that_it_said_something(attempt: Attempt) -> None:
+    if all(piece.isspace() for piece in attempt.text):
+        why = " before it reached its output cap" if attempt.finish_reason == "length" else ""
         raise VendorError(Kind.BAD_STREAM, message=f"The model gave no answer{why}.")
 
 
-def _describe(call: Call, reply: Reply) -> None:
-    usage = reply.reported_usage
+def _describe(attempt: Attempt) -> None:
+    call, usage = attempt.call, attempt.reported_usage
     tracing.describe(
         {
             "gen_ai.operation.name": "chat",
-            "gen_ai.provider.name": "openai" if reply.vendor == "chatgpt" else reply.vendor,
+            "gen_ai.provider.name": "openai" if attempt.vendor == "chatgpt" else attempt.vendor,
             "gen_ai.request.model": call.model.name,
             "gen_ai.request.max_tokens": call.max_tokens,
             "gen_ai.request.temperature": call.options.temperature,
-            "gen_ai.response.id": reply.response_id,
-            "gen_ai.response.finish_reasons": reply.finish_reason and [reply.finish_reason],
+            "gen_ai.response.id": attempt.response_id,
+            "gen_ai.response.finish_reasons": attempt.finish_reason and [attempt.finish_reason],
             "gen_ai.usage.input_tokens": usage and usage.input,
             "gen_ai.usage.output_tokens": usage and usage.output,
         }

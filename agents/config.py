@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from django.core.exceptions import ValidationError as DjangoValidationError
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from hub.base.errors import problems
 from vendors.types import Options, Reasoning
@@ -12,12 +12,22 @@ VENDOR_NAME = r"^[a-z][a-z0-9_-]{0,63}$"
 DEFAULT_HISTORY_ROUNDS = 10
 
 
-class AgentConfig(BaseModel):
+class ModelChoice(BaseModel):
+    vendor: Annotated[str, Field(pattern=VENDOR_NAME)]
+    model: Annotated[str, Field(pattern=r"^\S+$", max_length=255)]
+
+
+def _not_echo(choice: ModelChoice) -> ModelChoice:
+    if choice.vendor == "echo":
+        raise ValueError("echo is not a model, so it cannot stand in for one")
+    return choice
+
+
+class AgentConfig(ModelChoice):
     # Unknown keys are kept, for a team's own pipeline steps to read.
     model_config = ConfigDict(extra="allow", strict=True, allow_inf_nan=False)
 
-    vendor: Annotated[str, Field(pattern=VENDOR_NAME)]
-    model: Annotated[str, Field(pattern=r"^\S+$", max_length=255)]
+    fallbacks: list[Annotated[ModelChoice, AfterValidator(_not_echo)]] = Field([], max_length=10)
     system_prompt: str = ""
     greeting: str = ""
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None

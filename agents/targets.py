@@ -4,6 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cache
 
+from agents.config import AgentConfig
 from agents.models import CatalogueModel, Credential
 from hub.base import secrets
 from hub.base.errors import Refusal
@@ -29,15 +30,18 @@ _credentials = Prepared(
 )
 
 
-def target_for(vendor_name: str, model_name: str) -> Target:
-    vendor = vendor_named(vendor_name)
-    endpoints = endpoints_of(vendor)
-    if not endpoints:
-        raise Refusal(503, Kind.NOT_CONFIGURED, what_is_missing(vendor))
-    model, replacement = _look_up(vendor, model_name)
-    return Target(
-        vendor, endpoints, model, _look_up(vendor, replacement)[0] if replacement else None
-    )
+def targets_of(config: AgentConfig) -> list[Target]:
+    """The agent's model, then its fallbacks; of those, the ones whose vendor has a key."""
+    targets = []
+    for choice in (config, *config.fallbacks):
+        vendor = vendor_named(choice.vendor)
+        if endpoints := endpoints_of(vendor):
+            model, successor = _look_up(vendor, choice.model)
+            replacement = _look_up(vendor, successor)[0] if successor else None
+            targets.append(Target(vendor, endpoints, model, replacement))
+    if not targets:
+        raise Refusal(503, Kind.NOT_CONFIGURED, what_is_missing(vendor_named(config.vendor)))
+    return targets
 
 
 def endpoints_of(vendor: Vendor) -> list[Endpoint]:

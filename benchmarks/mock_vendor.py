@@ -1,12 +1,13 @@
 """A vendor that costs next to nothing, and sends each token in a write of its own.
 
-A question says how it is to be answered, as in "[tokens=200 pause=0.02] ...".
+A question says how it is to be answered, as in "[tokens=200 pause=0.02 en cut=0] ...".
 """
 
 import asyncio
 import json
 import re
 import sys
+from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, cast
@@ -25,23 +26,31 @@ _MODELS = {
 }
 
 
+_calls: Counter[str] = Counter()
+
+
 @dataclass(frozen=True)
 class Script:
     tokens: int = 200
     pause: float = 0
-    language: str = "en"
+    language: str = "en"  # or anything else, which is then a part of every token
+    cut: int = 0  # end the response after this many tokens, with no finish reason
 
     @classmethod
     def of(cls, question: str) -> "Script":
-        found = re.search(r"\[tokens=(\d+) pause=([\d.]+) (\w+)\]", question)
-        return cls(int(found[1]), float(found[2]), found[3]) if found else cls(tokens=5)
+        found = re.search(r"\[tokens=(\d+) pause=([\d.]+) (\w+) cut=(\d+)\]", question)
+        return (
+            cls(int(found[1]), float(found[2]), found[3], int(found[4])) if found else cls(tokens=5)
+        )
 
     def question(self, text: str) -> str:
-        return f"[tokens={self.tokens} pause={self.pause} {self.language}] {text}"
+        return f"[tokens={self.tokens} pause={self.pause} {self.language} cut={self.cut}] {text}"
 
     @property
     def pieces(self) -> list[str]:
-        words = _WORDS[self.language]
+        words = _WORDS.get(self.language) or [
+            f" {self.language}.{n}狐\n" for n in range(self.tokens)
+        ]
         return [words[n % len(words)] for n in range(self.tokens)]
 
     @property
@@ -71,6 +80,8 @@ def _openai_writes(script: Script) -> list[bytes]:
     }
     events = [choice({"role": "assistant", "content": piece}) for piece in script.pieces]
     end = choice({}, "stop") + _event([], usage=usage) + "data: [DONE]\n\n"
+    if script.cut:
+        return [*map(_chunk, events[: script.cut]), _chunk("")]
     return [*map(_chunk, events), _chunk(end) + _chunk("")]
 
 
@@ -107,11 +118,11 @@ class Connection(asyncio.Protocol):
 
     def on_message_complete(self) -> None:
         if not self.body:
-            self.transport.write(
-                _HEAD % b"application/json" + _chunk(json.dumps(_MODELS)) + _chunk("")
-            )
+            body = json.dumps(_calls if self.url == b"/calls" else _MODELS)
+            self.transport.write(_HEAD % b"application/json" + _chunk(body) + _chunk(""))
             return
         script = Script.of(str(json.loads(self.body)["messages"][-1]["content"]))
+        _calls[script.language] += 1
         writes = (
             _ollama_writes(script) if self.url.endswith(b"/api/chat") else _openai_writes(script)
         )

@@ -23,11 +23,13 @@ class Services:
     mock: Process
     mysql: MySQL
     redis: Redis
+    server_core: str | None
 
 
 @contextmanager
-def services() -> Iterator[Services]:
-    os.sched_setaffinity(0, {OTHER_CORE})  # children inherit it
+def services(*, pinned: bool = True) -> Iterator[Services]:
+    if pinned:
+        os.sched_setaffinity(0, {OTHER_CORE})  # children inherit it
     port = free_port()
     command = [sys.executable, ROOT / "benchmarks/mock_vendor.py", port]
     with (
@@ -36,7 +38,7 @@ def services() -> Iterator[Services]:
         MySQL(Path(folder, "mysql")) as mysql,
         Redis(folder) as redis,
     ):
-        yield Services(Path(folder), mock, mysql, redis)
+        yield Services(Path(folder), mock, mysql, redis, str(SERVER_CORE) if pinned else None)
 
 
 @dataclass
@@ -79,19 +81,20 @@ for agent_id, vendor in [("mock", "chatgpt"), ("mock-ollama", "ollama")]:
 
 
 @contextmanager
-def our_hub(around: Services, database: str | None = "hub") -> Iterator[OurHub]:
+def our_hub(around: Services, database: str | None = "hub", **settings: str) -> Iterator[OurHub]:
     """With no database named, the embedded hub: SQLite and nothing else."""
     env = {
         "CHATGPT_KEY": "mock",
         "CHATGPT_BASE_URL": f"{around.mock.url}/v1",
         "OLLAMA_BASE_URL": around.mock.url,
+        **settings,
     }
     if database:
         env["DATABASE_URL"] = around.mysql.new_database(database)
         env["REDIS_URL"] = around.redis.url
     folder = around.folder / (database or "embedded")
     with ExitStack() as running:
-        server = running.enter_context(Hub(folder, env=env, cores=str(SERVER_CORE)))
+        server = running.enter_context(Hub(folder, env=env, cores=around.server_core))
         server.manage("shell", "-c", _AGENTS)
         pids = [server.popen.pid]
         if database:

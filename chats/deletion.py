@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from chats import history, history_cache
+from chats.live import stop_turns
 from chats.models import ChatHisInfo, ChatInfo
 from hub.base import background, prepared
 from hub.base.database import atomically
@@ -32,7 +33,6 @@ def delete_session(session: SessionInfo, *, if_idle_since: datetime | None = Non
             locked,
             status=Status.DELETED,
             deleted_at=timezone.now(),
-            title_due=None,
             **locked.next_revisions(None),
         )
         history_cache.drop(locked, locked.chats.values_list("node_id", flat=True).distinct())
@@ -58,7 +58,8 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
     if session is None:
         return 0
     count = _mark_deleted(session.chats.filter(pk__in=[chat.pk for chat in chats]))
-    if any(session.session_name == title_from(chat.question or "") for chat in chats):
+    names = {title_from(chat.question or "") for chat in chats}
+    if session.session_name in names and not session.named_by_person:
         # The name quotes a question that is now deleted.
         first = session.chats.filter(status=Status.NORMAL).order_by("id").first()
         prepared.update(session, session_name=first and title_from(first.question or ""))
@@ -69,6 +70,7 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
 
 def _mark_deleted(chats: QuerySet[ChatInfo]) -> int:
     now, chats = timezone.now(), chats.filter(status=Status.NORMAL)
+    stop_turns(chats)
     ChatHisInfo.objects.filter(chat_ref__in=chats).update(status=Status.DELETED, updated=now)
     return chats.update(status=Status.DELETED, updated=now, deleted_at=now)
 

@@ -6,9 +6,11 @@ nobody, and gets larger pieces when it reads again.
 
 import asyncio
 import io
+import sys
 from collections.abc import AsyncGenerator
 from typing import NamedTuple
 
+from chats.models import State
 from chats.outcome import Outcome
 
 KEEP_ALIVE_SECONDS = 15
@@ -21,6 +23,21 @@ class Position(NamedTuple):
     text: int = 0
     reasoning: int = 0
 
+    def earliest(self, other: "Position") -> "Position":
+        return Position(*map(min, self, other))
+
+    def includes(self, other: "Position") -> bool:
+        return self.earliest(other) == other
+
+
+END = Position(sys.maxsize, sys.maxsize)
+
+
+class Source(NamedTuple):
+    vendor: str = ""
+    model: str = ""
+    response_id: str = ""
+
 
 class Piece(NamedTuple):
     """Text or reasoning, never both, and the position after it."""
@@ -28,6 +45,7 @@ class Piece(NamedTuple):
     text: str
     reasoning: str
     position: Position
+    source: Source
 
 
 class Silence:
@@ -55,8 +73,8 @@ class _Text:
 class Feed:
     """Used on the event loop only, once it is made."""
 
-    def __init__(self, *, run_id: str, chat_id: str, session_id: str) -> None:
-        self.run_id, self.chat_id, self.session_id = run_id, chat_id, session_id
+    def __init__(self) -> None:
+        self.source = Source()
         self.text, self.reasoning = _Text(), _Text()
         self.outcome: Outcome | None = None
         self._waiting: list[asyncio.Future[bool]] = []
@@ -66,6 +84,35 @@ class Feed:
         self.text.append(text)
         self.reasoning.append(reasoning)
         self._wake()
+
+    @property
+    def end_position(self) -> Position:
+        return Position(self.text.length, self.reasoning.length)
+
+    def merge(self, piece: Piece) -> bool:
+        """Add what is new in a piece from another process. False if text before it is missing."""
+        text, content = (self.text, piece.text) if piece.text else (self.reasoning, piece.reasoning)
+        start = (piece.position.text if piece.text else piece.position.reasoning) - len(content)
+        if start > text.length:
+            return False
+        self.source = piece.source
+        text.append(content[text.length - start :])
+        self._wake()
+        return True
+
+    def catch_up(self, stored: Outcome) -> bool:
+        """Add what is new in the database's copy. True if that ends the feed."""
+        if not self.source.response_id:
+            self.source = Source(stored.run.vendor, stored.run.model)
+        text, reasoning = (
+            stored.answer[self.text.length :],
+            stored.run.reasoning[self.reasoning.length :],
+        )
+        if text or reasoning:
+            self.add(text, reasoning)
+        if stored.state != State.RUNNING:
+            self.end(stored)
+        return self.outcome is not None
 
     def end(self, outcome: Outcome) -> None:
         self.outcome = outcome
@@ -88,10 +135,12 @@ class Feed:
     def _piece_at(self, at: Position) -> Piece | None:
         if at.reasoning < self.reasoning.length:
             reasoning = self.reasoning.read(at.reasoning, _PIECE_CHARS)
-            return Piece("", reasoning, Position(at.text, at.reasoning + len(reasoning)))
+            return Piece(
+                "", reasoning, Position(at.text, at.reasoning + len(reasoning)), self.source
+            )
         if at.text < self.text.length:
             text = self.text.read(at.text, _PIECE_CHARS)
-            return Piece(text, "", Position(at.text + len(text), at.reasoning))
+            return Piece(text, "", Position(at.text + len(text), at.reasoning), self.source)
         return None
 
     async def _news(self) -> bool:

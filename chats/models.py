@@ -46,6 +46,9 @@ class ChatInfo(Exchange):
         SessionInfo, models.CASCADE, related_name="chats", db_index=False
     )
     node_id = models.CharField(max_length=ID_LENGTH, blank=True)
+    versions = models.PositiveIntegerField(default=1)
+    # Not the same as `run` during a re-answer, or after one that did not replace the answer.
+    last_run_id = models.CharField(max_length=32, null=True)
     round_id = models.CharField(max_length=ID_LENGTH, null=True)  # the writer's own name for it
     remark = models.CharField(max_length=500, null=True)
     creator = models.CharField(max_length=ID_LENGTH, blank=True)
@@ -102,6 +105,14 @@ class Run(models.Model):
     state = models.CharField(max_length=12, choices=State, default=State.RUNNING)
     # The session and node while it runs, then NULL. Being unique, it lets one turn run at a time.
     claim = models.CharField(max_length=ID_LENGTH + 21, null=True, unique=True)
+    worker = models.CharField(max_length=32, null=True, db_index=True)  # its process, likewise
+    stop_requested = models.BooleanField(default=False)
+    background = models.BooleanField(default=False)
+    idempotency_key = models.CharField(max_length=64, null=True, unique=True)
+    request_digest = models.CharField(max_length=64, blank=True)
+    # For counting its usage should its process die.
+    key_id = models.BigIntegerField(null=True)
+    estimated_input = models.BigIntegerField(default=0)
     # Text is here only while the chat does not hold it: nothing is stored twice.
     question = models.TextField(null=True)
     answer = models.TextField(null=True)
@@ -126,6 +137,19 @@ class Run(models.Model):
 
     class Meta:
         db_table = "chat_run"
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class Worker(models.Model):
+    """A server process that has turns to run. Its beat rises for as long as it lives."""
+
+    id = models.CharField(primary_key=True, max_length=32)
+    beat = models.BigIntegerField()
+
+    class Meta:
+        db_table = "chat_worker"
 
     def __str__(self) -> str:
         return self.id

@@ -1,18 +1,21 @@
 """The pipeline: what happens before a vendor is called, and after."""
 
+import math
+
 from django.conf import settings
 
 from agents.access import access_agent, config_of, first_agent
-from agents.calling import model_to_call
+from agents.config import AgentConfig
+from agents.health import model_to_call
 from agents.prompt import Prompt, Round
-from agents.targets import target_for
-from chats import history, runs, steps
-from chats.access import chat_or_free_id
-from chats.models import ChatInfo
+from agents.targets import targets_of
+from chats import beginning, duplicates, ending, history, steps
+from chats.access import access_chat, chat_or_free_id
+from chats.models import ChatInfo, Run
 from chats.outcome import Outcome
 from chats.turn import Ending, Turn, TurnRequest
-from hub.base.database import atomically
-from hub.base.errors import Refusal
+from hub.base.database import Conflict, atomically, try_atomically
+from hub.base.errors import Refusal, not_found
 from hub.base.ids import new_id
 from sessions.access import session_or_free_id
 from sessions.models import SessionInfo
@@ -21,6 +24,9 @@ from vendors.errors import VendorError
 
 class SimpleContextProcess:
     """Each half is one trip to a database thread. Nothing is held between them."""
+
+    def __init__(self, worker: str) -> None:
+        self._worker = worker
 
     def execute_up(self, request: TurnRequest) -> Turn:
         """Commit the question and return what to send, or raise Refusal and store nothing."""
@@ -35,21 +41,34 @@ class SimpleContextProcess:
             request=request,
             agent=agent,
             config=config,
-            target=target_for(config.vendor, config.model),
+            targets=targets_of(config),
+            options=config.options,
+            run=self._new_run(request, agent.agent_id, config),
             session=session,
             chat=chat,
             prompt=Prompt(request.question, config.system_prompt, rounds),
         )
         steps.run_before(turn)
         _check_that_it_fits(turn)
-        atomically(runs.begin, turn)
+        try_atomically(beginning.begin, turn)
         return turn
 
-    def execute_down(self, turn: Turn, ending: Ending) -> Outcome:
+    def execute_down(self, turn: Turn, how_it_ended: Ending) -> Outcome:
         """Commit the answer. Only what this returns may be announced."""
-        outcome = atomically(runs.finish, turn, ending)
+        outcome = atomically(ending.finish, turn, how_it_ended)
         steps.run_after(turn, outcome)
         return outcome
+
+    def _new_run(self, request: TurnRequest, agent_id: str, config: AgentConfig) -> Run:
+        return Run(
+            worker=self._worker,
+            key_id=request.caller.key_id,
+            background=request.background,
+            agent_id=agent_id,
+            vendor=config.vendor,
+            model=config.model,
+            **duplicates.marks(request),
+        )
 
 
 def _check_question(question: str) -> None:
@@ -64,6 +83,8 @@ def _find_place(request: TurnRequest) -> tuple[SessionInfo, ChatInfo]:
     """The session and the chat. One that is new is not saved yet."""
     caller = request.caller
     chat = chat_or_free_id(caller, request.chat_id)
+    if request.must_exist and not chat:
+        raise not_found("chat")
     if chat and request.session_id not in ("", chat.session_id):
         raise Refusal(409, "chat_id_taken", "This chat id belongs to another session.")
     session_id = chat.session_id if chat else request.session_id
@@ -71,6 +92,11 @@ def _find_place(request: TurnRequest) -> tuple[SessionInfo, ChatInfo]:
     session = session_or_free_id(caller, session_id) or SessionInfo(
         session_id=session_id or new_id(), **owner
     )
+    if chat:
+        # Read again, after the session: then the session's revision vouches for it.
+        chat = access_chat(caller, chat.chat_id)
+        if chat.session_ref_id != session.pk:
+            raise Conflict
     return session, chat or ChatInfo(
         chat_id=request.chat_id or new_id(),
         session_id=session.session_id,
@@ -81,8 +107,8 @@ def _find_place(request: TurnRequest) -> tuple[SessionInfo, ChatInfo]:
 
 
 def _check_that_it_fits(turn: Turn) -> None:
-    model = model_to_call(turn.target, turn.target.endpoints[0])
+    models = [model_to_call(target, target.endpoints[0]) for target in turn.targets]
     try:
-        turn.prompt.check_fit(model)
+        turn.prompt.check_fit(max(models, key=lambda model: model.window or math.inf))
     except VendorError as error:
         raise Refusal(400, error.kind, error.message) from None

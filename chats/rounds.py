@@ -8,7 +8,7 @@ from chats import content, history
 from chats.content import Content
 from chats.models import ChatInfo
 from hub.base import prepared
-from hub.base.database import Conflict, atomically, retrying
+from hub.base.database import Conflict, atomically
 from hub.base.errors import Refusal, invalid
 from hub.base.ids import new_id
 from hub.base.prepared import Prepared, arg
@@ -63,7 +63,7 @@ def record_round(
         history.changed(session, node_id, new_round=chat)
         return chat.chat_id
 
-    return retrying(atomically, record)
+    return atomically(record)
 
 
 def edit_round(chat: ChatInfo, **texts: str) -> None:

@@ -2,14 +2,15 @@
 
 from dataclasses import dataclass, field
 
-from agents.calling import Reply
 from agents.config import AgentConfig
 from agents.models import AgentInfo
 from agents.prompt import Prompt
+from agents.reply import Reply
 from agents.targets import Target
 from chats.models import ChatInfo, Run, State
 from hub.tenants.access import Caller
 from sessions.models import SessionInfo
+from vendors.types import Options
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,6 +23,14 @@ class TurnRequest:
     session_id: str = ""
     node_id: str = ""
     chat_id: str = ""  # of a chat that exists, for a re-answer
+    must_exist: bool = False  # refuse, rather than create, if that chat is gone
+    background: bool = False
+    idempotency_key: str = ""
+
+    @property
+    def what_was_asked(self) -> list[object]:
+        """What two requests must share to be the same one. How the answer is delivered is not."""
+        return [self.question, self.agent_id, self.session_id, self.node_id, self.chat_id]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -31,11 +40,12 @@ class Turn:
     request: TurnRequest
     agent: AgentInfo
     config: AgentConfig
-    target: Target
+    targets: list[Target]  # the agent's model, then its fallbacks
+    options: Options
     session: SessionInfo
     chat: ChatInfo
     prompt: Prompt  # a step may change what the model is sent; the question is stored as asked
-    run: Run = field(default_factory=Run)
+    run: Run
     reply: Reply = field(default_factory=Reply)
 
 
@@ -48,6 +58,7 @@ class Ending:
 
 
 COMPLETED = Ending(State.COMPLETED)
+STOPPED = Ending(State.STOPPED)
 INTERRUPTED = Ending(
     State.INTERRUPTED, "interrupted", "The server stopped before the answer was done."
 )

@@ -2,6 +2,8 @@
 
 import asyncio
 import gc
+import signal
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -11,6 +13,8 @@ from django.contrib.staticfiles.finders import AppDirectoriesFinder
 from django.urls import get_resolver
 from servestatic import ServeStaticASGI
 
+from chats import leases
+from chats.relay import relay
 from chats.runner import runner
 from hub.api.middleware import body_limit
 from hub.base import background, tracing
@@ -22,13 +26,42 @@ from vendors import connections
 async def _running() -> AsyncIterator[None]:
     runner.open()
     gc.freeze()  # what is loaded by now stays for good, so the collector need not walk it
-    schedule = None if settings.REDIS_URL else asyncio.create_task(background.keep_schedule())
+    chores = [
+        leases.keep(runner),
+        relay.serve(runner) if settings.REDIS_URL else background.keep_schedule(),
+    ]
+    tasks = [asyncio.create_task(chore) for chore in chores]
+    _drain_before_exit(tasks)
     yield
-    if schedule:
-        schedule.cancel()
-    await runner.close()
+    await runner.drain(0)
+    for task in tasks:
+        task.cancel()
+    await asyncio.gather(*tasks, return_exceptions=True)
     await connections.close()
     tracing.flush()
+
+
+def _drain_before_exit(tasks: list[asyncio.Task[None]]) -> None:
+    """Hold back the server's own handler of SIGTERM and Ctrl-C until the turns have ended.
+
+    It would close the port, and listeners could then neither resume nor stop. Ctrl-C again ends
+    the wait.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return
+    loop, exit_server = asyncio.get_running_loop(), signal.getsignal(signal.SIGTERM)
+
+    async def drain(number: int) -> None:
+        impatient = runner.draining and number == signal.SIGINT
+        await runner.drain(0 if impatient else settings.HUB_SHUTDOWN_GRACE)
+        if callable(exit_server):
+            exit_server(signal.SIGTERM, None)
+
+    def on_signal(number: int, frame: object) -> None:
+        loop.call_soon_threadsafe(lambda: tasks.append(loop.create_task(drain(number))))
+
+    signal.signal(signal.SIGTERM, on_signal)
+    signal.signal(signal.SIGINT, on_signal)
 
 
 def build() -> Any:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, Field, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from hub import environment
 from hub.environment import list_setting, setting
@@ -63,7 +63,7 @@ if REDIS_URL:
 
 _sweep_seconds = setting("HUB_SWEEP_SECONDS", PositiveFloat, 60)
 _sweeps = [
-    "chats.naming.name_overdue_sessions",
+    "hub.base.jobs.run_overdue_jobs",
     "chats.deletion.purge_deleted",
     "chats.deletion.apply_retention",
 ]
@@ -72,7 +72,7 @@ CELERY = {
     "broker_transport_options": {"socket_timeout": 5, "socket_connect_timeout": 2},
     "broker_connection_retry_on_startup": True,
     "broker_connection_max_retries": None,
-    "imports": ["chats.history", "chats.naming", "chats.deletion"],
+    "imports": ["hub.base.jobs", "chats.history", "chats.deletion"],
     "task_default_queue": "hub",
     "task_ignore_result": True,
     "worker_hijack_root_logger": False,
@@ -111,7 +111,8 @@ HUB_ALLOW_ANONYMOUS: bool = setting("HUB_ALLOW_ANONYMOUS", bool, False)
 _origins = list_setting("HUB_CORS_ORIGINS", [], Annotated[str, AfterValidator(_origin)])
 CORS_ALLOW_ALL_ORIGINS = "*" in _origins
 CORS_ALLOWED_ORIGINS = [origin for origin in _origins if origin != "*"]
-CORS_ALLOW_HEADERS = ["authorization", "content-type", "x-user"]
+CORS_ALLOW_HEADERS = ["authorization", "content-type", "idempotency-key", "last-event-id", "x-user"]
+CORS_EXPOSE_HEADERS = ["retry-after"]
 CORS_URLS_REGEX = r"^/(?!admin/)"
 
 # Limits
@@ -128,6 +129,10 @@ HUB_VENDOR_SILENCE_TIMEOUT: float = setting("HUB_VENDOR_SILENCE_TIMEOUT", Positi
 
 # The pipeline
 
+HUB_MAX_RUNNING_TURNS: int = setting("HUB_MAX_RUNNING_TURNS", PositiveInt, 1500)
+HUB_SHUTDOWN_GRACE: float = setting("HUB_SHUTDOWN_GRACE", NonNegativeFloat, 20)
+HUB_VENDOR_RETRIES: int = setting("HUB_VENDOR_RETRIES", Annotated[int, Field(ge=0, le=8)], 2)
+HUB_VENDOR_MAX_WAIT: float = setting("HUB_VENDOR_MAX_WAIT", NonNegativeFloat, 20)
 HUB_PIPELINE_STEPS = list_setting("HUB_PIPELINE_STEPS", [])
 
 # Django

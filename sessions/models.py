@@ -18,9 +18,8 @@ class SessionInfo(OwnedRow):
     session_id = models.CharField(max_length=ID_LENGTH)
     session_name = models.CharField("name", max_length=4000, null=True, blank=True)
     agent_id = models.CharField("agent", max_length=ID_LENGTH, blank=True)
-    # When a model should next be asked for a name. Cleared for good once anybody has given one.
-    title_due = models.DateTimeField(null=True, db_index=True, editable=False)
-    title_tries = models.PositiveSmallIntegerField(default=0, editable=False)
+    named_by_person = models.BooleanField(default=False, editable=False)
+    title_asked = models.BooleanField(default=False, editable=False)  # of a model, which is once
     deleted_at = models.DateTimeField(null=True, db_index=True, editable=False)
     # Replaced by every write that changes the session's rounds.
     revision = models.BigIntegerField(default=new_revision, editable=False)

@@ -11,5 +11,5 @@ def title_from(text: str) -> str:
 
 def rename(session: SessionInfo, name: str | None) -> None:
     """A name that a person gave is never replaced by a model's."""
-    SessionInfo.objects.filter(pk=session.pk).update(session_name=name, title_due=None)
+    SessionInfo.objects.filter(pk=session.pk).update(session_name=name, named_by_person=True)
     session.session_name = name

@@ -6,14 +6,16 @@ import threading
 
 import pytest
 import uvicorn
+from django.utils import timezone
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
-from agents import calling, seeds, targets
+from agents import calling, health, seeds, targets
 from agents.models import AgentInfo
 from chats.models import Run, State
 from hub.application import build
-from hub.base import background
+from hub.base import background, jobs
+from hub.base.models import PendingJob
 from hub.tenants import keys
 from hub.tenants.access import user_named
 from hub.tenants.models import ApiKey, Tenant, User
@@ -55,9 +57,10 @@ def vendor_server():
 
 
 @pytest.fixture
-def vendor(vendor_server):
+def vendor(vendor_server, monkeypatch):
     vendor_server.reset()
-    calling._missing.clear()
+    health.forget()
+    monkeypatch.setattr(calling, "FIRST_BACKOFF", 0.01)
     return vendor_server
 
 
@@ -146,8 +149,15 @@ def queued(monkeypatch):
                 task, args = self.pop(0)
                 task(*args)
 
+        def run_overdue(self):
+            """As the sweep would, once all that is waiting has become due."""
+            PendingJob.objects.update(due=timezone.now())
+            jobs.run_overdue_jobs()
+            self.run()
+
     queue = Queue()
     monkeypatch.setattr(background, "_submit", lambda *job: queue.append(job))
+    monkeypatch.setattr(jobs, "_SOON", 0)  # retries are left to the sweep
     return queue
 
 

@@ -1,10 +1,15 @@
 """One taxonomy for every vendor's failures."""
 
 import re
+import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import Any
 
+import httpx
+import httpx2
 import msgspec
 
 
@@ -68,6 +73,8 @@ class VendorError(Exception):
         self.kind = kind
         self.message = message or _MESSAGES[kind]
         self.detail = detail
+        self.may_pass = kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE)  # so a retry can help
+        self.retry_after: float | None = None
         super().__init__(f"{self.message} {detail}".strip())
 
 
@@ -82,12 +89,27 @@ def classify(error: Any, *, signs: Signs, key: str, status: int = 200) -> Vendor
     return VendorError(next(kinds, _kind_of_status(status)), f"HTTP {status}: {text}")
 
 
-def classify_response(*, status: int, body: bytes, signs: Signs, key: str) -> VendorError:
+def classify_response(
+    response: httpx.Response | httpx2.Response, *, signs: Signs, key: str
+) -> VendorError:
     try:
-        error = msgspec.json.decode(body, type=dict[str, Any])
+        body = msgspec.json.decode(response.content, type=dict[str, Any])
     except (msgspec.DecodeError, UnicodeDecodeError):  # such as a proxy's HTML page
-        return classify(body.decode(errors="replace"), signs=signs, key=key, status=status)
-    return classify(error.get("error") or error, signs=signs, key=key, status=status)
+        body = {"error": response.text}
+    error = classify(body.get("error") or body, signs=signs, key=key, status=response.status_code)
+    error.may_pass |= error.kind is Kind.TIMEOUT  # a gateway's, which came soon enough to be told
+    error.retry_after = _retry_after(response.headers)
+    return error
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None
 
 
 def _kind_of_status(status: int) -> Kind:

@@ -42,12 +42,8 @@ async def _stream(call: Call) -> AsyncGenerator[Chunk, None]:
     try:
         async with client.stream("POST", "/api/chat", content=body, timeout=timeout) as response:
             if response.status_code != 200:
-                raise classify_response(
-                    status=response.status_code,
-                    body=await response.aread(),
-                    signs=_SIGNS,
-                    key=endpoint.key,
-                )
+                await response.aread()
+                raise classify_response(response, signs=_SIGNS, key=endpoint.key)
             read = partial(_read_line, endpoint.key)
             async with aclosing(read_chunks(response.aiter_bytes(), read)) as chunks:
                 async for chunk in chunks:

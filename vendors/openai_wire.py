@@ -107,10 +107,7 @@ class OpenAIWire:
             )  # type: ignore[return-value]
         except openai.APIStatusError as error:
             raise classify_response(
-                status=error.status_code,
-                body=error.response.content,
-                signs=self.signs,
-                key=call.endpoint.key,
+                error.response, signs=self.signs, key=call.endpoint.key
             ) from None
         except (openai.APIConnectionError, *NETWORK_ERRORS) as error:
             cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else None

@@ -16,6 +16,7 @@ from vendors.types import Chunk
 
 MAX_LINE_BYTES = 32 * 2**20
 _TIMEOUTS = (httpx.TimeoutException, httpx2.TimeoutException, TimeoutError)
+_CONNECT_TIMEOUTS = (httpx.ConnectTimeout, httpx2.ConnectTimeout)
 NETWORK_ERRORS = (httpx.HTTPError, httpx2.HTTPError, aiohttp.ClientError, OSError)
 
 
@@ -72,7 +73,10 @@ async def read_chunks(body: AsyncIterator[bytes], read: LineReader) -> AsyncGene
 
 def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:
     kind = Kind.TIMEOUT if isinstance(error, _TIMEOUTS) else otherwise
-    return VendorError(kind, f"{type(error).__name__}: {error}")
+    failure = VendorError(kind, f"{type(error).__name__}: {error}")
+    # Nobody wants to sit through minutes of silence a second time.
+    failure.may_pass = kind is not Kind.TIMEOUT or isinstance(error, _CONNECT_TIMEOUTS)
+    return failure
 
 
 def _read_lines(lines: list[bytes], read: LineReader) -> tuple[Chunk, bool, VendorError | None]:

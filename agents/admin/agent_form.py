@@ -25,6 +25,37 @@ class _ModelInput(widgets.UnfoldAdminTextInputWidget):
         return format_html('{}<datalist id="catalogue">{}</datalist>', field, options)
 
 
+class _Lines(ExactText):
+    """A list, with one item on each line."""
+
+    def line_of(self, item: Any) -> str:
+        return str(item)
+
+    def item_of(self, line: str) -> Any:
+        return line
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(map(self.line_of, value)) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[Any]:
+        return [
+            self.item_of(line.strip()) for line in super().clean(value).split("\n") if line.strip()
+        ]
+
+
+class _Fallbacks(_Lines):
+    def line_of(self, item: Any) -> str:
+        return (
+            f"{item.get('vendor')} / {item.get('model')}" if isinstance(item, dict) else str(item)
+        )
+
+    def item_of(self, line: str) -> Any:
+        vendor, slash, model = line.partition("/")
+        if not slash:
+            raise forms.ValidationError(f"Write “{line}” as vendor / model.")
+        return {"vendor": vendor.strip(), "model": model.strip()}
+
+
 def _decimal(help_text: str) -> forms.FloatField:
     widget = widgets.UnfoldAdminDecimalFieldWidget
     return forms.FloatField(required=False, widget=widget, help_text=help_text)
@@ -44,6 +75,9 @@ class AgentForm(forms.ModelForm):
     model = forms.CharField(widget=_ModelInput, help_text="From the catalogue, or any other name.")
     system_prompt = ExactText(6, help_text="Sent before every conversation. Users never see it.")
     greeting = ExactText(2, help_text="For a front end to show in an empty conversation.")
+    fallbacks = _Fallbacks(
+        2, help_text="Tried in order if the model fails. One “vendor / model” a line."
+    )
     temperature = _decimal(f"0 to 2. {_VENDOR_DECIDES}")
     top_p = _decimal(f"0 to 1. {_VENDOR_DECIDES}")
     max_tokens = _whole(f"Tokens, reasoning included. {_VENDOR_DECIDES}", label="Output cap")

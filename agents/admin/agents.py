@@ -12,10 +12,12 @@ from unfold.decorators import action
 
 from agents.access import config_of, delete_agent, what_it_lacks
 from agents.admin.agent_form import AgentForm
-from agents.calling import Reply, ask, model_to_call
+from agents.calling import Asking
+from agents.health import model_to_call
 from agents.models import AgentInfo
 from agents.prompt import Prompt
-from agents.targets import target_for
+from agents.reply import Reply
+from agents.targets import targets_of
 from hub.base import database
 from hub.base.admin import SoftDeleteAdmin
 from hub.base.errors import Refusal
@@ -38,7 +40,7 @@ class AgentAdmin(SoftDeleteAdmin):
     actions_submit_line = ["save_and_test"]
     fieldsets = [
         (None, {"fields": [("name", "agent_id"), "details", "tenant"]}),
-        ("Model", {"fields": [("vendor", "model"), "system_prompt", "greeting"]}),
+        ("Model", {"fields": [("vendor", "model"), "system_prompt", "greeting", "fallbacks"]}),
         (
             "Tuning",
             {
@@ -73,7 +75,7 @@ class AgentAdmin(SoftDeleteAdmin):
         configured = str(agent.setting("model") or "")
         if what_it_lacks(agent):
             return configured
-        target = target_for(agent.setting("vendor"), configured)
+        target = targets_of(config_of(agent))[0]
         called = model_to_call(target, target.endpoints[0]).name
         return called if called == configured else f"{called}, replacing {configured}"
 
@@ -110,20 +112,19 @@ class _Trial:
     agent: AgentInfo
     reply: Reply = field(default_factory=Reply)
     failure: str = ""
-    detail: str = ""
     seconds: float = 0
 
     async def run(self) -> None:
         began = time.monotonic()
         try:
             config = config_of(self.agent)
-            target = await database.admin_pool.run(target_for, config.vendor, config.model)
+            targets = await database.admin_pool.run(targets_of, config)
             prompt = Prompt(TEST_QUESTION, config.system_prompt)
-            await ask(target=target, prompt=prompt, options=config.options, reply=self.reply)
+            await Asking(prompt, config.options, self.reply).ask(targets)
         except Refusal as refusal:
             self.failure = f"{refusal.message} ({refusal.code})"
         except VendorError as error:
-            self.failure, self.detail = f"{error.message} ({error.kind})", error.detail
+            self.failure = f"{error.message} ({error.kind})"
         self.seconds = time.monotonic() - began
         owner = Caller(self.agent.tenant_id, self.agent.user_id)
         await database.admin_pool.run(self.reply.record_usage, owner, self.agent.agent_id, "test")

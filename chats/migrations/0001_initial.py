@@ -17,6 +17,16 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Worker",
+            fields=[
+                ("id", models.CharField(max_length=32, primary_key=True, serialize=False)),
+                ("beat", models.BigIntegerField()),
+            ],
+            options={
+                "db_table": "chat_worker",
+            },
+        ),
+        migrations.CreateModel(
             name="ChatInfo",
             fields=[
                 (
@@ -78,6 +88,8 @@ class Migration(migrations.Migration):
                 ),
                 ("version", models.PositiveIntegerField(default=1)),
                 ("node_id", models.CharField(blank=True, max_length=127)),
+                ("versions", models.PositiveIntegerField(default=1)),
+                ("last_run_id", models.CharField(max_length=32, null=True)),
                 ("round_id", models.CharField(max_length=127, null=True)),
                 ("remark", models.CharField(max_length=500, null=True)),
                 ("creator", models.CharField(blank=True, max_length=127)),
@@ -156,6 +168,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("claim", models.CharField(max_length=148, null=True, unique=True)),
+                ("worker", models.CharField(db_index=True, max_length=32, null=True)),
+                ("stop_requested", models.BooleanField(default=False)),
+                ("background", models.BooleanField(default=False)),
+                ("idempotency_key", models.CharField(max_length=64, null=True, unique=True)),
+                ("request_digest", models.CharField(blank=True, max_length=64)),
+                ("key_id", models.BigIntegerField(null=True)),
+                ("estimated_input", models.BigIntegerField(default=0)),
                 ("question", models.TextField(null=True)),
                 ("answer", models.TextField(null=True)),
                 ("reasoning", models.TextField(blank=True)),

@@ -24,7 +24,7 @@ logger = logging.getLogger(__name__)
 
 B = TypeVar("B", bound=BaseModel)
 KEEP_ALIVE = b": keep-alive\n\n"
-encode = msgspec.json.Encoder().encode
+encode = msgspec.json.Encoder(enc_hook=BaseModel.model_dump).encode
 
 
 class ApiView(APIView):
@@ -43,6 +43,10 @@ class ApiView(APIView):
     @property
     def caller(self) -> Caller:
         return cast(Caller, self.request.user)
+
+    @property
+    def idempotency_key(self) -> str:
+        return str(self.request.META.get("HTTP_IDEMPOTENCY_KEY", ""))
 
     def body(self, shape: type[B]) -> B:
         return checked(shape, self.request.data if self.request.stream else {})

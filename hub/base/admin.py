@@ -24,7 +24,7 @@ class ExactText(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
     def has_changed(self, initial: Any, data: Any) -> bool:
-        return self.to_python(initial) != self.to_python(data)
+        return self.to_python(self.prepare_value(initial)) != self.to_python(data)
 
 
 class SoftDeleteAdmin(ModelAdmin):

@@ -1,7 +1,6 @@
 """Work that no request waits for: on Celery with Redis, and on this process's threads without.
 
-A task may be run twice, or lost. So each is idempotent, and whatever must happen is marked as due
-in the database, where a periodic task finds it.
+A task may be run twice, or lost. What must not be lost is a job: see `jobs`.
 """
 
 import asyncio
@@ -35,9 +34,12 @@ _threads = ThreadPoolExecutor(1 if settings.REDIS_URL else 4, thread_name_prefix
 _room = threading.BoundedSemaphore(1000)  # a backlog past this is dropped, and found again later
 
 
-def enqueue(task: Task, *args: Any) -> None:
+def enqueue(task: Task, *args: Any, delay: float = 0) -> None:
     """Once the transaction has committed, and on another thread: a broker never slows a request."""
-    transaction.on_commit(lambda: _submit(task, args))
+    timer = threading.Timer(delay, _submit, (task, args)) if delay else None
+    if timer:
+        timer.daemon = True
+    transaction.on_commit(timer.start if timer else lambda: _submit(task, args))
 
 
 async def keep_schedule() -> None:

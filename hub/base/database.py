@@ -13,11 +13,12 @@ from functools import partial
 from typing import ParamSpec, TypeVar
 
 from django.conf import settings
-from django.db import close_old_connections, connection, transaction
+from django.db import OperationalError, close_old_connections, connection, transaction
 
 from hub.base.errors import Refusal
 
 _TRIES = 10
+_DEADLOCK = 1213
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -25,13 +26,25 @@ T = TypeVar("T")
 
 class Pool:
     def __init__(self, name: str, threads: int) -> None:
-        self._threads = ThreadPoolExecutor(threads, thread_name_prefix=name)
+        self._threads = ThreadPoolExecutor(threads, name, initializer=_limit_waits)
 
     def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
         job = partial(work, *args, **kwargs)
         in_context = contextvars.copy_context().run  # which carries the trace
         loop = asyncio.get_running_loop()
         return loop.run_in_executor(self._threads, in_context, _with_good_connection, job)
+
+
+def _limit_waits() -> None:
+    """On a server's threads, but not in a migration or an import, nothing waits on MySQL for long.
+
+    `wait_timeout` also frees the locks of a host that has lost power in mid-transaction.
+    """
+    if connection.vendor == "mysql":
+        options = connection.settings_dict["OPTIONS"]
+        limits = f"{options['init_command']}, wait_timeout=25, innodb_lock_wait_timeout=5"
+        options = {**options, "init_command": limits, "read_timeout": 30, "write_timeout": 30}
+        connection.settings_dict = {**connection.settings_dict, "OPTIONS": options}
 
 
 def _with_good_connection(job: Callable[[], T]) -> T:
@@ -48,9 +61,21 @@ _writer = threading.Lock() if _is_sqlite else nullcontext()
 
 
 def atomically(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    # Inside another transaction SQLite's own lock is held already, and `_writer` must come first.
-    with nullcontext() if connection.in_atomic_block else _writer, transaction.atomic():
+    """In a transaction, which is run again after a deadlock or a Conflict."""
+    return retrying(lambda: try_atomically(work, *args, **kwargs))
+
+
+def try_atomically(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """For work that cannot simply be run again: a deadlock is raised as a Conflict."""
+    if connection.in_atomic_block:  # as in admin. SQLite's lock is held, and a deadlock undoes all
         return work(*args, **kwargs)
+    try:
+        with _writer, transaction.atomic():
+            return work(*args, **kwargs)
+    except OperationalError as error:
+        if error.args[0] == _DEADLOCK:
+            raise Conflict from error
+        raise
 
 
 class Conflict(Exception):

@@ -38,3 +38,16 @@ class Installation(models.Model):
 
     def __str__(self) -> str:
         return f"installed {self.created:%Y-%m-%d}"
+
+
+class PendingJob(models.Model):
+    name = models.CharField(max_length=255)
+    args = models.JSONField()
+    due = models.DateTimeField(default=timezone.now, db_index=True)
+    tries = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        db_table = "hub_job"
+
+    def __str__(self) -> str:
+        return f"{self.name}{tuple(self.args)}"

@@ -11,6 +11,10 @@ DEFAULT_USER_ID = 1
 
 class Tenant(models.Model):
     name = models.CharField(max_length=ID_LENGTH, unique=True, validators=[validate_id])
+    webhook_url = models.CharField(
+        "webhook URL", max_length=500, blank=True, help_text="Told when a background turn ends."
+    )
+    encrypted_webhook_secret = models.TextField(blank=True, editable=False)
     retention_days = models.PositiveIntegerField(
         null=True,
         blank=True,

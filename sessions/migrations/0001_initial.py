@@ -60,8 +60,8 @@ class Migration(migrations.Migration):
                     models.CharField(blank=True, max_length=4000, null=True, verbose_name="name"),
                 ),
                 ("agent_id", models.CharField(blank=True, max_length=127, verbose_name="agent")),
-                ("title_due", models.DateTimeField(db_index=True, editable=False, null=True)),
-                ("title_tries", models.PositiveSmallIntegerField(default=0, editable=False)),
+                ("named_by_person", models.BooleanField(default=False, editable=False)),
+                ("title_asked", models.BooleanField(default=False, editable=False)),
                 ("deleted_at", models.DateTimeField(db_index=True, editable=False, null=True)),
                 (
                     "revision",

@@ -1,7 +1,4 @@
-from datetime import timedelta
-
 import pytest
-from django.utils import timezone
 
 from chats import naming
 from hub.usage.models import UsageEntry
@@ -12,12 +9,6 @@ from tests.support.fake_vendor import Refuse
 
 def name():
     return SessionInfo.objects.get().session_name
-
-
-def make_overdue():
-    SessionInfo.objects.exclude(title_due=None).update(
-        title_due=timezone.now() - timedelta(hours=1)
-    )
 
 
 def test_the_first_question_names_the_session(client, queued):
@@ -40,24 +31,21 @@ class TestByAModel:
         assert UsageEntry.objects.filter(purpose="title").count() == 1
 
     def test_never_over_a_name_given_meanwhile(self, queued, monkeypatch):
-        monkeypatch.setattr(naming, "_ask_for_title", lambda s, _: rename(s, "Mine") or "Theirs")
+        session = SessionInfo.objects.get()
+        monkeypatch.setattr(naming, "run_errand", lambda *_, **__: rename(session, "Mine") or "X")
         queued.run()
         assert name() == "Mine"
 
     def test_a_lost_task_is_picked_up(self, vendor, queued):
         queued.clear()
-        make_overdue()
         vendor.will("Found")
-        naming.name_overdue_sessions()
-        queued.run()
+        queued.run_overdue()
         assert name() == "Found"
 
     def test_it_gives_up_after_three_tries(self, vendor, queued):
         vendor.will(Refuse(402, "no credit"), times=9)
         for _ in range(5):
-            queued.run()
-            make_overdue()
-            naming.name_overdue_sessions()
+            queued.run_overdue()
         assert (name(), len(vendor.calls)) == ("Q", 4)
 
 

@@ -1,5 +1,4 @@
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import pytest
 
@@ -7,6 +6,7 @@ from tests.server.test_worker import AUTO_TITLE
 from tests.support.client import Client
 from tests.support.fake_vendor import Refuse
 from tests.support.processes import wait_for
+from tests.support.receiver import http_server
 
 pytestmark = pytest.mark.standalone
 
@@ -17,24 +17,19 @@ TRACE, PARENT = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
 def collector():
     service = pytest.importorskip("opentelemetry.proto.collector.trace.v1.trace_service_pb2")
 
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = self.rfile.read(int(self.headers["Content-Length"]))
-            for resource in service.ExportTraceServiceRequest.FromString(body).resource_spans:
-                server.spans += [span for scope in resource.scope_spans for span in scope.spans]
-            self.send_response(200 if self.path == "/v1/traces" else 404)
-            self.end_headers()
+    spans = []
 
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.spans = []
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server
-        server.shutdown()
+    def respond(path, headers, body):
+        for resource in service.ExportTraceServiceRequest.FromString(body).resource_spans:
+            spans.extend(span for scope in resource.scope_spans for span in scope.spans)
+        return 200 if path == "/v1/traces" else 404, {}, b""
+
+    with http_server(respond) as url:
+        yield SimpleNamespace(url=url, spans=spans)
 
 
 def test_one_trace_from_the_caller_to_the_worker(production, sql, vendor, collector):
-    endpoint = f"http://127.0.0.1:{collector.server_port}"
-    hub = production(OTEL_EXPORTER_OTLP_ENDPOINT=endpoint, OTEL_BSP_SCHEDULE_DELAY="100")
+    hub = production(OTEL_EXPORTER_OTLP_ENDPOINT=collector.url, OTEL_BSP_SCHEDULE_DELAY="100")
     with hub, hub.celery("worker"):
         sql(AUTO_TITLE)
         client = Client(hub.url, hub.first_key)
@@ -42,12 +37,12 @@ def test_one_trace_from_the_caller_to_the_worker(production, sql, vendor, collec
         client.ask("private words", agent="3")
         client.headers["traceparent"] = f"00-{TRACE}-{PARENT}-01"
         client.ask("private words", agent="3")
-        wait_for(lambda: any("name_session" in span.name for span in collector.spans), 60)
+        wait_for(lambda: any("run_job" in span.name for span in collector.spans), 60)
         hub.stop()
 
     spans = {span.span_id.hex(): span for span in collector.spans if span.trace_id.hex() == TRACE}
     names = {PARENT: "caller"} | {key: span.name for key, span in spans.items()}
-    request, task = "POST /ai-model-hub/ai/stream/chat", "task chats.naming.name_session"
+    request, task = "POST /ai-model-hub/ai/stream/chat", "task hub.base.jobs.run_job"
     assert {(names[span.parent_span_id.hex()], span.name) for span in spans.values()} == {
         ("caller", request),
         (request, "execute_up"),

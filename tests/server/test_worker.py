@@ -35,7 +35,6 @@ def test_a_real_worker_and_beat(production, sql, vendor, redis_server):
         assert history.client.ask(agent="3", session="outage").error is None
         redis_server.kill()
         redis_server.start()
-        sql("UPDATE session_info SET title_due = title_due - INTERVAL 1 HOUR")
         wait_for(lambda: name_of(history.client, "outage") == "Picked up later", 60)
 
 

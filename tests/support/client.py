@@ -1,11 +1,13 @@
 """A client of the hub, over real HTTP."""
 
 import json
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import httpx
 
 ASK = "/ai-model-hub/ai/stream/chat"
+CHATS = "/api/v1/chats"
 
 
 @dataclass
@@ -28,6 +30,18 @@ def events_of(response):
                 )
                 yield Event(fields.get("event"), fields.get("id"), payload)
     assert not pending
+
+
+def text_of(events, name="delta"):
+    return "".join(event.data["text"] for event in events if event.name == name)
+
+
+def read_until(events, text):
+    """The events up to the one that completes this text."""
+    seen = []
+    while text_of(seen) != text:
+        seen.append(next(events))
+    return seen
 
 
 class Answer:
@@ -59,6 +73,32 @@ class Client(httpx.Client):
 
     def ask(self, content="Q", agent="test", **fields):
         return Answer(self.try_ask(content, agent, **fields))
+
+    def try_chat(self, content="Q", agent="test", key=None, **fields):
+        headers = {"Idempotency-Key": key} if key else {}
+        return self.post(
+            CHATS, json={"content": content, "agent": agent, **fields}, headers=headers
+        )
+
+    def chat(self, *arguments, **fields):
+        response = self.try_chat(*arguments, **fields)
+        assert response.status_code == (202 if fields.get("background") else 200), response.text
+        return response.json()
+
+    def begin(self, *arguments, **fields):
+        """Start a turn, and return its address."""
+        return f"{CHATS}/{self.chat(*arguments, background=True, **fields)['id']}"
+
+    @contextmanager
+    def listen(self, chat, after=None):
+        headers = {"Last-Event-ID": after} if after else {}
+        with self.stream("GET", f"{chat}/events", headers=headers) as response:
+            assert response.status_code == 200, response.read()
+            yield events_of(response)
+
+    def events(self, chat, after=None):
+        with self.listen(chat, after) as events:
+            return list(events)
 
     def ask_streaming(self, content="Q", agent="test", **fields):
         return self.stream("POST", ASK, json={"content": content, "agent": agent, **fields})

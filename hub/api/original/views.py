@@ -5,7 +5,7 @@ from rest_framework.request import Request
 
 from agents.access import access_agent, agents_of
 from chats.access import access_chat, access_earlier_answer
-from chats.runner import runner
+from chats.live import start_turn
 from chats.turn import TurnRequest
 from hub.api.auth import KeyAuthentication
 from hub.api.bodies import OptionalId
@@ -40,16 +40,17 @@ class Ask(_View):
 
     def post(self, request: Request) -> Stream:
         body = self.body(AskBody)
-        live = runner.start(
+        turn = start_turn(
             TurnRequest(
                 caller=self.caller,
                 question=body.content,
                 agent_id=body.agent,
                 session_id=body.session,
                 chat_id=body.id,
+                idempotency_key=self.idempotency_key,
             )
         )
-        return event_stream(frames(live, names_events=self.names_events))
+        return event_stream(frames(turn, names_events=self.names_events))
 
 
 class Agent(_View):

@@ -26,4 +26,22 @@ class Migration(migrations.Migration):
                 "db_table": "hub_installation",
             },
         ),
+        migrations.CreateModel(
+            name="PendingJob",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("args", models.JSONField()),
+                ("due", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                ("tries", models.PositiveSmallIntegerField(default=0)),
+            ],
+            options={
+                "db_table": "hub_job",
+            },
+        ),
     ]

@@ -10,10 +10,11 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.core.management import BaseCommand
 from django.db import connection, connections
+from filelock import BaseFileLock, FileLock, Timeout
 from uvicorn.supervisors import Multiprocess
 
 from agents import targets
-from chats import steps
+from chats import leases, steps
 from hub import discovery, installation
 from vendors import BUILT_IN, environment, vendor_named
 
@@ -36,8 +37,11 @@ class Command(BaseCommand):
         _check_settings(workers)
         # Before the first start is used up: its password is shown only once.
         listener = _listen(host, port)
+        self._sole_server = _lock_sqlite() if connection.vendor == "sqlite" else None
         installation.ensure_tables(migrate=not no_migrate)
         first = installation.install_once()
+        if self._sole_server:
+            leases.interrupt_all()
         self.stdout.write(_banner(_address(listener), first))
         self.stdout.flush()
         connections.close_all()
@@ -79,6 +83,17 @@ def _check_settings(workers: int) -> None:
             targets.environment_endpoint(name)
         except ValueError as error:
             raise ImproperlyConfigured(str(error)) from None
+
+
+def _lock_sqlite() -> BaseFileLock:
+    lock = FileLock(f"{settings.HUB_DATABASE_LABEL}.lock")
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise ImproperlyConfigured(
+            "another server is using this SQLite file. More than one needs MySQL and Redis."
+        ) from None
+    return lock
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -28,6 +28,16 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 (
+                    "webhook_url",
+                    models.CharField(
+                        blank=True,
+                        help_text="Told when a background turn ends.",
+                        max_length=500,
+                        verbose_name="webhook URL",
+                    ),
+                ),
+                ("encrypted_webhook_secret", models.TextField(blank=True, editable=False)),
+                (
                     "retention_days",
                     models.PositiveIntegerField(
                         blank=True,

@@ -1,0 +1,71 @@
+"""A turn's first transaction: claim the session's node and commit the question."""
+
+from django.db import IntegrityError
+from django.utils import timezone
+
+from chats.models import Run, State
+from chats.turn import Turn
+from chats.versions import busy_with
+from hub.base import prepared
+from hub.base.database import Conflict
+from hub.base.prepared import Prepared, arg
+from sessions.models import SessionInfo
+from sessions.titles import title_from
+
+_claimed_by = Prepared(
+    Run.objects.filter(claim=arg("claim")).values_list("chat_ref__chat_id", "idempotency_key")
+)
+
+
+def begin(turn: Turn) -> None:
+    """Raises Conflict if what the turn was built on has changed since it was read."""
+    try:
+        _touch_session(turn)
+        _claim(turn)
+        _save_question(turn)
+    except IntegrityError as error:  # another request has just taken one of the ids
+        raise Conflict from error
+
+
+def _touch_session(turn: Turn) -> None:
+    """This takes the session's lock, as every write to its chats does first."""
+    session = turn.session
+    if turn.chat.pk is None:  # trying another agent on one chat does not change the session's
+        session.agent_id = turn.agent.agent_id
+    if session.pk is None:
+        session.session_name = title_from(turn.request.question)
+        prepared.insert(session)
+        return
+    unchanged: dict[str, str | int] = {"revision": session.revision}
+    if not prepared.update(
+        session, only_if=unchanged, agent_id=session.agent_id, updated=timezone.now()
+    ):
+        raise Conflict
+    if session.session_name is None:
+        unnamed = SessionInfo.objects.filter(pk=session.pk, session_name=None)
+        unnamed.update(session_name=title_from(turn.request.question))
+
+
+def _claim(turn: Turn) -> None:
+    turn.run.claim = f"{turn.session.pk}:{turn.chat.node_id}"
+    if holder := _claimed_by.first(claim=turn.run.claim):
+        chat_id, key = holder
+        is_twin = key is not None and key == turn.run.idempotency_key
+        raise Conflict if is_twin else busy_with(chat_id)
+
+
+def _save_question(turn: Turn) -> None:
+    chat, run, question = turn.chat, turn.run, turn.request.question
+    if chat.pk is None:
+        chat.session_ref_id, chat.run_id, chat.last_run_id = turn.session.pk, run.pk, run.pk
+        chat.question, chat.answer, chat.state = question, "", State.RUNNING
+        prepared.insert(chat)
+    elif not chat.answer and chat.state != State.COMPLETED:  # nothing to keep: as a first answer
+        prepared.update(
+            chat, question=question, state=State.RUNNING, run_id=run.pk, last_run_id=run.pk
+        )
+    else:
+        run.question = question
+        prepared.update(chat, last_run_id=run.pk)
+    run.chat_ref_id = chat.pk
+    prepared.insert(run)

@@ -1,0 +1,119 @@
+"""A turn's last transaction: commit its answer and how it ended, exactly once.
+
+The process that ran the turn ends it. If that process is taken for dead, another does, and then
+finds the first one locked out should it wake up.
+"""
+
+from copy import copy
+
+from django.utils import timezone
+
+from agents.reply import estimated_usage
+from chats import history, naming, versions, webhooks
+from chats.models import ChatInfo, Run, State
+from chats.outcome import Outcome, outcome_of_run
+from chats.turn import INTERRUPTED, Ending, Turn
+from hub.base import prepared
+from hub.base.prepared import Prepared, arg
+from hub.tenants.access import Caller
+from hub.usage import ledger
+from sessions.access import lock_session
+from sessions.models import SessionInfo
+
+_still_running = Prepared(Run.objects.filter(pk=arg("id"), state=State.RUNNING).values_list("id"))
+
+
+def finish(turn: Turn, ending: Ending) -> Outcome:
+    """May be called again after a failure, also one that left it unknown whether it committed."""
+    chat, run, reply = copy(turn.chat), copy(turn.run), turn.reply
+    session = lock_session(turn.session.pk)
+    if session is None or not _still_running.first(id=run.pk):
+        return outcome_of_run(run.pk) or unsaved(turn)
+    if session.revision != turn.session.revision:  # the chat may have been edited or deleted
+        chat.refresh_from_db()
+    run.usage = reply.record_usage(turn.request.caller, run.agent_id, "answer")
+    run.reasoning = reply.reasoning
+    if last := reply.last:
+        run.vendor, run.model = last.vendor, last.call.model.name
+        run.finish_reason = last.finish_reason[:64]
+    outcome = _settle(session, chat, run, reply.text, ending)
+    if turn.config.auto_title and ending.state == State.COMPLETED and not session.title_asked:
+        prepared.update(session, title_asked=True)
+        naming.name_session.schedule(session.pk)
+    return outcome
+
+
+def interrupt(run_id: str) -> None:
+    """End a run whose process is gone, with the text of its last checkpoint."""
+    runs = Run.objects.filter(pk=run_id, state=State.RUNNING)
+    session = lock_session(runs.values_list("chat_ref__session_ref", flat=True).first() or 0)
+    run = runs.select_for_update().first()
+    if session is None or run is None:
+        return
+    chat, text = run.chat_ref, run.answer or ""
+    if run.estimated_input:
+        run.usage = ledger.record(
+            caller=Caller(chat.tenant_id, chat.user_id, key_id=run.key_id),
+            agent_id=run.agent_id,
+            purpose="answer",
+            vendor=run.vendor,
+            model=run.model,
+            usage=estimated_usage(run.estimated_input, text, run.reasoning),
+        )
+    _settle(session, chat, run, text, INTERRUPTED)
+
+
+def unsaved(turn: Turn) -> Outcome:
+    """What listeners are told of a turn whose answer is not stored."""
+    run = copy(turn.run)
+    run.state, run.error_code = INTERRUPTED.state, INTERRUPTED.code
+    run.error_message = "The answer could not be stored."
+    return Outcome(turn.chat, run, turn.request.question, "", None)
+
+
+def _settle(session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: Ending) -> Outcome:
+    is_first_answer, now = chat.run_id == run.pk, timezone.now()
+    question = (chat.question if is_first_answer else run.question) or ""
+    kept = is_first_answer or _worth(ending.state, text) >= _worth(chat.state, chat.answer)
+    if is_first_answer:
+        prepared.update(chat, answer=text, state=ending.state, updated=now)
+    elif kept:
+        versions.replace_answer(
+            chat,
+            question=question,
+            answer=text,
+            request_content=chat.request_content if question == chat.question else None,
+            response_content=None,
+            state=ending.state,
+            version=chat.versions + 1,
+            versions=chat.versions + 1,
+            run_id=run.pk,
+        )
+    prepared.update(
+        run,
+        **{
+            name: getattr(run, name)
+            for name in ("reasoning", "vendor", "model", "finish_reason", "usage_id")
+        },
+        state=ending.state,
+        claim=None,
+        worker=None,
+        question=None if kept else question,
+        answer=None if kept else text,
+        error_code=ending.code,
+        error_message=ending.message,
+        error_detail=ending.detail,
+        ended=now,
+    )
+    is_new_round = is_first_answer and ending.state == State.COMPLETED and not chat.status
+    history.changed(session, chat.node_id, new_round=chat if is_new_round else None)
+    if run.background:
+        webhooks.announce(chat, run)
+    return Outcome(chat, run, question, text, chat.version if kept else None)
+
+
+def _worth(state: str, answer: str | None) -> int:
+    """A re-answer replaces an answer only if it got at least as far."""
+    if state == State.COMPLETED:
+        return 3
+    return 0 if not answer else 2 if state == State.STOPPED else 1

@@ -1,0 +1,76 @@
+"""What a protocol does with turns: start one, listen to one, stop one. From any process."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, nullcontext, suppress
+from dataclasses import dataclass
+from functools import partial
+
+from django.db import transaction
+from django.db.models import QuerySet
+
+from chats import duplicates
+from chats.feed import END, Event, Feed, Position
+from chats.models import ChatInfo, Run, State
+from chats.outcome import Outcome
+from chats.relay import relay, send_stop
+from chats.runner import runner
+from chats.turn import STOPPED, TurnRequest
+from hub.base.database import retrying
+
+
+@dataclass(frozen=True, slots=True)
+class Listening:
+    """A turn that is running or has ended, here or elsewhere."""
+
+    known: Outcome  # what was stored when it was looked up
+    _feed: Feed | None = None
+
+    async def events(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
+        """Its pieces after `position`, and last its outcome."""
+        live = runner.turns.get(self.known.run.pk)
+        feed = self._feed or (live and live.feed)
+        if feed is None and self.known.state != State.RUNNING:
+            (feed := Feed()).catch_up(self.known)
+        async with (
+            nullcontext(feed) if feed else relay.mirror(self.known) as source,
+            aclosing(source.listen(position)) as events,
+        ):
+            async for event in events:
+                yield event
+
+    async def outcome(self, within: float | None = None) -> Outcome:
+        """How it ended; or what was known, if that takes longer than `within` seconds."""
+        last = self.known
+        with suppress(TimeoutError):
+            async with asyncio.timeout(within), aclosing(self.events(END)) as events:
+                async for event in events:
+                    last = event if isinstance(event, Outcome) else last
+        return last
+
+
+def start_turn(request: TurnRequest) -> Listening:
+    """Call this on a database thread. When it returns, the question is committed."""
+
+    def start() -> Listening:
+        if earlier := duplicates.earlier_turn(request):
+            return Listening(earlier)
+        live = runner.start(request)
+        chat, run = live.turn.chat, live.turn.run
+        version = chat.version if chat.run_id == run.pk else None
+        return Listening(Outcome(chat, run, request.question, "", version), live.feed)
+
+    return retrying(start)
+
+
+def stop_turns(chats: QuerySet[ChatInfo]) -> None:
+    """The flag in the database is what counts. The message only makes it quick."""
+    running = Run.objects.filter(chat_ref__in=chats, worker__isnull=False)
+    for run_id, worker in running.values_list("id", "worker"):
+        transaction.on_commit(partial(_signal_stop, run_id, worker or ""))
+        Run.objects.filter(pk=run_id).update(stop_requested=True)
+
+
+def _signal_stop(run_id: str, worker: str) -> None:
+    if not runner.halt(run_id, STOPPED):
+        send_stop(run_id, worker)

@@ -1,0 +1,94 @@
+"""The leases' rules, a tick at a time. tests/server/test_faults.py kills real processes."""
+
+import pytest
+from django.db import OperationalError
+
+from chats import beginning, ending, leases
+from chats.models import ChatInfo, Run, Worker
+from hub.base import database
+from tests.support.client import CHATS
+
+
+@pytest.fixture
+def elsewhere(client):
+    """A chat that another process is running."""
+    chat = ChatInfo.objects.get(chat_id=client.chat(session="s")["id"])
+    ChatInfo.objects.update(state="running", answer="")
+    Run.objects.update(
+        state="running", worker="other", answer="so far", estimated_input=5, usage=None
+    )
+    Worker.objects.create(id="other", beat=1)
+    return f"{CHATS}/{chat.chat_id}"
+
+
+def look(reaper, times):
+    for _ in range(times):
+        reaper.look()
+    return Run.objects.get().state
+
+
+def test_a_process_that_stops_beating_is_dead(client, elsewhere):
+    reaper = leases.Reaper()
+    assert look(reaper, leases.LOOKS_UNTIL_DEAD) == "running"
+    Worker.objects.update(beat=2)
+    assert look(reaper, leases.LOOKS_UNTIL_DEAD) == "running"
+    assert look(reaper, 1) == "interrupted"
+    chat = client.get(elsewhere).json()
+    assert (chat["answer"], chat["usage"]["input_tokens"], chat["usage"]["estimated"]) == (
+        "so far",
+        5,
+        True,
+    )
+
+
+def test_an_outage_starts_the_count_again(elsewhere, monkeypatch):
+    def unreachable(*_):
+        raise OperationalError(2002, "gone")
+
+    reaper = leases.Reaper()
+    look(reaper, leases.LOOKS_UNTIL_DEAD)
+    with monkeypatch.context() as outage, pytest.raises(OperationalError):  # noqa: PT012
+        outage.setattr(Worker.objects, "values_list", unreachable)
+        reaper.look()
+    assert look(reaper, leases.LOOKS_UNTIL_DEAD) == "running"
+    assert look(reaper, 1) == "interrupted"
+
+
+def fail_once(monkeypatch, module, name, error):
+    """The work is done, and then the error is raised."""
+    real, errors = getattr(module, name), [error]
+
+    def failing(*arguments):
+        result = real(*arguments)
+        if errors:
+            raise errors.pop()
+        return result
+
+    monkeypatch.setattr(module, name, failing)
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "number"),
+    [
+        (beginning, "begin", 1213),
+        (ending, "finish", 1213),
+        (ending, "finish", 2013),
+        (database, "try_atomically", 2013),
+    ],
+    ids=["deadlock before", "deadlock after", "lost before the commit", "lost after the commit"],
+)
+def test_database_errors_lose_and_double_nothing(client, vendor, monkeypatch, module, name, number):
+    chat = f"{CHATS}/{client.chat('old')['id']}"
+    fail_once(monkeypatch, module, name, OperationalError(number, "trouble"))
+    assert client.post(f"{chat}/regenerate", json={"content": "new"}).json()["state"] == "completed"
+
+    versions = client.get(f"{chat}/versions").json()["results"]
+    assert [each["answer"] for each in versions] == ["re: old", "re: new"]
+    assert len(vendor.calls) == 2
+
+
+def test_success_is_not_announced_for_what_cannot_be_saved(client, monkeypatch):
+    fail_once(monkeypatch, ending, "finish", ValueError("a fault"))
+    assert client.chat()["state"] == "interrupted"
+    database.atomically(ending.interrupt, Run.objects.get().pk)  # as the leases soon would
+    assert ChatInfo.objects.get().state == "interrupted"
