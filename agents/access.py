@@ -1,17 +1,19 @@
 """From a client's agent id to an agent."""
 
+from collections.abc import Sequence
+from functools import cache
+
 from django.db.models import QuerySet
-from django.utils import timezone
 from pydantic import ValidationError
 
 from agents.config import AgentConfig
 from agents.models import AgentInfo
-from agents.targets import targets_of
+from agents.targets import endpoints_of, what_is_missing
 from hub.base.errors import Refusal, not_found, problems
 from hub.base.ids import id_problem
-from hub.base.models import Status
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
+from vendors import vendor_named
 
 _by_id = Prepared(AgentInfo.objects.filter(tenant=arg("tenant"), agent_id=arg("id"), alive=1))
 
@@ -43,14 +45,21 @@ def config_of(agent: AgentInfo) -> AgentConfig:
         raise Refusal(503, "not_configured", message) from None
 
 
+def what_they_lack(agents: Sequence[AgentInfo]) -> list[str | None]:
+    """Why each cannot be asked, as far as can be told without calling its vendor."""
+    has_endpoints = cache(lambda name: bool(endpoints_of(vendor_named(name))))
+
+    def lack(agent: AgentInfo) -> str | None:
+        try:
+            config = config_of(agent)
+        except Refusal as refusal:
+            return refusal.message
+        if any(has_endpoints(choice.vendor) for choice in (config, *config.fallbacks)):
+            return None
+        return what_is_missing(vendor_named(config.vendor))
+
+    return [lack(agent) for agent in agents]
+
+
 def what_it_lacks(agent: AgentInfo) -> str | None:
-    """Why the agent cannot be asked, as far as can be told without calling its vendor."""
-    try:
-        targets_of(config_of(agent))
-    except Refusal as refusal:
-        return refusal.message
-    return None
-
-
-def delete_agent(agent: AgentInfo) -> None:
-    AgentInfo.objects.filter(pk=agent.pk).update(status=Status.DELETED, updated=timezone.now())
+    return what_they_lack([agent])[0]

@@ -2,7 +2,6 @@
 
 from typing import Annotated, Any
 
-from django.core.exceptions import ValidationError as DjangoValidationError
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from hub.base.errors import problems
@@ -29,7 +28,9 @@ class AgentConfig(ModelChoice):
 
     fallbacks: list[Annotated[ModelChoice, AfterValidator(_not_echo)]] = Field([], max_length=10)
     system_prompt: str = ""
+    variables: list[Annotated[str, Field(pattern=r"^\w{1,64}$")]] = []
     greeting: str = ""
+    suggested_questions: list[str] = Field([], max_length=20)
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None
     top_p: Annotated[float, Field(ge=0, le=1)] | None = None
     max_tokens: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
@@ -50,6 +51,8 @@ def config_problems(configs: Any) -> list[tuple[str, str]]:
     return []
 
 
-def validate_configs(configs: Any) -> None:
-    if found := config_problems(configs):
-        raise DjangoValidationError([f"{key or 'configs'}: {reason}" for key, reason in found])
+def shown_to_users(configs: Any) -> dict[str, Any]:
+    config = AgentConfig.model_construct() if config_problems(configs) else AgentConfig(**configs)
+    return {
+        name: getattr(config, name) for name in ("greeting", "suggested_questions", "variables")
+    }

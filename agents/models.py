@@ -5,8 +5,9 @@ from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
 
-from agents.config import VENDOR_NAME, validate_configs
+from agents.config import VENDOR_NAME
 from hub.base.ids import ID_LENGTH, validate_id
+from hub.base.jsonstream import why_not_storable
 from hub.tenants.models import OwnedRow
 
 _vendor_name = RegexValidator(VENDOR_NAME, "Use lower-case letters, digits, - and _.")
@@ -26,7 +27,8 @@ class AgentInfo(OwnedRow):
     )
     name = models.CharField(max_length=255)
     details = models.CharField(max_length=512, blank=True)
-    configs = models.JSONField(null=True, validators=[validate_configs])
+    configs = models.JSONField(null=True)
+    version = models.PositiveIntegerField(default=1, db_default=1, editable=False)
 
     objects = AgentManager()
 
@@ -48,9 +50,28 @@ class AgentInfo(OwnedRow):
         return self.tenant_id, self.agent_id
 
 
+class AgentVersion(models.Model):
+    agent = models.ForeignKey(AgentInfo, models.CASCADE, related_name="versions", db_index=False)
+    number = models.PositiveIntegerField()
+    name = models.CharField(max_length=255)
+    details = models.CharField(max_length=512)
+    configs = models.JSONField(null=True)
+    author = models.CharField(max_length=255)
+    created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        db_table = "agent_version"
+        constraints = [models.UniqueConstraint(fields=["agent", "number"], name="uniq_version")]
+
+    def __str__(self) -> str:
+        return f"{self.name}, version {self.number}"
+
+
 def _validate_extra(parameters: Any) -> None:
     if not isinstance(parameters, dict) or not isinstance(parameters.get("options", {}), dict):
         raise ValidationError('This must be a JSON object, such as {"seed": 1}; so must "options".')
+    if problem := why_not_storable(parameters):
+        raise ValidationError(problem)
     if taken := {"model", "messages", "stream"} & parameters.keys():
         raise ValidationError(f"The hub sets {', '.join(sorted(taken))} itself.")
 
@@ -135,7 +156,8 @@ class CatalogueModel(models.Model):
 
     def clean(self) -> None:
         self.extra_parameters = self.extra_parameters or {}
-        if not self.currency and (self.input_price or self.cached_input_price or self.output_price):
+        prices = self.input_price, self.cached_input_price, self.output_price
+        if not self.currency and any(price is not None for price in prices):
             raise ValidationError({"currency": "A price needs its currency."})
 
 

@@ -15,6 +15,11 @@ class Round(NamedTuple):
     answer: str
     chat_id: str = ""
 
+    @property
+    def has_text(self) -> bool:
+        """Some vendors refuse a message with none."""
+        return all(text and not text.isspace() for text in (self.question, self.answer))
+
 
 @dataclass(slots=True)
 class Prompt:
@@ -32,8 +37,7 @@ class Prompt:
 
     def rounds_that_fit(self, model: Model, max_tokens: int | None) -> list[Round]:
         """The newest whole rounds that leave room for an answer. The question is never cut."""
-        # Some vendors refuse a message with no text.
-        rounds = [r for r in self.rounds if r.question.strip() and r.answer.strip()]
+        rounds = [earlier for earlier in self.rounds if earlier.has_text]
         if model.window is None:
             return rounds
         self.check_fit(model)

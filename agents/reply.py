@@ -10,7 +10,7 @@ from hub.tenants.access import Caller
 from hub.usage import ledger
 from hub.usage.models import UsageEntry
 from vendors.errors import Kind, VendorError
-from vendors.types import Call, Chunk, Usage
+from vendors.types import Call, Chunk, Model, Usage
 
 
 @dataclass(slots=True)
@@ -79,19 +79,20 @@ class Reply:
 
     def record_usage(self, caller: Caller, agent_id: str, purpose: str) -> UsageEntry | None:
         """One entry for each model that was used. Returns that of the model asked last."""
-        used: dict[tuple[str, str], Usage] = {}
+        used: dict[tuple[str, str], tuple[Model, Usage]] = {}
         for attempt in self.attempts:
             if usage := attempt.usage():
-                model = attempt.vendor, attempt.call.model.name
-                used[model] = used.pop(model, Usage()) + usage
+                model = attempt.call.model
+                _, so_far = used.pop((attempt.vendor, model.name), (model, Usage()))
+                used[attempt.vendor, model.name] = model, so_far + usage
         entry = None
-        for (vendor, name), usage in used.items():
+        for (vendor, _), (model, usage) in used.items():
             entry = ledger.record(
                 caller=caller,
                 agent_id=agent_id,
                 purpose=purpose,
                 vendor=vendor,
-                model=name,
+                model=model,
                 usage=usage,
             )
         return entry

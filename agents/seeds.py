@@ -6,25 +6,34 @@ from typing import Any
 
 from django.conf import settings
 
+from agents.editing import VERSIONED, save_agent
 from agents.models import AgentInfo, CatalogueModel
-from hub.tenants.access import user_named
 from hub.tenants.models import Tenant
 
 _ECHO: dict[str, Any] = {
     "agent_id": "echo",
     "name": "Echo (offline demo)",
     "details": "Not a model. Repeats the question, to try the hub with no vendor key.",
-    "configs": {"vendor": "echo", "model": "echo"},
+    "configs": {
+        "vendor": "echo",
+        "model": "echo",
+        "greeting": "I am not a model. I repeat what you write, so that you can try the hub.",
+        "suggested_questions": ["Hello!", "Is **Markdown** shown? Here is `code`.", "你好，世界"],
+    },
 }
 
 
 def seed_agents(tenant: Tenant) -> None:
     """An id that the tenant has, or once had, is left alone."""
-    owner = user_named(tenant.pk)
     taken = set(AgentInfo.objects.filter(tenant=tenant).values_list("agent_id", flat=True))
     for fields in [*_fixture("agents.json"), _ECHO]:
         if fields["agent_id"] not in taken:
-            AgentInfo.objects.create(**{**fields, "tenant": tenant, "user": owner})
+            agent = AgentInfo(
+                tenant=tenant,
+                agent_id=fields["agent_id"],
+                **{name: fields[name] for name in VERSIONED},
+            )
+            save_agent(agent, author="the first start")
 
 
 def seed_catalogue() -> None:

@@ -11,7 +11,7 @@ from hub.base.errors import Refusal
 from hub.base.prepared import Prepared, arg
 from vendors import BUILT_IN, environment, vendor_named
 from vendors.errors import Kind
-from vendors.types import Endpoint, Model, Vendor
+from vendors.types import Endpoint, Model, Prices, Vendor
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,17 +74,23 @@ def vendor_names() -> list[str]:
     return list(dict.fromkeys([*BUILT_IN, *added]))
 
 
+def model_named(vendor_name: str, name: str) -> Model:
+    return _look_up(vendor_named(vendor_name), name)[0]
+
+
 def _look_up(vendor: Vendor, name: str) -> tuple[Model, str]:
     """The model, and the name of its replacement."""
     row = _catalogued.first(vendor=vendor.name, name=name)
     if row is None:
         return Model(name, window=vendor.default_window), ""
+    prices = row.input_price, row.cached_input_price, row.output_price
     model = Model(
         name,
         window=row.context_window or vendor.default_window,
         max_output=row.max_output_tokens,
         reasons=row.reasons,
         sampling=row.sampling,
+        prices=Prices(row.currency, *prices) if row.currency else None,
         extra=row.extra_parameters,
     )
     return model, row.replacement

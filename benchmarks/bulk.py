@@ -17,15 +17,15 @@ def add_sessions(sql: Sql, *, user: str, prefix: str, sessions: int, rounds: int
     owner = add_user(sql, user)
     sql(f"""
         INSERT INTO session_info (tenant_id, user_id, session_id, session_name, agent_id, revision,
-            node_revisions, named_by_person, title_asked, updated)
-        SELECT 1, {owner}, CONCAT('{prefix}-', n), CONCAT('Session ', n), 'mock', n, '[]', 0, 0,
+            node_revisions, named_by_person, title_asked, pinned, archived, updated)
+        SELECT 1, {owner}, CONCAT('{prefix}-', n), CONCAT('Session ', n), 'mock', n, '[]', 0, 0, 0, 0,
             NOW() - INTERVAL n SECOND
         FROM ({_numbers(sessions)}) numbers""")
     sql(f"""
         INSERT INTO chat_info (tenant_id, user_id, session_ref_id, session_id, chat_id, node_id,
-            creator, state, version, versions, question, answer)
+            creator, state, version, versions, rating, comment, question, answer)
         SELECT 1, {owner}, s.id, s.session_id, CONCAT(s.session_id, '-', n), '', '', 'completed',
-            1, 1,
+            1, 1, '', '',
             CONCAT('What does fox number ', n, ' do? 狐狸做什么'),
             REPEAT('It jumps over the dog. ', 15)
         FROM session_info s JOIN ({_numbers(rounds)}) numbers

@@ -9,7 +9,7 @@ from chats.versions import busy_with
 from hub.base import prepared
 from hub.base.database import Conflict
 from hub.base.prepared import Prepared, arg
-from sessions.models import SessionInfo
+from sessions.access import lock_session
 from sessions.titles import title_from
 
 _claimed_by = Prepared(
@@ -36,14 +36,11 @@ def _touch_session(turn: Turn) -> None:
         session.session_name = title_from(turn.request.question)
         prepared.insert(session)
         return
-    unchanged: dict[str, str | int] = {"revision": session.revision}
-    if not prepared.update(
-        session, only_if=unchanged, agent_id=session.agent_id, updated=timezone.now()
-    ):
+    locked, node_id = lock_session(session.pk), turn.chat.node_id
+    if locked is None or locked.revision_of(node_id) != session.revision_of(node_id):
         raise Conflict
-    if session.session_name is None:
-        unnamed = SessionInfo.objects.filter(pk=session.pk, session_name=None)
-        unnamed.update(session_name=title_from(turn.request.question))
+    name = locked.session_name or title_from(turn.request.question)
+    prepared.update(session, session_name=name, agent_id=session.agent_id, updated=timezone.now())
 
 
 def _claim(turn: Turn) -> None:
@@ -62,10 +59,15 @@ def _save_question(turn: Turn) -> None:
         prepared.insert(chat)
     elif not chat.answer and chat.state != State.COMPLETED:  # nothing to keep: as a first answer
         prepared.update(
-            chat, question=question, state=State.RUNNING, run_id=run.pk, last_run_id=run.pk
+            chat,
+            question=question,
+            state=State.RUNNING,
+            run_id=run.pk,
+            last_run_id=run.pk,
+            variables=chat.variables,
         )
     else:
         run.question = question
-        prepared.update(chat, last_run_id=run.pk)
+        prepared.update(chat, last_run_id=run.pk, variables=chat.variables)
     run.chat_ref_id = chat.pk
     prepared.insert(run)

@@ -4,6 +4,8 @@ from typing import Any
 
 import msgspec
 
+from chats.models import Exchange
+
 Content = str | dict[str, Any] | list[dict[str, Any]]
 
 
@@ -36,16 +38,27 @@ def flat_messages(content: Content, role: str) -> list[dict[str, str]]:
     ]
 
 
-def flat_text(content: Content, role: str) -> str:
-    """What this role said. Another program's system prompt is not part of its user's question."""
-    messages = flat_messages(content, role)
-    said = [message for message in messages if message["role"] == role] or messages
+def said_by(role: str, flat: list[dict[str, str]]) -> str:
+    """Another program's system prompt is not part of its user's question."""
+    said = [message for message in flat if message["role"] == role] or flat
     return "\n\n".join(message["content"] for message in said if message["content"])
 
 
-def to_column(content: Content) -> str | None:
+def columns(request: Content, response: Content) -> dict[str, Any]:
     """As text, because MySQL's JSON type would reorder keys. Plain text needs no second copy."""
-    return None if isinstance(content, str) else msgspec.json.encode(content).decode()
+    written = {
+        name: None if isinstance(given, str) else msgspec.json.encode(given).decode()
+        for name, given in [("request_content", request), ("response_content", response)]
+    }
+    flat = [*flat_messages(request, "user"), *flat_messages(response, "assistant")]
+    return {**written, "flat_content": flat if any(written.values()) else None}
+
+
+def columns_after_change(chat: Exchange, question: str, answer: str) -> dict[str, Any]:
+    """A side whose text is the same keeps the form in which it was written."""
+    request = from_column(chat.request_content, question) if question == chat.question else question
+    response = from_column(chat.response_content, answer) if answer == chat.answer else answer
+    return {"question": question, "answer": answer, **columns(request, response)}
 
 
 def from_column(column: str | None, text: str | None) -> Content:

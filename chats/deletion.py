@@ -11,13 +11,13 @@ from django.utils import timezone
 from chats import history, history_cache
 from chats.live import stop_turns
 from chats.models import ChatHisInfo, ChatInfo
+from chats.naming import rename_if_named_after
 from hub.base import background, prepared
 from hub.base.database import atomically
 from hub.base.models import Status
 from hub.tenants.models import Tenant
 from sessions.access import lock_session
 from sessions.models import SessionInfo
-from sessions.titles import title_from
 
 _BATCH = 500
 
@@ -58,11 +58,7 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
     if session is None:
         return 0
     count = _mark_deleted(session.chats.filter(pk__in=[chat.pk for chat in chats]))
-    names = {title_from(chat.question or "") for chat in chats}
-    if session.session_name in names and not session.named_by_person:
-        # The name quotes a question that is now deleted.
-        first = session.chats.filter(status=Status.NORMAL).order_by("id").first()
-        prepared.update(session, session_name=first and title_from(first.question or ""))
+    rename_if_named_after(session, min(chats, key=lambda chat: chat.pk))
     for node_id in {chat.node_id for chat in chats}:
         history.changed(session, node_id)
     return count
@@ -79,10 +75,16 @@ def _mark_deleted(chats: QuerySet[ChatInfo]) -> int:
 def purge_deleted() -> None:
     """Rows that came in already deleted have no `deleted_at`, and stay."""
     cutoff = timezone.now() - timedelta(days=settings.HUB_PURGE_AFTER_DAYS)
-    for model in (ChatInfo, SessionInfo):
-        due = model.objects.filter(status=Status.DELETED, deleted_at__lte=cutoff)
-        while batch := list(due.values_list("pk", flat=True)[:_BATCH]):
-            atomically(model.objects.filter(pk__in=batch).only("pk").delete)
+    chats = ChatInfo.objects.filter(status=Status.DELETED, deleted_at__lte=cutoff)
+    while batch := list(chats.values_list("pk", flat=True)[:_BATCH]):
+        atomically(ChatInfo.objects.filter(pk__in=batch).only("pk").delete)
+    sessions = SessionInfo.objects.filter(status=Status.DELETED, deleted_at__lte=cutoff)
+    while batch := list(sessions.values_list("pk", flat=True)[:_BATCH]):
+        due = SessionInfo.objects.filter(pk__in=batch)
+        staying = ChatInfo.objects.filter(session_ref__in=batch, deleted_at=None)
+        holders = list(staying.values_list("session_ref", flat=True))
+        due.filter(pk__in=holders).update(session_name=None, deleted_at=None)
+        atomically(due.exclude(pk__in=holders).only("pk").delete)
 
 
 @background.app.task

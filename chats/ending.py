@@ -5,11 +5,13 @@ finds the first one locked out should it wake up.
 """
 
 from copy import copy
+from dataclasses import replace
 
 from django.utils import timezone
 
 from agents.reply import estimated_usage
-from chats import history, naming, versions, webhooks
+from agents.targets import model_named
+from chats import content, history, naming, receipts, versions, webhooks
 from chats.models import ChatInfo, Run, State
 from chats.outcome import Outcome, outcome_of_run
 from chats.turn import INTERRUPTED, Ending, Turn
@@ -20,6 +22,8 @@ from hub.usage import ledger
 from sessions.access import lock_session
 from sessions.models import SessionInfo
 
+# What the caller of `_settle` has set on the run.
+_LEARNT = ("reasoning", "vendor", "model", "finish_reason", "usage_id", "first_token_ms", "facts")
 _still_running = Prepared(Run.objects.filter(pk=arg("id"), state=State.RUNNING).values_list("id"))
 
 
@@ -28,9 +32,19 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
     chat, run, reply = copy(turn.chat), copy(turn.run), turn.reply
     session = lock_session(turn.session.pk)
     if session is None or not _still_running.first(id=run.pk):
-        return outcome_of_run(run.pk) or unsaved(turn)
-    if session.revision != turn.session.revision:  # the chat may have been edited or deleted
+        if stored := outcome_of_run(run.pk):
+            return stored
+        reply.record_usage(
+            replace(turn.request.caller, user_id=0), run.agent_id, "answer"
+        )  # erased
+        return unsaved(turn)
+    # What it replaces may have been rated meanwhile, and any chat may have been edited or deleted.
+    if chat.run_id != run.pk or session.revision_of(chat.node_id) != turn.session.revision_of(
+        chat.node_id
+    ):
         chat.refresh_from_db()
+    run.facts = receipts.facts_of(turn)
+    run.first_token_ms = turn.ms_until(reply.first_text_at) if reply.first_text_at else None
     run.usage = reply.record_usage(turn.request.caller, run.agent_id, "answer")
     run.reasoning = reply.reasoning
     if last := reply.last:
@@ -57,7 +71,7 @@ def interrupt(run_id: str) -> None:
             agent_id=run.agent_id,
             purpose="answer",
             vendor=run.vendor,
-            model=run.model,
+            model=model_named(run.vendor, run.model),
             usage=estimated_usage(run.estimated_input, text, run.reasoning),
         )
     _settle(session, chat, run, text, INTERRUPTED)
@@ -80,10 +94,7 @@ def _settle(session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: E
     elif kept:
         versions.replace_answer(
             chat,
-            question=question,
-            answer=text,
-            request_content=chat.request_content if question == chat.question else None,
-            response_content=None,
+            **content.columns_after_change(chat, question, text),
             state=ending.state,
             version=chat.versions + 1,
             versions=chat.versions + 1,
@@ -91,10 +102,7 @@ def _settle(session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: E
         )
     prepared.update(
         run,
-        **{
-            name: getattr(run, name)
-            for name in ("reasoning", "vendor", "model", "finish_reason", "usage_id")
-        },
+        **{name: getattr(run, name) for name in _LEARNT},
         state=ending.state,
         claim=None,
         worker=None,

@@ -21,8 +21,11 @@ from sessions.access import lock_session
 from sessions.models import SessionInfo
 
 _END = 2**63 - 1
-_BATCH = 200
-_COLUMNS = ("id", "chat_id", "created", "question", "answer", "request_content", "response_content")
+_BATCH = 100
+_COLUMNS = ("id", "chat_id", "created", "question", "answer", "flat_content")
+_as_written = Prepared(
+    ChatInfo.objects.filter(pk=arg("pk")).values_list("request_content", "response_content")
+)
 _in_node = ChatInfo.objects.filter(session_ref=arg("session"), node_id=arg("node"), is_round=1)
 _newest_first = Prepared(
     _in_node.filter(id__lt=arg("before")).order_by("-id").values_list(*_COLUMNS),
@@ -54,19 +57,14 @@ def rounds_before(chat: ChatInfo, session: SessionInfo, count: int) -> list[Stor
     return _from_database(session, chat.node_id, count, before=chat.pk)
 
 
-def messages_as_written(session: SessionInfo, node_id: str) -> Iterator[list[dict[str, Any]]]:
-    """Every message of the node, a batch at a time."""
+def messages_as_written(session: SessionInfo, node_id: str) -> Iterator[dict[str, Any]]:
+    """Every message of the node. Content that may hold images is read a round at a time."""
     after = 0
     while rows := _oldest_first.all(_BATCH, session=session.pk, node=node_id, after=after):
-        yield [
-            message
-            for *_, question, answer, request, response in rows
-            for message in (
-                *content.as_messages(content.from_column(request, question), "user"),
-                *content.as_messages(content.from_column(response, answer), "assistant"),
-            )
-        ]
-        after = rows[-1][0]
+        for after, _, _, question, answer, flat in rows:
+            request, response = (flat and _as_written.first(pk=after)) or (None, None)
+            yield from content.as_messages(content.from_column(request, question), "user")
+            yield from content.as_messages(content.from_column(response, answer), "assistant")
 
 
 def changed(session: SessionInfo, node_id: str, *, new_round: ChatInfo | None = None) -> None:
@@ -112,15 +110,9 @@ def _stored(
     created: datetime,
     question: str | None,
     answer: str | None,
-    request: str | None,
-    response: str | None,
+    flat_content: list[dict[str, str]] | None,
 ) -> StoredRound:
     created_ms = int(created.timestamp() * 1000)
     stored = StoredRound(f"{pk:020d}", stamp, chat_id, created_ms, question or "", answer or "")
-    if request or response:
-        messages = [
-            *content.flat_messages(content.from_column(request, question), "user"),
-            *content.flat_messages(content.from_column(response, answer), "assistant"),
-        ]
-        stored.messages = None if messages == stored.flat_messages() else messages
+    stored.messages = None if flat_content == stored.flat_messages() else flat_content
     return stored

@@ -25,8 +25,12 @@ class Exchange(OwnedRow):
     # The JSON that another program wrote, where that was more than the text above.
     request_content = models.TextField(null=True)
     response_content = models.TextField(null=True)
+    flat_content = models.JSONField(null=True)  # its messages without their images, if it is there
     state = models.CharField(max_length=12, choices=State, default=State.COMPLETED)
     version = models.PositiveIntegerField(default=1)
+    rating = models.CharField(max_length=4, blank=True)  # "up" or "down"
+    comment = models.TextField(blank=True)
+    rated_at = models.DateTimeField(null=True, db_index=True)
     # The run that made the answer. It has no constraint because the run points back at the chat.
     run = models.ForeignKey(
         "Run", models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
@@ -49,6 +53,7 @@ class ChatInfo(Exchange):
     versions = models.PositiveIntegerField(default=1)
     # Not the same as `run` during a re-answer, or after one that did not replace the answer.
     last_run_id = models.CharField(max_length=32, null=True)
+    variables = models.JSONField(null=True)  # as it was last asked with, for a re-answer
     round_id = models.CharField(max_length=ID_LENGTH, null=True)  # the writer's own name for it
     remark = models.CharField(max_length=500, null=True)
     creator = models.CharField(max_length=ID_LENGTH, blank=True)
@@ -77,6 +82,7 @@ class ChatInfo(Exchange):
             models.Index(
                 fields=["session_ref", "node_id", "is_round", "id"], name="idx_chat_rounds"
             ),
+            models.Index(fields=["session_ref", "status", "id"], name="idx_chat_session"),
             models.Index(fields=["user", "is_round", "id"], name="idx_chat_user"),
         ]
 
@@ -118,6 +124,8 @@ class Run(models.Model):
     answer = models.TextField(null=True)
     reasoning = models.TextField(blank=True)
     agent_id = models.CharField(max_length=ID_LENGTH)
+    agent_version = models.PositiveIntegerField(null=True)
+    tenant_id = models.BigIntegerField()  # the chat's, so that the figures need no join
     vendor = models.CharField(max_length=64)
     model = models.CharField(max_length=255)
     finish_reason = models.CharField(max_length=64, blank=True)
@@ -133,7 +141,9 @@ class Run(models.Model):
         db_index=False,
     )
     started = models.DateTimeField(default=timezone.now)
-    ended = models.DateTimeField(null=True)
+    ended = models.DateTimeField(null=True, db_index=True)
+    first_token_ms = models.PositiveIntegerField(null=True)
+    facts = models.JSONField(null=True)  # for the receipt
 
     class Meta:
         db_table = "chat_run"
@@ -153,3 +163,25 @@ class Worker(models.Model):
 
     def __str__(self) -> str:
         return self.id
+
+
+class HourlyFigures(models.Model):
+    """The sums of the runs that ended in one hour."""
+
+    hour = models.DateTimeField()
+    tenant_id = models.BigIntegerField()
+    agent_id = models.CharField(max_length=ID_LENGTH)
+    turns = models.BigIntegerField()
+    errors = models.BigIntegerField()
+    first_tokens = models.BigIntegerField()  # how many had one
+    first_token_ms = models.BigIntegerField()
+    tokens = models.BigIntegerField()
+
+    class Meta:
+        db_table = "chat_figures"
+        constraints = [
+            models.UniqueConstraint(fields=["hour", "tenant_id", "agent_id"], name="uniq_figures")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.agent_id} at {self.hour}"

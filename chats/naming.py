@@ -1,7 +1,9 @@
-"""A session's name by a model, for the agents that ask for it."""
+"""The names that the hub gives sessions."""
 
 from agents.access import access_agent
 from agents.errands import run_errand
+from chats.models import ChatInfo
+from hub.base import prepared
 from hub.base.errors import Refusal
 from hub.base.jobs import TryAgain, job
 from hub.tenants.access import Caller
@@ -31,3 +33,10 @@ def name_session(session_pk: int) -> None:
         raise TryAgain(error.message) from error
     if title := title_from(reply.strip().partition("\n")[0].strip("\"'“”「」《》*# ")):
         wanted.update(session_name=title)
+
+
+def rename_if_named_after(session: SessionInfo, changed: ChatInfo) -> None:
+    """A name quotes or sums up the first chat, so it must not outlive that chat's text."""
+    first = session.chats.filter(status=0).order_by("id").first()
+    if not session.named_by_person and (first is None or changed.pk <= first.pk):
+        prepared.update(session, session_name=first and title_from(first.question or ""))

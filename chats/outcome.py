@@ -14,6 +14,8 @@ class Outcome:
     question: str
     answer: str
     version: int | None  # none for a re-answer that has not replaced the chat's answer
+    rating: str = ""
+    comment: str = ""
 
     @property
     def state(self) -> str:
@@ -35,7 +37,15 @@ def outcome_in(exchange: Exchange, chat: ChatInfo) -> Outcome:
     # A round that another program wrote had no run.
     run = exchange.run or Run(id="", state=exchange.state, started=exchange.created)
     answer = run.answer if run.state == State.RUNNING else exchange.answer
-    return Outcome(chat, run, exchange.question or "", answer or "", exchange.version)
+    return Outcome(
+        chat,
+        run,
+        exchange.question or "",
+        answer or "",
+        exchange.version,
+        exchange.rating,
+        exchange.comment,
+    )
 
 
 def outcome_of_run(run_id: str) -> Outcome | None:

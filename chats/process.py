@@ -4,9 +4,11 @@ import math
 
 from django.conf import settings
 
+from agents import variables
 from agents.access import access_agent, config_of, first_agent
 from agents.config import AgentConfig
 from agents.health import model_to_call
+from agents.models import AgentInfo
 from agents.prompt import Prompt, Round
 from agents.targets import targets_of
 from chats import beginning, duplicates, ending, history, steps
@@ -32,9 +34,9 @@ class SimpleContextProcess:
         """Commit the question and return what to send, or raise Refusal and store nothing."""
         _check_question(request.question)
         session, chat = _find_place(request)
-        agent_id = request.agent_id or session.agent_id
-        agent = access_agent(request.caller, agent_id) if agent_id else first_agent(request.caller)
+        agent = _choose_agent(request, session, chat)
         config = config_of(agent)
+        system = variables.system_prompt(config, _variables_for(chat, request, config))
         earlier = history.rounds_before(chat, session, config.history_rounds)
         rounds = [Round(stored.question, stored.answer, stored.id) for stored in earlier]
         turn = Turn(
@@ -43,10 +45,11 @@ class SimpleContextProcess:
             config=config,
             targets=targets_of(config),
             options=config.options,
-            run=self._new_run(request, agent.agent_id, config),
+            run=self._new_run(request, agent, config),
             session=session,
             chat=chat,
-            prompt=Prompt(request.question, config.system_prompt, rounds),
+            prompt=Prompt(request.question, system, rounds),
+            earlier_chats=[stored.id for stored in earlier],
         )
         steps.run_before(turn)
         _check_that_it_fits(turn)
@@ -59,12 +62,14 @@ class SimpleContextProcess:
         steps.run_after(turn, outcome)
         return outcome
 
-    def _new_run(self, request: TurnRequest, agent_id: str, config: AgentConfig) -> Run:
+    def _new_run(self, request: TurnRequest, agent: AgentInfo, config: AgentConfig) -> Run:
         return Run(
             worker=self._worker,
             key_id=request.caller.key_id,
             background=request.background,
-            agent_id=agent_id,
+            tenant_id=agent.tenant_id,
+            agent_id=agent.agent_id,
+            agent_version=agent.version,
             vendor=config.vendor,
             model=config.model,
             **duplicates.marks(request),
@@ -83,7 +88,7 @@ def _find_place(request: TurnRequest) -> tuple[SessionInfo, ChatInfo]:
     """The session and the chat. One that is new is not saved yet."""
     caller = request.caller
     chat = chat_or_free_id(caller, request.chat_id)
-    if request.must_exist and not chat:
+    if request.is_regenerate and not chat:
         raise not_found("chat")
     if chat and request.session_id not in ("", chat.session_id):
         raise Refusal(409, "chat_id_taken", "This chat id belongs to another session.")
@@ -104,6 +109,20 @@ def _find_place(request: TurnRequest) -> tuple[SessionInfo, ChatInfo]:
         creator=caller.user_name,
         **owner,
     )
+
+
+def _choose_agent(request: TurnRequest, session: SessionInfo, chat: ChatInfo) -> AgentInfo:
+    answered_before = chat.run.agent_id if request.is_regenerate and chat.run else ""
+    agent_id = request.agent_id or answered_before or session.agent_id
+    return access_agent(request.caller, agent_id) if agent_id else first_agent(request.caller)
+
+
+def _variables_for(chat: ChatInfo, request: TurnRequest, config: AgentConfig) -> dict[str, str]:
+    """A re-answer has the values of the answer before it, unless it gives others."""
+    given = {name: value for name, value in request.variables.items() if name in config.variables}
+    values: dict[str, str] = (chat.variables or {}) | given
+    chat.variables = values or None
+    return values
 
 
 def _check_that_it_fits(turn: Turn) -> None:

@@ -144,7 +144,7 @@ class Relay:
             if self._redis and redis.available():
                 try:
                     cursor = await _read_until_quiet(self._redis, feed, stored.run, cursor)
-                except _FAILURES as error:
+                except (*_FAILURES, msgspec.DecodeError) as error:
                     redis.report_failure(error)
             else:
                 await asyncio.sleep(_QUIET_SECONDS / 2)

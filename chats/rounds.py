@@ -6,7 +6,8 @@ from django.utils import timezone
 
 from chats import content, history
 from chats.content import Content
-from chats.models import ChatInfo
+from chats.models import ChatInfo, Run
+from chats.naming import rename_if_named_after
 from hub.base import prepared
 from hub.base.database import Conflict, atomically
 from hub.base.errors import Refusal, invalid
@@ -35,8 +36,12 @@ def record_round(
     round_id: str | None = None,
 ) -> str:
     """Returns the round's id; for a `round_id` that the node has had, that round's."""
-    question, answer = content.flat_text(request, "user"), content.flat_text(response, "assistant")
-    _check_sizes(question, answer)
+    requests, responses = (
+        content.flat_messages(request, "user"),
+        content.flat_messages(response, "assistant"),
+    )
+    _check_sizes(requests, responses)
+    question, answer = content.said_by("user", requests), content.said_by("assistant", responses)
 
     def record() -> str:
         session = _locked_or_new_session(caller, session_id, title=title_from(question))
@@ -55,8 +60,7 @@ def record_round(
             round_id=round_id,
             question=question,
             answer=answer,
-            request_content=content.to_column(request),
-            response_content=content.to_column(response),
+            **content.columns(request, response),
             remark=remark,
         )
         prepared.insert(chat)
@@ -66,26 +70,29 @@ def record_round(
     return atomically(record)
 
 
-def edit_round(chat: ChatInfo, **texts: str) -> None:
-    """Replace the `question` or the `answer` in place, as for a redaction: no copy is kept."""
-    written_as = {"question": "request_content", "answer": "response_content"}
+def edit_round(chat: ChatInfo, *, question: str, answer: str) -> None:
+    """Replace the text in place, as for a redaction: no copy is kept, and no reasoning.
 
-    def edit() -> None:
-        if session := lock_session(chat.session_ref_id):
-            outdated = {written_as[name]: None for name in texts}
-            ChatInfo.objects.filter(pk=chat.pk).update(**texts, **outdated, updated=timezone.now())
-            history.changed(session, chat.node_id)
+    The caller holds the session's lock, and has checked that no run of the chat is running.
+    """
+    texts = content.columns_after_change(chat, question, answer)
+    prepared.update(chat, **texts, updated=timezone.now())
+    Run.objects.filter(pk=chat.run_id).update(reasoning="")
+    session = SessionInfo.objects.get(pk=chat.session_ref_id)
+    rename_if_named_after(session, chat)
+    history.changed(session, chat.node_id)
 
-    atomically(edit)
 
-
-def _check_sizes(question: str, answer: str) -> None:
-    if not question.strip():
+def _check_sizes(requests: list[dict[str, str]], responses: list[dict[str, str]]) -> None:
+    if all(not message["content"].strip() for message in requests):
         raise invalid("requestContent", "is blank")
-    if len(question) > settings.HUB_MAX_QUESTION_CHARS:
+    if sum(len(message["content"]) for message in requests) > settings.HUB_MAX_QUESTION_CHARS:
         limit = f"{settings.HUB_MAX_QUESTION_CHARS} characters (HUB_MAX_QUESTION_CHARS)"
         raise Refusal(413, "question_too_long", f"requestContent: its text is longer than {limit}")
-    if len(answer.encode()) > settings.HUB_MAX_ANSWER_BYTES:
+    if (
+        sum(len(message["content"].encode()) for message in responses)
+        > settings.HUB_MAX_ANSWER_BYTES
+    ):
         limit = f"{settings.HUB_MAX_ANSWER_BYTES} bytes (HUB_MAX_ANSWER_BYTES)"
         raise Refusal(413, "answer_too_long", f"responseContent: its text is longer than {limit}")
 

@@ -23,6 +23,7 @@ from vendors.types import Chunk
 
 logger = logging.getLogger(__name__)
 
+_PACKET_TOO_LARGE = (1153, 2020)  # MySQL's errors for it, which no wait will mend
 _FAULT = Ending(State.FAILED, "internal_error", "The hub had a fault. Its log has the cause.")
 
 
@@ -148,6 +149,8 @@ class Runner:
                 return await database.pool.run(self._process.execute_down, turn, how_it_ended)
             except (OperationalError, InterfaceError, Refusal) as error:
                 logger.warning("Chat %s is not saved yet: %s", turn.chat, error)
+                if error.args[0] in _PACKET_TOO_LARGE:
+                    return ending.unsaved(turn)
             except Exception:
                 logger.exception("Chat %s cannot be saved", turn.chat)
                 return ending.unsaved(turn)  # the leases will find its run abandoned, and end it

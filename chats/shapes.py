@@ -1,12 +1,14 @@
 """A chat as JSON: in the API's responses, in the last event of a stream, and in webhooks."""
 
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from chats.models import ChatInfo
-from chats.outcome import Outcome, latest_outcome, outcome_in
+from chats.models import ChatInfo, Run
+from chats.outcome import Outcome, outcome_in
+from hub.usage.models import UsageEntry
 
 StateName = Literal["running", "completed", "stopped", "failed", "interrupted"]
 
@@ -24,6 +26,11 @@ class TokenUsage(BaseModel):
     estimated: bool = Field(description="The vendor gave no count, so the hub made one.")
 
 
+class Feedback(BaseModel):
+    rating: Literal["up", "down"] | None = Field(description="Null takes it back.", examples=["up"])
+    comment: str = Field("", max_length=4000)
+
+
 class Answer(BaseModel):
     question: str = Field(examples=["What do foxes eat?"])
     answer: str = Field(
@@ -37,6 +44,7 @@ class Answer(BaseModel):
     vendor: str | None
     model: str | None = Field(description="The one that answered, which may be a fallback.")
     usage: TokenUsage | None
+    feedback: Feedback | None
     version: int | None = Field(
         description="Null for a re-answer that has not replaced the answer."
     )
@@ -74,12 +82,28 @@ def outcome_json(outcome: Outcome, re_answer: Answer | None = None) -> Chat:
     )
 
 
+def chats_json(chats: Sequence[ChatInfo]) -> list[Chat]:
+    """The chats as they stand. Their runs should come with them, by `select_related`."""
+    set_aside = Run.objects.select_related("usage").in_bulk(
+        [chat.last_run_id for chat in chats if chat.last_run_id != chat.run_id]
+    )
+
+    def re_answer(chat: ChatInfo) -> Answer | None:
+        if run := set_aside.get(chat.last_run_id):
+            return answer_json(Outcome(chat, run, run.question or "", run.answer or "", None))
+        return None
+
+    return [outcome_json(outcome_in(chat, chat), re_answer(chat)) for chat in chats]
+
+
 def chat_json(chat: ChatInfo) -> Chat:
-    """The chat as it stands."""
-    latest = latest_outcome(chat)
-    if latest.is_current:
-        return outcome_json(latest)
-    return outcome_json(outcome_in(latest.chat, latest.chat), answer_json(latest))
+    # Again, with its run: read apart, the two could be from before and after the turn's end.
+    fresh = ChatInfo.objects.select_related("run__usage").filter(pk=chat.pk)
+    return chats_json(list(fresh) or [chat])[0]
+
+
+def usage_json(entry: UsageEntry | None) -> TokenUsage | None:
+    return TokenUsage.model_validate(entry, from_attributes=True) if entry else None
 
 
 def _answer_fields(outcome: Outcome) -> dict[str, object]:
@@ -94,7 +118,10 @@ def _answer_fields(outcome: Outcome) -> dict[str, object]:
         "agent": run.agent_id or None,
         "vendor": run.vendor or None,
         "model": run.model or None,
-        "usage": run.usage and TokenUsage.model_validate(run.usage, from_attributes=True),
+        "usage": usage_json(run.usage),
+        "feedback": {"rating": outcome.rating or None, "comment": outcome.comment}
+        if outcome.rating or outcome.comment
+        else None,
         "version": outcome.version,
         "current": outcome.is_current,
     }

@@ -1,5 +1,7 @@
 """A turn, from the request for it to how it ended."""
 
+import time
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from agents.config import AgentConfig
@@ -23,14 +25,26 @@ class TurnRequest:
     session_id: str = ""
     node_id: str = ""
     chat_id: str = ""  # of a chat that exists, for a re-answer
-    must_exist: bool = False  # refuse, rather than create, if that chat is gone
+    # That chat must exist, and the agent that answered it is the default.
+    is_regenerate: bool = False
+    same_question: bool = False  # the client sent none, and `question` is the chat's own
+    variables: Mapping[str, str] = field(default_factory=dict)
+    received: float = field(default_factory=time.monotonic)
     background: bool = False
     idempotency_key: str = ""
 
     @property
     def what_was_asked(self) -> list[object]:
         """What two requests must share to be the same one. How the answer is delivered is not."""
-        return [self.question, self.agent_id, self.session_id, self.node_id, self.chat_id]
+        question = None if self.same_question else self.question
+        return [
+            question,
+            self.agent_id,
+            self.session_id,
+            self.node_id,
+            self.chat_id,
+            self.variables,
+        ]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -46,7 +60,11 @@ class Turn:
     chat: ChatInfo
     prompt: Prompt  # a step may change what the model is sent; the question is stored as asked
     run: Run
+    earlier_chats: list[str]  # the ids of the rounds that were read for it
     reply: Reply = field(default_factory=Reply)
+
+    def ms_until(self, moment: float) -> int:
+        return round((moment - self.request.received) * 1000)
 
 
 @dataclass(frozen=True, slots=True)

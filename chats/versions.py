@@ -12,15 +12,18 @@ from hub.base.database import atomically
 from hub.base.errors import Refusal, not_found
 from sessions.access import lock_session
 
+_UNRATED: dict[str, Any] = {"rating": "", "comment": "", "rated_at": None}
 # The columns that make one version.
 _VERSION = (
     "question",
     "answer",
     "request_content",
     "response_content",
+    "flat_content",
     "state",
     "version",
     "run_id",
+    *_UNRATED,
 )
 
 
@@ -36,7 +39,7 @@ def replace_answer(chat: ChatInfo, **version: Any) -> None:
     """Move the current answer to chat_his_info. The caller holds the session's lock."""
     same = ("tenant_id", "user_id", "session_id", "chat_id", "status", *_VERSION)
     prepared.insert(ChatHisInfo(chat_ref=chat, **{name: getattr(chat, name) for name in same}))
-    prepared.update(chat, **version, updated=timezone.now())
+    prepared.update(chat, **_UNRATED | version, updated=timezone.now())
 
 
 def restore(chat: ChatInfo, version: int) -> ChatInfo:
@@ -60,6 +63,22 @@ def restore(chat: ChatInfo, version: int) -> ChatInfo:
         return now
 
     return atomically(swap)
+
+
+def rate(chat: ChatInfo, *, rating: str, comment: str) -> None:
+    """Feedback is for one version, and moves with it."""
+
+    def write() -> None:
+        lock_session(chat.session_ref_id)
+        feedback = {
+            "rating": rating,
+            "comment": comment,
+            "rated_at": timezone.now() if rating else None,
+        }
+        for rows in (ChatInfo.objects.filter(pk=chat.pk), chat.earlier.all()):
+            rows.filter(version=chat.version).update(**feedback)
+
+    atomically(write)
 
 
 def busy_with(chat_id: str) -> Refusal:

@@ -82,7 +82,7 @@ _SQLITE_OPTIONS = {
     # A transaction that began as a reader cannot wait its turn to write: it would fail as "locked".
     "transaction_mode": "IMMEDIATE",
     "timeout": 30,
-    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
 }
 
 

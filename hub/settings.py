@@ -66,13 +66,14 @@ _sweeps = [
     "hub.base.jobs.run_overdue_jobs",
     "chats.deletion.purge_deleted",
     "chats.deletion.apply_retention",
+    "chats.figures.sum_ended_hours",
 ]
 CELERY = {
     "broker_url": REDIS_URL,
     "broker_transport_options": {"socket_timeout": 5, "socket_connect_timeout": 2},
     "broker_connection_retry_on_startup": True,
     "broker_connection_max_retries": None,
-    "imports": ["hub.base.jobs", "chats.history", "chats.deletion"],
+    "imports": ["hub.base.jobs", "chats.history", "chats.deletion", "chats.figures"],
     "task_default_queue": "hub",
     "task_ignore_result": True,
     "worker_hijack_root_logger": False,
@@ -147,10 +148,13 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "corsheaders",
     "rest_framework",
+    "drf_spectacular",
+    "drf_spectacular_sidecar",
     "hub",
     "hub.base",
     "hub.tenants",
     "hub.usage",
+    "hub.web",
     "agents",
     "sessions",
     "chats",
@@ -188,11 +192,24 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
 LOGIN_REDIRECT_URL = "/admin/"
-REST_FRAMEWORK = {"UNAUTHENTICATED_USER": None}
+REST_FRAMEWORK = {"UNAUTHENTICATED_USER": None, "DEFAULT_SCHEMA_CLASS": "hub.api.schema.Schema"}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "AI Model Hub",
+    "VERSION": "1",
+    "OAS_VERSION": "3.1.0",
+    "POSTPROCESSING_HOOKS": [],
+    "COMPONENT_SPLIT_PATCH": False,
+    "SWAGGER_UI_DIST": "SIDECAR",
+    "SWAGGER_UI_FAVICON_HREF": "/static/web/icon.svg",
+    "SWAGGER_UI_SETTINGS": {"deepLinking": True, "validatorUrl": None},
+    "TAGS": [{"name": name} for name in ("Chats", "Sessions", "Agents", "Users")],
+}
 UNFOLD = {
     "SITE_TITLE": "AI Model Hub",
     "SITE_HEADER": "AI Model Hub",
     "SITE_SYMBOL": "hub",
+    "SITE_FAVICONS": [{"rel": "icon", "href": "/static/web/icon.svg"}],
+    "DASHBOARD_CALLBACK": "chats.admin.dashboard.add_figures",
     "STYLES": ["/static/hub/admin.css"],
 }
 LOGGING = {

@@ -1,9 +1,13 @@
 from django.contrib import admin
 from django.urls import include, path
-from django.views.generic import RedirectView
+from drf_spectacular.views import SpectacularSwaggerView
+
+from hub.web import views
 
 urlpatterns = [
     path("", include("hub.api.urls")),
-    path("", RedirectView.as_view(url="/admin/")),
+    path("", views.chat_page),
+    path("admin-token", views.admin_token),
+    path("api/docs", SpectacularSwaggerView.as_view(url="/api/schema", authentication_classes=[])),
     path("admin/", admin.site.urls),
 ]

@@ -1,7 +1,9 @@
 """From a client's session id to a session."""
 
+from django.db.models import QuerySet
+
 from hub.base.prepared import Prepared, arg
-from hub.tenants.access import Owned
+from hub.tenants.access import Caller, Owned
 from sessions.models import SessionInfo
 
 _sessions = Owned(SessionInfo, "session")
@@ -10,6 +12,10 @@ find_session = _sessions.find
 session_or_free_id = _sessions.row_or_free_id
 
 _locked = Prepared(SessionInfo.objects.select_for_update().filter(pk=arg("pk")))
+
+
+def sessions_of(caller: Caller) -> QuerySet[SessionInfo]:
+    return SessionInfo.objects.filter(user=caller.user_id, status=0)
 
 
 def lock_session(pk: int) -> SessionInfo | None:

@@ -6,7 +6,7 @@ from django.db import models
 from hub.base.ids import ID_LENGTH
 from hub.tenants.models import OwnedRow
 
-_MOST_NODES = 32  # the others follow the session's own revision, and so miss the cache more often
+_MOST_NODES = 32
 
 
 def new_revision() -> int:
@@ -18,13 +18,14 @@ class SessionInfo(OwnedRow):
     session_id = models.CharField(max_length=ID_LENGTH)
     session_name = models.CharField("name", max_length=4000, null=True, blank=True)
     agent_id = models.CharField("agent", max_length=ID_LENGTH, blank=True)
+    pinned = models.BooleanField(default=False)
+    archived = models.BooleanField(default=False)
     named_by_person = models.BooleanField(default=False, editable=False)
     title_asked = models.BooleanField(default=False, editable=False)  # of a model, which is once
     deleted_at = models.DateTimeField(null=True, db_index=True, editable=False)
-    # Replaced by every write that changes the session's rounds.
-    revision = models.BigIntegerField(default=new_revision, editable=False)
-    # The revision of each node's last write, so that a write to one leaves the others' caches good.
+    # Each of the nodes last written to has a revision of its own, which every write replaces.
     node_revisions = models.JSONField(default=list, editable=False)
+    revision = models.BigIntegerField(default=new_revision, editable=False)  # of all other nodes
 
     class Meta:
         db_table = "session_info"
@@ -33,7 +34,9 @@ class SessionInfo(OwnedRow):
             models.UniqueConstraint(fields=["tenant", "session_id", "alive"], name="idx_session_id")
         ]
         indexes = [
-            models.Index(fields=["user", "status", "updated"], name="idx_session_user"),
+            models.Index(
+                fields=["user", "status", "archived", "updated", "id"], name="idx_session_user"
+            ),
             models.Index(fields=["tenant", "status", "updated"], name="idx_session_retention"),
         ]
 
@@ -46,11 +49,10 @@ class SessionInfo(OwnedRow):
 
     def next_revisions(self, node_id: str | None) -> dict[str, Any]:
         """The columns to set with a write to this node, or with None to all nodes."""
-        revision = new_revision()
         if node_id is None:
-            return {"revision": revision, "node_revisions": []}
-        others = [pair for pair in self.node_revisions if pair[0] != node_id]
-        return {
-            "revision": revision,
-            "node_revisions": [*others[-_MOST_NODES:], [node_id, revision]],
-        }
+            return {"revision": new_revision(), "node_revisions": []}
+        listed = [pair for pair in self.node_revisions if pair[0] != node_id]
+        listed.append([node_id, new_revision()])
+        # A node that drops off the list must not fall back to a revision that it had before.
+        others = new_revision() if len(listed) > _MOST_NODES else self.revision
+        return {"revision": others, "node_revisions": listed[-_MOST_NODES:]}

@@ -1,20 +1,24 @@
 """Most tests talk over HTTP to a real server, which runs on a thread of this process."""
 
 import os
+import re
 import socket
 import threading
 
 import pytest
 import uvicorn
+from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
+from redis import Redis as RedisClient
 
 from agents import calling, health, seeds, targets
 from agents.models import AgentInfo
+from chats import history_cache
 from chats.models import Run, State
 from hub.application import build
-from hub.base import background, jobs
+from hub.base import background, jobs, redis
 from hub.base.models import PendingJob
 from hub.tenants import keys
 from hub.tenants.access import user_named
@@ -129,9 +133,13 @@ def admin(server_url, client, django_user_model):
 
 class AdminClient(Client):
     def submit(self, path, **fields):
-        self.get(path)
-        data = {"csrfmiddlewaretoken": self.cookies["csrftoken"], **fields}
-        return self.post(path, data=data)
+        return self.post(path, data={**self.hidden_fields(path), **fields})
+
+    def hidden_fields(self, path):
+        found = re.findall(
+            r'type="hidden" name="(csrfmiddlewaretoken|shown)" value="(.*?)"', self.get(path).text
+        )
+        return dict(found)
 
 
 @pytest.fixture
@@ -173,3 +181,36 @@ def mysql(tmp_path_factory):
     pytest.importorskip("MySQLdb")
     with MySQL(tmp_path_factory.mktemp("mysql")) as server:
         yield server
+
+
+@pytest.fixture
+def cache(client, redis_server, queued, settings):
+    """The server now uses a Redis that this test may break. Returns a client of it."""
+
+    def forget_the_connection():
+        redis.client.cache_clear()
+        history_cache._append_script.cache_clear()
+
+    timeouts = {"SOCKET_TIMEOUT": 0.3, "SOCKET_CONNECT_TIMEOUT": 0.3}
+    backend = {"BACKEND": "django_redis.cache.RedisCache", "OPTIONS": timeouts}
+    settings.REDIS_URL = redis_server.url
+    settings.CACHES = {"default": {**backend, "LOCATION": redis_server.url}}
+    forget_the_connection()
+    with RedisClient.from_url(redis_server.url) as direct:
+        yield direct
+    wait_for(redis.available)
+    forget_the_connection()
+
+
+@pytest.fixture
+def statements(monkeypatch):
+    """The SQL that requests and turns have run."""
+    seen, execute = [], CursorWrapper._execute
+
+    def noting(cursor, sql, *rest):
+        if threading.current_thread().name.startswith("database"):
+            seen.append(sql)
+        return execute(cursor, sql, *rest)
+
+    monkeypatch.setattr(CursorWrapper, "_execute", noting)
+    return seen

@@ -17,27 +17,23 @@ from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks
 from vendors.types import Call, Chunk, Endpoint, Usage
 
 
-class _Details(msgspec.Struct, gc=False):
-    cached_tokens: int | None = None
-    reasoning_tokens: int | None = None
+def _usage(given: Any) -> Usage | None:
+    """Read leniently: an odd count must not cost the answer that came with it."""
 
+    def count(*path: str) -> int:
+        value = given
+        for key in path:
+            value = value.get(key) if isinstance(value, dict) else None
+        return int(value) if isinstance(value, int | float) and 0 <= value < 2**31 else 0
 
-class _Usage(msgspec.Struct, gc=False):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    cached_tokens: int | None = None  # Moonshot's place for it
-    prompt_tokens_details: _Details | None = None
-    completion_tokens_details: _Details | None = None
-
-    def counts(self) -> Usage:
-        prompt = self.prompt_tokens_details or _Details()
-        completion = self.completion_tokens_details or _Details()
-        return Usage(
-            input=self.prompt_tokens or 0,
-            output=self.completion_tokens or 0,
-            cached=prompt.cached_tokens or self.cached_tokens or 0,
-            reasoning=completion.reasoning_tokens or 0,
-        )
+    usage = Usage(
+        input=count("prompt_tokens"),
+        output=count("completion_tokens"),
+        # The second is Moonshot's place for it.
+        cached=count("prompt_tokens_details", "cached_tokens") or count("cached_tokens"),
+        reasoning=count("completion_tokens_details", "reasoning_tokens"),
+    )
+    return usage if usage.input or usage.output else None
 
 
 class _Delta(msgspec.Struct, gc=False):
@@ -50,13 +46,13 @@ class _Delta(msgspec.Struct, gc=False):
 class _Choice(msgspec.Struct, gc=False):
     delta: _Delta | None = None
     finish_reason: str | None = None
-    usage: _Usage | None = None  # Moonshot's place for it
+    usage: Any = None  # Moonshot's place for it
 
 
 class _Event(msgspec.Struct, gc=False):
     id: str | None = None
     choices: list[_Choice] | None = None
-    usage: _Usage | None = None
+    usage: Any = None
     error: Any = None
 
 
@@ -150,7 +146,7 @@ class OpenAIWire:
             if choice.finish_reason and choice.finish_reason != "null":  # Aliyun's "not yet"
                 chunk.finish_reason = choice.finish_reason
         if usage:
-            chunk.usage = usage.counts()
+            chunk.usage = _usage(usage) or chunk.usage
         if event.id:
             chunk.response_id = event.id
         return False

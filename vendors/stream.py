@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import re
 from collections.abc import AsyncGenerator, AsyncIterator
 from typing import Protocol
 
@@ -15,6 +16,11 @@ from vendors.errors import Kind, VendorError
 from vendors.types import Chunk
 
 MAX_LINE_BYTES = 32 * 2**20
+# Some vendors give a finish reason for an answer that they have broken off.
+_BAD_FINISHES = (
+    (Kind.CONTENT_FILTER, "filter|safety|sensitive|recitation"),
+    (Kind.BAD_STREAM, "error|abort|cancel|insufficient|unload"),
+)
 _TIMEOUTS = (httpx.TimeoutException, httpx2.TimeoutException, TimeoutError)
 _CONNECT_TIMEOUTS = (httpx.ConnectTimeout, httpx2.ConnectTimeout)
 NETWORK_ERRORS = (httpx.HTTPError, httpx2.HTTPError, aiohttp.ClientError, OSError)
@@ -67,8 +73,9 @@ async def read_chunks(body: AsyncIterator[bytes], read: LineReader) -> AsyncGene
             raise network_failure(error, otherwise=Kind.BAD_STREAM) from error
     if not finish_reason:
         raise VendorError(Kind.BAD_STREAM, "The stream ended with no finish reason.")
-    if finish_reason == "content_filter":
-        raise VendorError(Kind.CONTENT_FILTER)
+    for kind, sign in _BAD_FINISHES:
+        if re.search(sign, finish_reason, re.IGNORECASE):
+            raise VendorError(kind, f"The finish reason was {finish_reason[:64]}.")
 
 
 def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncGenerator, Callable, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Any, Literal, TypedDict
 
 Reasoning = Literal["off", "on", "low", "medium", "high"]
@@ -22,6 +23,16 @@ class Endpoint:
 
 
 @dataclass(frozen=True, slots=True)
+class Prices:
+    """For a million tokens. None is unknown."""
+
+    currency: str
+    input: Decimal | None
+    cached: Decimal | None
+    output: Decimal | None
+
+
+@dataclass(frozen=True, slots=True)
 class Model:
     """What is known of a model. Only the name is needed."""
 
@@ -30,6 +41,7 @@ class Model:
     max_output: int | None = None
     reasons: str = ""  # "never", "optional", "always", or unknown
     sampling: str = ""  # "never", "without_reasoning", "always", or unknown
+    prices: Prices | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
 
 

@@ -1,3 +1,3 @@
-from agents.admin import agents, catalogue, credentials
+from agents.admin import agents, catalogue, credentials, tenants
 
-__all__ = ["agents", "catalogue", "credentials"]
+__all__ = ["agents", "catalogue", "credentials", "tenants"]

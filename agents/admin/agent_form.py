@@ -6,10 +6,12 @@ from django import forms
 from django.utils.html import format_html, format_html_join
 from unfold import widgets
 
-from agents.config import DEFAULT_HISTORY_ROUNDS, AgentConfig, config_problems
+from agents.config import DEFAULT_HISTORY_ROUNDS, AgentConfig
+from agents.editing import id_is_taken, problems_with
 from agents.models import AgentInfo, CatalogueModel
 from agents.targets import vendor_names
 from hub.base.admin import ExactText
+from hub.base.jsonstream import why_not_storable
 from vendors.types import Reasoning
 
 _VENDOR_DECIDES = "Empty leaves it to the vendor."
@@ -75,6 +77,8 @@ class AgentForm(forms.ModelForm):
     model = forms.CharField(widget=_ModelInput, help_text="From the catalogue, or any other name.")
     system_prompt = ExactText(6, help_text="Sent before every conversation. Users never see it.")
     greeting = ExactText(2, help_text="For a front end to show in an empty conversation.")
+    variables = _Lines(2, help_text="One name a line. A request fills each {{name}} in the prompt.")
+    suggested_questions = _Lines(3, help_text="One a line, to offer in an empty conversation.")
     fallbacks = _Fallbacks(
         2, help_text="Tried in order if the model fails. One “vendor / model” a line."
     )
@@ -119,6 +123,8 @@ class AgentForm(forms.ModelForm):
         other = self.cleaned_data["other_keys"] or {}
         if not isinstance(other, dict):
             raise forms.ValidationError('This must be a JSON object, such as {"team": "sales"}.')
+        if problem := why_not_storable(other):
+            raise forms.ValidationError(problem)
         if known := sorted(other.keys() & AgentConfig.model_fields.keys()):
             raise forms.ValidationError(f"Set {', '.join(known)} in the fields above.")
         return other
@@ -127,12 +133,14 @@ class AgentForm(forms.ModelForm):
         data = self.cleaned_data
         given = {key: data[key] for key in AgentConfig.model_fields if _is_set(data.get(key))}
         self.instance.configs = given | data.get("other_keys", {})
-        for key, reason in config_problems(self.instance.configs):
-            if (field := key.partition(".")[0]) not in self.errors:
+        for name in self._meta.fields or ():
+            if name in data:
+                setattr(self.instance, name, data[name])
+        for key, reason in problems_with(self.instance):
+            field = key.removeprefix("configs.").partition(".")[0]
+            if field in self.fields and field not in self.errors:
                 self.add_error(field, reason)
-        if "agent_id" in data and "tenant" in data:
-            twins = AgentInfo.objects.filter(
-                tenant=data["tenant"], agent_id=data["agent_id"], alive=1
-            )
-            if twins.exists():
-                self.add_error("agent_id", "This tenant has an agent with this id.")
+            elif not self.errors:
+                self.add_error(None, f"{key}: {reason}")
+        if "agent_id" in self.cleaned_data and id_is_taken(self.instance):
+            self.add_error("agent_id", "This tenant has an agent with this id.")

@@ -7,12 +7,13 @@ from django.contrib import admin
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from unfold.decorators import action
 
-from agents.access import config_of, delete_agent, what_it_lacks
+from agents.access import config_of, what_it_lacks
 from agents.admin.agent_form import AgentForm
+from agents.admin.versions import versions_page
 from agents.calling import Asking
+from agents.editing import delete_agent, save_agent
 from agents.health import model_to_call
 from agents.models import AgentInfo
 from agents.prompt import Prompt
@@ -22,7 +23,7 @@ from hub.base import database
 from hub.base.admin import SoftDeleteAdmin
 from hub.base.errors import Refusal
 from hub.base.http import Later
-from hub.tenants.access import Caller, user_named
+from hub.tenants.access import Caller
 from vendors.errors import VendorError
 
 TEST_QUESTION = "Say hello in one short sentence."
@@ -40,7 +41,8 @@ class AgentAdmin(SoftDeleteAdmin):
     actions_submit_line = ["save_and_test"]
     fieldsets = [
         (None, {"fields": [("name", "agent_id"), "details", "tenant"]}),
-        ("Model", {"fields": [("vendor", "model"), "system_prompt", "greeting", "fallbacks"]}),
+        ("Model", {"fields": [("vendor", "model"), "system_prompt", "variables", "fallbacks"]}),
+        ("What users see", {"fields": ["greeting", "suggested_questions"]}),
         (
             "Tuning",
             {
@@ -58,10 +60,12 @@ class AgentAdmin(SoftDeleteAdmin):
         return ["tenant", "agent_id"] if obj else []  # sessions refer to the agent by these
 
     def save_model(self, request: HttpRequest, obj: AgentInfo, form: Any, change: bool) -> None:
-        if not change:
-            obj.user = user_named(obj.tenant_id)
-        obj.updated = timezone.now()
-        obj.save()
+        save_agent(obj, author=request.user.get_username())
+
+    def history_view(
+        self, request: HttpRequest, object_id: str, extra_context: Any = None
+    ) -> HttpResponse:
+        return versions_page(self, request, self.get_object(request, object_id))
 
     def soft_delete(self, row: AgentInfo) -> None:
         delete_agent(row)

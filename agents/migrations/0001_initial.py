@@ -4,7 +4,6 @@ import django.db.models.functions.datetime
 import django.utils.timezone
 from django.db import migrations, models
 
-import agents.config
 import agents.models
 import hub.base.ids
 
@@ -59,6 +58,114 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "vendor credential",
                 "db_table": "hub_credential",
+            },
+        ),
+        migrations.CreateModel(
+            name="AgentInfo",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "status",
+                    models.IntegerField(
+                        choices=[(0, "Normal"), (1, "Deleted")], db_default=0, default=0
+                    ),
+                ),
+                (
+                    "created",
+                    models.DateTimeField(
+                        db_default=django.db.models.functions.datetime.Now(),
+                        default=django.utils.timezone.now,
+                        editable=False,
+                    ),
+                ),
+                (
+                    "updated",
+                    models.DateTimeField(
+                        db_default=django.db.models.functions.datetime.Now(),
+                        default=django.utils.timezone.now,
+                        editable=False,
+                    ),
+                ),
+                (
+                    "alive",
+                    models.GeneratedField(
+                        db_persist=True,
+                        expression=models.Case(models.When(status=0, then=1)),
+                        null=True,
+                        output_field=models.SmallIntegerField(),
+                    ),
+                ),
+                (
+                    "agent_id",
+                    models.CharField(
+                        help_text="What requests send as “agent”.",
+                        max_length=127,
+                        validators=[hub.base.ids.validate_id],
+                        verbose_name="agent id",
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("details", models.CharField(blank=True, max_length=512)),
+                ("configs", models.JSONField(null=True)),
+                ("version", models.PositiveIntegerField(db_default=1, default=1, editable=False)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_default=1,
+                        db_index=False,
+                        default=1,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.user",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "agent",
+                "db_table": "agent_info",
+            },
+        ),
+        migrations.CreateModel(
+            name="AgentVersion",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("name", models.CharField(max_length=255)),
+                ("details", models.CharField(max_length=512)),
+                ("configs", models.JSONField(null=True)),
+                ("author", models.CharField(max_length=255)),
+                ("created", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "agent",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="versions",
+                        to="agents.agentinfo",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "agent_version",
             },
         ),
         migrations.CreateModel(
@@ -199,90 +306,14 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
-        migrations.CreateModel(
-            name="AgentInfo",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "status",
-                    models.IntegerField(
-                        choices=[(0, "Normal"), (1, "Deleted")], db_default=0, default=0
-                    ),
-                ),
-                (
-                    "created",
-                    models.DateTimeField(
-                        db_default=django.db.models.functions.datetime.Now(),
-                        default=django.utils.timezone.now,
-                        editable=False,
-                    ),
-                ),
-                (
-                    "updated",
-                    models.DateTimeField(
-                        db_default=django.db.models.functions.datetime.Now(),
-                        default=django.utils.timezone.now,
-                        editable=False,
-                    ),
-                ),
-                (
-                    "alive",
-                    models.GeneratedField(
-                        db_persist=True,
-                        expression=models.Case(models.When(status=0, then=1)),
-                        null=True,
-                        output_field=models.SmallIntegerField(),
-                    ),
-                ),
-                (
-                    "agent_id",
-                    models.CharField(
-                        help_text="What requests send as “agent”.",
-                        max_length=127,
-                        validators=[hub.base.ids.validate_id],
-                        verbose_name="agent id",
-                    ),
-                ),
-                ("name", models.CharField(max_length=255)),
-                ("details", models.CharField(blank=True, max_length=512)),
-                (
-                    "configs",
-                    models.JSONField(null=True, validators=[agents.config.validate_configs]),
-                ),
-                (
-                    "tenant",
-                    models.ForeignKey(
-                        db_default=1,
-                        db_index=False,
-                        default=1,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="tenants.tenant",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="tenants.user",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "agent",
-                "db_table": "agent_info",
-                "constraints": [
-                    models.UniqueConstraint(
-                        fields=("tenant", "agent_id", "alive"), name="idx_agent_id"
-                    )
-                ],
-            },
+        migrations.AddConstraint(
+            model_name="agentinfo",
+            constraint=models.UniqueConstraint(
+                fields=("tenant", "agent_id", "alive"), name="idx_agent_id"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agentversion",
+            constraint=models.UniqueConstraint(fields=("agent", "number"), name="uniq_version"),
         ),
     ]

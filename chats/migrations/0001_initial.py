@@ -72,6 +72,7 @@ class Migration(migrations.Migration):
                 ("answer", models.TextField(null=True)),
                 ("request_content", models.TextField(null=True)),
                 ("response_content", models.TextField(null=True)),
+                ("flat_content", models.JSONField(null=True)),
                 (
                     "state",
                     models.CharField(
@@ -87,9 +88,13 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("version", models.PositiveIntegerField(default=1)),
+                ("rating", models.CharField(blank=True, max_length=4)),
+                ("comment", models.TextField(blank=True)),
+                ("rated_at", models.DateTimeField(db_index=True, null=True)),
                 ("node_id", models.CharField(blank=True, max_length=127)),
                 ("versions", models.PositiveIntegerField(default=1)),
                 ("last_run_id", models.CharField(max_length=32, null=True)),
+                ("variables", models.JSONField(null=True)),
                 ("round_id", models.CharField(max_length=127, null=True)),
                 ("remark", models.CharField(max_length=500, null=True)),
                 ("creator", models.CharField(blank=True, max_length=127)),
@@ -142,6 +147,33 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="HourlyFigures",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("hour", models.DateTimeField()),
+                ("tenant_id", models.BigIntegerField()),
+                ("agent_id", models.CharField(max_length=127)),
+                ("turns", models.BigIntegerField()),
+                ("errors", models.BigIntegerField()),
+                ("first_tokens", models.BigIntegerField()),
+                ("first_token_ms", models.BigIntegerField()),
+                ("tokens", models.BigIntegerField()),
+            ],
+            options={
+                "db_table": "chat_figures",
+                "constraints": [
+                    models.UniqueConstraint(
+                        fields=("hour", "tenant_id", "agent_id"), name="uniq_figures"
+                    )
+                ],
+            },
+        ),
+        migrations.CreateModel(
             name="Run",
             fields=[
                 (
@@ -179,6 +211,8 @@ class Migration(migrations.Migration):
                 ("answer", models.TextField(null=True)),
                 ("reasoning", models.TextField(blank=True)),
                 ("agent_id", models.CharField(max_length=127)),
+                ("agent_version", models.PositiveIntegerField(null=True)),
+                ("tenant_id", models.BigIntegerField()),
                 ("vendor", models.CharField(max_length=64)),
                 ("model", models.CharField(max_length=255)),
                 ("finish_reason", models.CharField(blank=True, max_length=64)),
@@ -186,7 +220,9 @@ class Migration(migrations.Migration):
                 ("error_message", models.TextField(blank=True)),
                 ("error_detail", models.TextField(blank=True)),
                 ("started", models.DateTimeField(default=django.utils.timezone.now)),
-                ("ended", models.DateTimeField(null=True)),
+                ("ended", models.DateTimeField(db_index=True, null=True)),
+                ("first_token_ms", models.PositiveIntegerField(null=True)),
+                ("facts", models.JSONField(null=True)),
                 (
                     "chat_ref",
                     models.ForeignKey(
@@ -269,6 +305,7 @@ class Migration(migrations.Migration):
                 ("answer", models.TextField(null=True)),
                 ("request_content", models.TextField(null=True)),
                 ("response_content", models.TextField(null=True)),
+                ("flat_content", models.JSONField(null=True)),
                 (
                     "state",
                     models.CharField(
@@ -284,6 +321,9 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("version", models.PositiveIntegerField(default=1)),
+                ("rating", models.CharField(blank=True, max_length=4)),
+                ("comment", models.TextField(blank=True)),
+                ("rated_at", models.DateTimeField(db_index=True, null=True)),
                 ("chat_his_id", models.CharField(default=hub.base.ids.new_id, max_length=127)),
                 (
                     "tenant",
@@ -335,6 +375,10 @@ class Migration(migrations.Migration):
             index=models.Index(
                 fields=["session_ref", "node_id", "is_round", "id"], name="idx_chat_rounds"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="chatinfo",
+            index=models.Index(fields=["session_ref", "status", "id"], name="idx_chat_session"),
         ),
         migrations.AddIndex(
             model_name="chatinfo",

@@ -1,26 +1,34 @@
 from typing import Any
 
+from django.conf import settings
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
 from hub.base.errors import Refusal, invalid
-from hub.tenants.access import Caller, caller_with_key
+from hub.tenants import tokens
+from hub.tenants.access import Caller, anonymous_caller, caller_with_key
 
 
 class KeyAuthentication(BaseAuthentication):
-    """`Authorization: Bearer KEY`, and `X-User` for which of the tenant's users it acts as."""
+    """`Authorization: Bearer` with a user token, or with a key and optionally `X-User`."""
 
     def authenticate(self, request: Request) -> tuple[Caller, Any]:
-        return self.identify(request.META.get("HTTP_AUTHORIZATION", ""), user_name(request)), None
-
-    def identify(self, authorization: str, name: str) -> Caller:
-        scheme, _, key = authorization.partition(" ")
-        if scheme.lower() != "bearer" or not key.strip():
+        view: Any = (request.parser_context or {})["view"]
+        authorization, name = request.META.get("HTTP_AUTHORIZATION", ""), _user_name(request)
+        if not authorization and view.open_to_anyone and settings.HUB_ALLOW_ANONYMOUS:
+            return anonymous_caller(), None
+        *scheme, secret = authorization.split() or [""]
+        if not secret or [word.lower() for word in scheme] not in view.schemes:
             raise Refusal(401, "missing_key", "Send an API key as 'Authorization: Bearer KEY'.")
-        return caller_with_key(key=key.strip(), user_name=name)
+        if not secret.startswith(tokens.PREFIX):
+            return caller_with_key(key=secret, user_name=name), None
+        caller = tokens.caller_with_token(secret)
+        if request.method not in view.open_to_tokens or name not in ("", caller.user_name):
+            raise Refusal(403, "key_required", "A user token cannot do this. It needs an API key.")
+        return caller, None
 
 
-def user_name(request: Request) -> str:
+def _user_name(request: Request) -> str:
     header = request.META.get("HTTP_X_USER")
     if header is None:
         return ""

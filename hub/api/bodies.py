@@ -9,6 +9,7 @@ from rest_framework.parsers import BaseParser
 
 from hub.base.errors import Refusal, invalid, problems
 from hub.base.ids import checked_id
+from hub.base.jsonstream import nested_deeper_than
 
 B = TypeVar("B", bound=BaseModel)
 
@@ -24,6 +25,12 @@ OptionalId = Annotated[str, BeforeValidator(_as_text), AfterValidator(checked_id
 
 
 Id = Annotated[str, Field(min_length=1), BeforeValidator(_as_text), AfterValidator(checked_id)]
+
+
+Variables = Annotated[
+    dict[str, Annotated[str, BeforeValidator(lambda v: str(v) if type(v) in (int, float) else v)]],
+    Field(description="Values for the `{{variables}}` that the agent declares."),
+]
 
 
 def within_a_page(rows: Any) -> Any:
@@ -47,7 +54,8 @@ class JsonParser(BaseParser):
             raise Refusal(
                 400, "malformed_json", f"The body is not valid UTF-8 JSON: {error}"
             ) from None
-        _check_depth(data)
+        if nested_deeper_than(settings.HUB_MAX_JSON_DEPTH, data):
+            raise _too_deep()
         return data
 
 
@@ -59,16 +67,6 @@ def checked(shape: type[B], data: Any) -> B:
     except ValidationError as error:
         field, reason = problems(error)[0]
         raise invalid(field or "body", reason) from None
-
-
-def _check_depth(data: Any) -> None:
-    level = [data]
-    for _ in range(settings.HUB_MAX_JSON_DEPTH + 1):
-        containers = [value for value in level if type(value) in (dict, list)]
-        if not containers:
-            return
-        level = [item for c in containers for item in (c.values() if type(c) is dict else c)]
-    raise _too_deep()
 
 
 def _too_deep() -> Refusal:

@@ -1,10 +1,14 @@
-from django.urls import include, path
+from django.urls import include, path, re_path
 
 from hub.api.health import health
+from hub.api.schema import schema
+from hub.api.views import no_such_route
 
 urlpatterns = [
     path("ai-model-hub/", include("hub.api.original.urls")),
     path("api/v1/", include("hub.api.native.urls")),
     path("", include("hub.api.history.urls")),
     path("health", health),
+    path("api/schema", schema),
+    re_path(r"^(?:api/v1|ai-model-hub)/", no_such_route),
 ]

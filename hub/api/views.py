@@ -1,30 +1,40 @@
 """What the views of all protocols share: who calls, JSON in and out, and errors."""
 
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Iterator
 from typing import Any, TypeVar, cast
 
-import msgspec
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
-from django.http import HttpResponse
-from pydantic import BaseModel
+from django.http import HttpRequest, HttpResponse
+from django.utils.http import content_disposition_header
+from pydantic import BaseModel, Field
 from rest_framework.exceptions import APIException, UnsupportedMediaType
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from hub.api.auth import KeyAuthentication
 from hub.api.bodies import JsonParser, checked
 from hub.base.errors import Refusal
-from hub.base.http import Stream
+from hub.base.http import Stream, made_on_pool
+from hub.base.jsonstream import encode
 from hub.tenants.access import Caller
 
 logger = logging.getLogger(__name__)
 
 B = TypeVar("B", bound=BaseModel)
 KEEP_ALIVE = b": keep-alive\n\n"
-encode = msgspec.json.Encoder(enc_hook=BaseModel.model_dump).encode
+
+
+class Problem(BaseModel, extra="allow"):
+    code: str = Field(description="Stable, for programs.", examples=["invalid_request"])
+    message: str = Field(examples=["content: Field required"])
+
+
+class Error(BaseModel):
+    error: Problem
 
 
 class ApiView(APIView):
@@ -32,6 +42,13 @@ class ApiView(APIView):
     permission_classes = []
     parser_classes = [JsonParser]
     metadata_class = None
+    renderer_classes = [JSONRenderer]  # for the schema: views make their responses themselves
+
+    tag = ""  # its heading in the schema
+    error_shape: type[BaseModel] = Error
+    schemes: tuple[list[str], ...] = (["bearer"],)  # the words that may come before the key
+    open_to_tokens: frozenset[str] = frozenset()  # the methods that a user token may use
+    open_to_anyone = False  # if HUB_ALLOW_ANONYMOUS is set
     carries_media = False
 
     @classmethod
@@ -79,6 +96,22 @@ class ApiView(APIView):
         if "retry_after" in refusal.details:
             response["Retry-After"] = refusal.details["retry_after"]
         return response
+
+
+class UserView(ApiView):
+    """Reaches only what is the calling user's own, so a user token is enough."""
+
+    open_to_tokens = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
+
+
+def no_such_route(request: HttpRequest) -> HttpResponse:
+    refusal = Refusal(404, "route_not_found", "There is no such route. None ends in a slash.")
+    return json_response({"error": refusal.as_dict()}, status=404)
+
+
+def download(pieces: Iterator[bytes], filename: str, content_type: str) -> Stream:
+    headers = {"Content-Disposition": content_disposition_header(True, filename)}
+    return Stream(made_on_pool(pieces), content_type=content_type, headers=headers)
 
 
 def json_response(data: Any, status: int = 200) -> HttpResponse:

@@ -13,11 +13,16 @@ from unfold.forms import AdminPasswordChangeForm, UserChangeForm, UserCreationFo
 from unfold.widgets import UnfoldAdminTextareaWidget
 
 
+class _Textarea(UnfoldAdminTextareaWidget):
+    def format_value(self, value: Any) -> str:
+        return f"\n{super().format_value(value) or ''}"  # a browser drops the first line feed
+
+
 class ExactText(forms.CharField):
     """A text box that keeps white space, and does not take a browser's CRLF for an edit."""
 
     def __init__(self, rows: int, **options: Any) -> None:
-        widget = UnfoldAdminTextareaWidget({"rows": rows})
+        widget = _Textarea({"rows": rows})
         super().__init__(required=False, strip=False, widget=widget, **options)
 
     def to_python(self, value: Any) -> str:

@@ -76,7 +76,12 @@ class Handler(BaseHandler):
         # Django would decode the query before anything could catch the error.
         scope["query_string"] = scope["query_string"].decode(errors="replace").encode()
         with tempfile.SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE) as body:
-            request = ASGIRequest(scope, body)
+            try:
+                request = ASGIRequest(scope, body)
+            except (ValueError, LookupError):
+                refusal = HttpResponse("The Content-Type cannot be read.", "text/plain", status=400)
+                await _send_whole(refusal, send)
+                return
             parent = {"traceparent": request.META.get("HTTP_TRACEPARENT", "")}
             with tracing.span(scope["method"], kind="SERVER", parent=parent):
                 if await self._read_body(request, body, receive):

@@ -18,6 +18,7 @@ class Caller:
     user_id: int
     user_name: str = ""
     key_id: int | None = None
+    has_token: bool = False  # a user token, rather than the key that made it
 
 
 _key_and_user = Prepared(
@@ -46,6 +47,13 @@ def caller_with_key(*, key: str, user_name: str) -> Caller:
 def anonymous_caller() -> Caller:
     user, _ = User.objects.get_or_create(tenant_id=DEFAULT_TENANT_ID, name="", anonymous=True)
     return Caller(DEFAULT_TENANT_ID, user.pk)
+
+
+def access_user(caller: Caller, name: str) -> User:
+    named = User.objects.filter(tenant=caller.tenant_id, name=name)
+    if name and not id_problem(name) and (user := named.first()):
+        return user
+    raise not_found("user")
 
 
 def user_named(tenant_id: int, name: str = "") -> User:

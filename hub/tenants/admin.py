@@ -51,8 +51,9 @@ class TenantForm(forms.ModelForm):
         return url
 
 
-@admin.register(Tenant)
 class TenantAdmin(_ShowsSecretOnce):
+    """Registered by `agents`, which gives a new tenant its demo agents."""
+
     form = TenantForm
     fields = ["name", "webhook_url", "renew_webhook_secret", "retention_days"]
     list_display = ["name", "created"]

@@ -1,20 +1,24 @@
 from hub.base import prepared
 from hub.tenants.access import Caller
+from hub.usage import money
 from hub.usage.models import UsageEntry
-from vendors.types import Usage
+from vendors.types import Model, Usage
 
 
 def record(
-    *, caller: Caller, agent_id: str, purpose: str, vendor: str, model: str, usage: Usage
+    *, caller: Caller, agent_id: str, purpose: str, vendor: str, model: Model, usage: Usage
 ) -> UsageEntry:
+    cost = money.cost_of(usage, model.prices)
     entry = UsageEntry(
         tenant_id=caller.tenant_id,
-        user_id=caller.user_id,
+        user_id=caller.user_id or None,
         key_id=caller.key_id,
         agent_id=agent_id,
         purpose=purpose,
         vendor=vendor,
-        model=model,
+        model=model.name,
+        cost=cost,
+        currency=model.prices.currency if model.prices and cost is not None else "",
         input_tokens=usage.input,
         cached_tokens=usage.cached,
         output_tokens=usage.output,

@@ -20,6 +20,8 @@ class UsageEntry(models.Model):
     output_tokens = models.BigIntegerField(default=0)
     reasoning_tokens = models.BigIntegerField(default=0)
     estimated = models.BooleanField(default=False)
+    cost = models.BigIntegerField(null=True)  # see `money`; NULL is unknown
+    currency = models.CharField(max_length=3, blank=True)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -60,14 +60,16 @@ class Migration(migrations.Migration):
                     models.CharField(blank=True, max_length=4000, null=True, verbose_name="name"),
                 ),
                 ("agent_id", models.CharField(blank=True, max_length=127, verbose_name="agent")),
+                ("pinned", models.BooleanField(default=False)),
+                ("archived", models.BooleanField(default=False)),
                 ("named_by_person", models.BooleanField(default=False, editable=False)),
                 ("title_asked", models.BooleanField(default=False, editable=False)),
                 ("deleted_at", models.DateTimeField(db_index=True, editable=False, null=True)),
+                ("node_revisions", models.JSONField(default=list, editable=False)),
                 (
                     "revision",
                     models.BigIntegerField(default=sessions.models.new_revision, editable=False),
                 ),
-                ("node_revisions", models.JSONField(default=list, editable=False)),
                 (
                     "tenant",
                     models.ForeignKey(
@@ -93,7 +95,10 @@ class Migration(migrations.Migration):
                 "verbose_name": "session",
                 "db_table": "session_info",
                 "indexes": [
-                    models.Index(fields=["user", "status", "updated"], name="idx_session_user"),
+                    models.Index(
+                        fields=["user", "status", "archived", "updated", "id"],
+                        name="idx_session_user",
+                    ),
                     models.Index(
                         fields=["tenant", "status", "updated"], name="idx_session_retention"
                     ),

@@ -2,9 +2,11 @@ import re
 
 from django.contrib import admin as django_admin
 
+from agents.models import AgentInfo
 from chats.models import ChatHisInfo, ChatInfo
 from sessions.models import SessionInfo
 from tests.support.client import Client
+from tests.support.fake_vendor import Think
 
 SESSIONS = "/admin/hub_sessions/sessioninfo/"
 
@@ -43,3 +45,28 @@ def test_a_new_key_is_shown_once(admin, server_url):
     key = re.search(r"hub_[0-9a-f]{48}", page)[0]
     assert Client(server_url, key).ask().error is None
     assert key not in admin.get("/admin/tenants/apikey/").text
+
+
+def test_a_chat_that_changed_while_it_was_open_is_not_overwritten(admin, client):
+    client.ask("first", id="c")
+    page = f"/admin/chats/chatinfo/{ChatInfo.objects.get().pk}/change/"
+    opened = admin.hidden_fields(page)
+    client.ask("second", id="c")
+    assert (
+        "has changed" in admin.post(page, data={**opened, "question": "first", "answer": "x"}).text
+    )
+    assert ChatInfo.objects.get().answer == "re: second"
+
+
+def test_a_redaction_leaves_no_copy(admin, client, vendor):
+    vendor.will(Think("hunter2"), "A")
+    client.ask("it is hunter2", id="c", session="s")
+    admin.submit(
+        f"/admin/chats/chatinfo/{ChatInfo.objects.get().pk}/change/", question="it is X", answer="A"
+    )
+    assert "hunter2" not in client.get("/api/v1/sessions/s/export").text
+
+
+def test_a_new_tenant_gets_the_demo_agents(admin):
+    admin.submit("/admin/tenants/tenant/add/", name="acme")
+    assert AgentInfo.objects.filter(tenant__name="acme").count() == 6

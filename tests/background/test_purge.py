@@ -20,6 +20,9 @@ def test_text_goes_thirty_days_after_a_delete_through_the_hub(history):
     for model in (SessionInfo, ChatInfo):
         model.objects.filter(session_id="imported").update(status=1, updated=days_ago(400))
 
+    SessionInfo.objects.filter(session_id="imported").update(status=0)
+    history.post("/deleteSession", sessionId="imported")
+
     for days, left in [(29, 4), (31, 2)]:
         for model in (SessionInfo, ChatInfo):
             model.objects.exclude(deleted_at=None).update(deleted_at=days_ago(days))

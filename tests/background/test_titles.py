@@ -2,8 +2,8 @@ import pytest
 
 from chats import naming
 from hub.usage.models import UsageEntry
+from sessions.editing import edit_session
 from sessions.models import SessionInfo
-from sessions.titles import rename
 from tests.support.fake_vendor import Refuse
 
 
@@ -32,7 +32,9 @@ class TestByAModel:
 
     def test_never_over_a_name_given_meanwhile(self, queued, monkeypatch):
         session = SessionInfo.objects.get()
-        monkeypatch.setattr(naming, "run_errand", lambda *_, **__: rename(session, "Mine") or "X")
+        monkeypatch.setattr(
+            naming, "run_errand", lambda *_, **__: edit_session(session, name="Mine") or "X"
+        )
         queued.run()
         assert name() == "Mine"
 

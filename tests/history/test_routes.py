@@ -158,3 +158,12 @@ def test_both_headers_are_required_and_bearer_is_not(client, server_url, setting
     assert bare.get("/historyList").status_code == 401
     assert bare.get("/historyList", headers={"Authorization": client.key}).status_code == 200
     assert "X-User" in client.get("/historyList").json()["message"]
+
+
+def test_writes_to_another_node_never_make_a_turn_start_over(history, monkeypatch):
+    history.write("Q1")
+    writes = []
+    monkeypatch.setattr(
+        "chats.steps.run_before", lambda _: writes.append(history.write("x", node="log"))
+    )
+    assert (history.client.ask(session="s").error, len(writes)) == (None, 1)

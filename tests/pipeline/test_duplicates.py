@@ -63,3 +63,10 @@ def test_past_the_limit_new_turns_are_refused_and_running_ones_go_on(client, ven
     go.set()
     assert [client.events(chat)[-1].name for chat in chats] == ["completed"] * 2
     assert client.chat()["state"] == "completed"
+
+
+def test_a_repeated_regenerate_is_the_same_request_after_an_edit(client):
+    again, key = f"{CHATS}/{client.chat()['id']}/regenerate", {"Idempotency-Key": "k"}
+    first = client.post(again, headers=key).json()
+    client.post(again, json={"content": "edited"})
+    assert client.post(again, headers=key).json()["version"] == first["version"] == 2

@@ -68,6 +68,11 @@ class Client(httpx.Client):
     def as_user(self, name):
         return Client(self.base_url, self.key, name)
 
+    def with_token(self, user="ann"):
+        return Client(
+            self.base_url, self.post("/api/v1/tokens", json={"user": user}).json()["token"]
+        )
+
     def try_ask(self, content="Q", agent="test", **fields):
         return self.post(ASK, json={"content": content, "agent": agent, **fields})
 

@@ -50,6 +50,8 @@ def test_taxonomy(call, vendor, name, status, body, kind):
     [
         ("aliyun", error("x", code="data_inspection_failed"), "content_filter"),
         ("doubao", Finish("content_filter"), "content_filter"),
+        ("deepseek", Finish("insufficient_system_resource"), "bad_stream"),
+        ("vllm", Finish("abort"), "bad_stream"),
         ("ollama", {"error": "the runner crashed"}, "unavailable"),
     ],
 )

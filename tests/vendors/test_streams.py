@@ -81,3 +81,12 @@ def test_all_that_came_before_a_cut_is_kept(call, vendor, name, first):
     vendor.will(*first, *["x" * 100] * 3000, CUT)
     got = call(name)
     assert (got.text.count("x"), got.error.kind) == (300_000, "bad_stream")
+
+
+@pytest.mark.parametrize(
+    ("count", "usage"), [(3.0, Usage(3, 3)), (10**30, None), ("3", None), (0, None)]
+)
+def test_an_odd_count_does_not_cost_the_answer(call, vendor, count, usage):
+    vendor.will("a", STOP, {"usage": {"prompt_tokens": count, "completion_tokens": count}}, CLOSE)
+    got = call("chatgpt")
+    assert (got.text, got.usage, got.error) == ("a", usage, None)

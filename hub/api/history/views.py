@@ -1,4 +1,3 @@
-from collections.abc import Iterator
 from typing import Annotated, Any
 
 from django.conf import settings
@@ -10,27 +9,25 @@ from rest_framework.request import Request
 from chats import deletion, history, rounds
 from chats.access import find_chat, rounds_of
 from chats.content import checked_content
-from hub.api.auth import KeyAuthentication
 from hub.api.bodies import Id, OptionalId, PageSize, within_a_page
-from hub.api.views import ApiView, encode, json_response
+from hub.api.history import shapes
+from hub.api.schema import documented
+from hub.api.views import ApiView, json_response
 from hub.base.errors import Refusal, invalid
 from hub.base.http import Stream, made_on_pool
-from hub.tenants.access import Caller
+from hub.base.jsonstream import Lazy, encode_lazily
 from sessions.access import find_session
 
 
-class _KeyAndUser(KeyAuthentication):
-    def identify(self, authorization: str, name: str) -> Caller:
-        if authorization and " " not in authorization:
-            authorization = f"Bearer {authorization}"
-        caller = super().identify(authorization, name)
-        if not name:
-            raise invalid("X-User", "this header is required")
-        return caller
-
-
 class _View(ApiView):
-    authentication_classes = [_KeyAndUser]
+    tag = "History service"
+    error_shape = shapes.HistoryError
+    schemes = (["bearer"], [])
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        if not self.caller.user_name:
+            raise invalid("X-User", "this header is required")
 
     def error_body(self, refusal: Refusal) -> Any:
         return {"code": refusal.status, "message": refusal.message, "error": refusal.as_dict()}
@@ -41,16 +38,23 @@ def _ok(**data: Any) -> HttpResponse:
 
 
 class InSession(BaseModel):
-    sessionId: Id
+    sessionId: Id = Field(examples=["s1"])
 
 
 class InNode(InSession):
     nodeId: OptionalId = ""
 
 
+_Content = Annotated[
+    Any,
+    AfterValidator(checked_content),
+    Field(description="A string, a message {role, content} or a list of them.", examples=["Hello"]),
+]
+
+
 class CallbackBody(InNode):
-    requestContent: Annotated[Any, AfterValidator(checked_content)]
-    responseContent: Annotated[Any, AfterValidator(checked_content)]
+    requestContent: _Content
+    responseContent: _Content
     remark: Annotated[str, Field(max_length=500)] | None = None
     roundId: OptionalId = ""
 
@@ -58,6 +62,7 @@ class CallbackBody(InNode):
 class SessionCallback(_View):
     carries_media = True
 
+    @documented("Write a round", shapes.Written, body=CallbackBody)
     def post(self, request: Request) -> HttpResponse:
         body = self.body(CallbackBody)
         chat_id = rounds.record_round(
@@ -73,6 +78,7 @@ class SessionCallback(_View):
 
 
 class HistoryMessages(_View):
+    @documented("The last rounds, as flat text", shapes.Messages, query=InNode)
     def get(self, request: Request) -> HttpResponse:
         query = self.query(InNode)
         session = find_session(self.caller, query.sessionId)
@@ -83,19 +89,17 @@ class HistoryMessages(_View):
 
 
 class SessionHistory(_View):
+    @documented("All messages, as they were written", shapes.Messages, query=InNode)
     def get(self, request: Request) -> HttpResponseBase:
         query = self.query(InNode)
         session = find_session(self.caller, query.sessionId)
         if session is None:
             return _ok(messages=[])
 
-        def body() -> Iterator[bytes]:  # a session can be larger than memory should be
-            yield b'{"code":0,"message":"OK","data":{"messages":['
-            for number, batch in enumerate(history.messages_as_written(session, query.nodeId)):
-                yield b"," * bool(number) + encode(batch)[1:-1]
-            yield b"]}}"
-
-        return Stream(made_on_pool(body()), content_type="application/json")
+        # A session can be larger than memory should be.
+        messages = history.messages_as_written(session, query.nodeId)
+        body = encode_lazily(Lazy(code=0, message="OK", data=Lazy(messages=messages)))
+        return Stream(made_on_pool(body), content_type="application/json")
 
 
 class Paging(BaseModel):
@@ -104,6 +108,7 @@ class Paging(BaseModel):
 
 
 class HistoryList(_View):
+    @documented("The user's rounds, newest first", shapes.Rounds, query=Paging)
     def get(self, request: Request) -> HttpResponse:
         query, mine = self.query(Paging), rounds_of(self.caller).order_by("-id")
         start = (query.page - 1) * query.size
@@ -130,12 +135,14 @@ class DeleteMessagesBody(BaseModel):
 
 
 class DeleteMessages(_View):
+    @documented("Delete rounds", shapes.Deleted, body=DeleteMessagesBody)
     def post(self, request: Request) -> HttpResponse:
         found = (find_chat(self.caller, chat_id) for chat_id in self.body(DeleteMessagesBody).ids)
         return _ok(deleted=deletion.delete_chats(filter(None, found)))
 
 
 class DeleteSession(_View):
+    @documented("Delete a session", shapes.Deleted, body=InSession)
     def post(self, request: Request) -> HttpResponse:
         session = find_session(self.caller, self.body(InSession).sessionId)
         return _ok(deleted=deletion.delete_session(session) if session else 0)

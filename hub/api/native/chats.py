@@ -2,6 +2,7 @@ from typing import Self
 
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
+from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel, Field, StrictBool, model_validator
 from rest_framework.request import Request
 
@@ -10,15 +11,24 @@ from chats.access import access_chat
 from chats.live import Listening, start_turn, stop_turns
 from chats.models import ChatInfo
 from chats.outcome import latest_outcome, outcome_of_run
-from chats.shapes import answer_json, chat_json, outcome_json
+from chats.receipts import Receipt, receipt_of
+from chats.shapes import Answer, Chat, Feedback, answer_json, chat_json, outcome_json
 from chats.turn import TurnRequest
-from hub.api.bodies import OptionalId
+from hub.api.bodies import OptionalId, Variables
 from hub.api.native.events import events, parse_event_id
-from hub.api.views import ApiView, event_stream, json_response
-from hub.base.errors import invalid
+from hub.api.native.paging import Page
+from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, documented
+from hub.api.views import ApiView, UserView, event_stream, json_response
+from hub.base.errors import invalid, not_found
 from hub.base.http import Later, Stream
 
 STOP_WAIT_SECONDS = 5
+_DELIVERED = {200: Chat, EVENTS: str, 202: Chat}
+_LAST_EVENT_ID = OpenApiParameter("Last-Event-ID", location="header")
+
+
+class _View(UserView):
+    tag = "Chats"
 
 
 class Delivery(BaseModel):
@@ -51,9 +61,11 @@ class NewChat(Delivery):
     agent: OptionalId = Field("", description="By default the session's, else the tenant's first.")
     session: OptionalId = Field("", description="Generated if left out; created if it is new.")
     node: OptionalId = Field("", description="An independent thread in the session.")
+    variables: Variables | None = None
 
 
-class Chats(ApiView):
+class Chats(_View):
+    @documented("Ask an agent", _DELIVERED, body=NewChat, headers=(IDEMPOTENCY_KEY,))
     def post(self, request: Request) -> HttpResponseBase:
         body = self.body(NewChat)
         asked = TurnRequest(
@@ -62,22 +74,30 @@ class Chats(ApiView):
             agent_id=body.agent,
             session_id=body.session,
             node_id=body.node,
+            variables=body.variables or {},
             background=body.background,
             idempotency_key=self.idempotency_key,
         )
         return body.respond(start_turn(asked))
 
 
-class OneChat(ApiView):
+class OneChat(_View):
+    @documented("Get a chat", Chat)
     def get(self, request: Request, id: str) -> HttpResponse:
         return json_response(chat_json(access_chat(self.caller, id)))
 
+    @documented("Delete a chat", {204: None})
     def delete(self, request: Request, id: str) -> HttpResponse:
         deletion.delete_chats([access_chat(self.caller, id)])
         return HttpResponse(status=204)
 
 
-class Events(ApiView):
+class Events(_View):
+    @documented(
+        "Listen to a chat, from the start or from where you left",
+        {EVENTS: str},
+        headers=(_LAST_EVENT_ID,),
+    )
     def get(self, request: Request, id: str) -> Stream:
         chat = access_chat(self.caller, id)
         if not (last_id := request.META.get("HTTP_LAST_EVENT_ID")):
@@ -90,7 +110,8 @@ class Events(ApiView):
         return event_stream(events(Listening(outcome), position))
 
 
-class Stop(ApiView):
+class Stop(_View):
+    @documented("Stop generating, and keep the text so far", Chat)
     def post(self, request: Request, id: str) -> Later:
         chat = access_chat(self.caller, id)
         stop_turns(ChatInfo.objects.filter(pk=chat.pk))
@@ -99,10 +120,17 @@ class Stop(ApiView):
 
 class ReAnswer(Delivery):
     content: str | None = Field(None, description="An edited question. By default the same one.")
-    agent: OptionalId = Field("", description="Another agent, for this answer only.")
+    agent: OptionalId = Field("", description="By default, the one that answered.")
+    variables: Variables | None = None
 
 
-class Regenerate(ApiView):
+class Regenerate(_View):
+    @documented(
+        "Answer again, or with an edited question",
+        _DELIVERED,
+        body=ReAnswer,
+        headers=(IDEMPOTENCY_KEY,),
+    )
     def post(self, request: Request, id: str) -> HttpResponseBase:
         chat, body = access_chat(self.caller, id), self.body(ReAnswer)
         asked = TurnRequest(
@@ -111,19 +139,53 @@ class Regenerate(ApiView):
             agent_id=body.agent,
             session_id=chat.session_id,
             chat_id=chat.chat_id,
-            must_exist=True,
+            is_regenerate=True,
+            same_question=body.content is None,
+            variables=body.variables or {},
             background=body.background,
             idempotency_key=self.idempotency_key,
         )
         return body.respond(start_turn(asked))
 
 
-class Versions(ApiView):
+class AnswerPage(Page[Answer]):
+    pass
+
+
+class Versions(_View):
+    @documented("Every answer of a chat, oldest first", AnswerPage)
     def get(self, request: Request, id: str) -> HttpResponse:
         found = versions.versions_of(access_chat(self.caller, id))
         return json_response({"results": [answer_json(each) for each in found], "next": None})
 
 
-class Restore(ApiView):
+class Restore(_View):
+    @documented("Make an earlier answer current", Chat)
     def post(self, request: Request, id: str, version: int) -> HttpResponse:
         return json_response(chat_json(versions.restore(access_chat(self.caller, id), version)))
+
+
+class Rating(_View):
+    @documented("Rate the current answer", Chat, body=Feedback)
+    def put(self, request: Request, id: str) -> HttpResponse:
+        chat, body = access_chat(self.caller, id), self.body(Feedback)
+        versions.rate(chat, rating=body.rating or "", comment=body.comment)
+        return json_response(chat_json(chat))
+
+
+class WhichAnswer(BaseModel):
+    version: int | None = Field(None, description="By default the current one; 0 for the last run.")
+
+
+class ChatReceipt(ApiView):
+    tag = "Chats"
+
+    @documented("How an answer was made", Receipt, query=WhichAnswer)
+    def get(self, request: Request, id: str) -> HttpResponse:
+        chat, wanted = access_chat(self.caller, id), self.query(WhichAnswer).version
+        if wanted == 0:
+            return json_response(receipt_of(latest_outcome(chat)))
+        for outcome in versions.versions_of(chat):
+            if outcome.version == (wanted or chat.version):
+                return json_response(receipt_of(outcome))
+        raise not_found("version")

@@ -7,8 +7,9 @@ from contextlib import aclosing
 from chats.feed import Piece, Position, Silence
 from chats.live import Listening
 from chats.shapes import outcome_json
-from hub.api.views import KEEP_ALIVE, encode
+from hub.api.views import KEEP_ALIVE
 from hub.base.errors import invalid
+from hub.base.jsonstream import encode
 
 
 def parse_event_id(text: str) -> tuple[str, Position]:

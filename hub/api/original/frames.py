@@ -7,7 +7,8 @@ from typing import Any
 from chats.feed import Piece, Silence
 from chats.live import Listening
 from chats.models import State
-from hub.api.views import KEEP_ALIVE, encode
+from hub.api.views import KEEP_ALIVE
+from hub.base.jsonstream import encode
 
 _STOPPED = {"code": "stopped", "message": "The answer was stopped."}
 

@@ -6,9 +6,8 @@ from typing import Any
 from rest_framework import serializers
 
 from agents.models import AgentInfo
-from chats.models import Exchange
 from hub.api.original.frames import messages
-from hub.api.views import encode
+from hub.base.jsonstream import encode
 
 
 def _time() -> serializers.DateTimeField:
@@ -43,21 +42,23 @@ class AgentRow(_Row):
 class SessionRow(_Row):
     sessionId = serializers.CharField(source="session_id")
     agentId = serializers.CharField(source="agent_id")
-    sessionName = serializers.CharField(source="session_name")
+    sessionName = serializers.CharField(source="session_name", required=False)
+
+
+class _Messages(serializers.CharField):
+    def to_representation(self, value: str) -> Any:
+        return encode(messages(value)).decode() if value else None
 
 
 class ChatRow(_Row):
     chatId = serializers.CharField(source="chat_id")
     sessionId = serializers.CharField(source="session_id")
-    question = serializers.CharField()
-    answer = serializers.SerializerMethodField()
+    question = serializers.CharField(required=False)
+    answer = _Messages(required=False)
     # The original has none of these. Without them, an answer that broke off would pass for whole.
     state = serializers.CharField()
     vendor = serializers.CharField(source="run.vendor", default=None)
     model = serializers.CharField(source="run.model", default=None)
-
-    def get_answer(self, chat: Exchange) -> str | None:
-        return encode(messages(chat.answer)).decode() if chat.answer else None
 
 
 class EarlierAnswerRow(ChatRow):

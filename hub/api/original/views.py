@@ -1,35 +1,28 @@
-from django.conf import settings
 from django.http import HttpResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
 from agents.access import access_agent, agents_of
 from chats.access import access_chat, access_earlier_answer
 from chats.live import start_turn
 from chats.turn import TurnRequest
-from hub.api.auth import KeyAuthentication
-from hub.api.bodies import OptionalId
+from hub.api.bodies import OptionalId, Variables
 from hub.api.original import rows
 from hub.api.original.frames import frames
-from hub.api.views import ApiView, event_stream, json_response
+from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, documented
+from hub.api.views import UserView, event_stream, json_response
 from hub.base.http import Stream
-from hub.tenants.access import Caller, anonymous_caller
 from sessions.access import access_session
 
 
-class _KeyOrAnonymous(KeyAuthentication):
-    def identify(self, authorization: str, name: str) -> Caller:
-        if settings.HUB_ALLOW_ANONYMOUS and not authorization:
-            return anonymous_caller()
-        return super().identify(authorization, name)
-
-
-class _View(ApiView):
-    authentication_classes = [_KeyOrAnonymous]
+class _View(UserView):
+    tag = "The original's protocol"
+    open_to_anyone = True
 
 
 class AskBody(BaseModel):
-    content: str
+    content: str = Field(examples=["What do foxes eat?"])
+    variables: Variables | None = None
     agent: OptionalId = ""
     session: OptionalId = ""
     id: OptionalId = ""
@@ -38,6 +31,7 @@ class AskBody(BaseModel):
 class Ask(_View):
     names_events = False
 
+    @documented("Ask, or re-answer", {EVENTS: str}, body=AskBody, headers=(IDEMPOTENCY_KEY,))
     def post(self, request: Request) -> Stream:
         body = self.body(AskBody)
         turn = start_turn(
@@ -47,6 +41,7 @@ class Ask(_View):
                 agent_id=body.agent,
                 session_id=body.session,
                 chat_id=body.id,
+                variables=body.variables or {},
                 idempotency_key=self.idempotency_key,
             )
         )
@@ -54,25 +49,31 @@ class Ask(_View):
 
 
 class Agent(_View):
+    @documented("Get an agent", rows.AgentRow)
     def get(self, request: Request, id: str) -> HttpResponse:
         return json_response(rows.AgentRow(access_agent(self.caller, id)).data)
 
 
 class AgentList(_View):
+    @documented("List the agents", rows.AgentRow(many=True))
     def post(self, request: Request) -> HttpResponse:
+        _ = request.data  # nothing in it is used, but a malformed one is still refused
         return json_response(rows.AgentRow(agents_of(self.caller), many=True).data)
 
 
 class Session(_View):
+    @documented("Get a session", rows.SessionRow)
     def get(self, request: Request, id: str) -> HttpResponse:
         return json_response(rows.SessionRow(access_session(self.caller, id)).data)
 
 
 class Chat(_View):
+    @documented("Get a chat", rows.ChatRow)
     def get(self, request: Request, id: str) -> HttpResponse:
         return json_response(rows.ChatRow(access_chat(self.caller, id)).data)
 
 
 class EarlierAnswer(_View):
+    @documented("Get an earlier answer", rows.EarlierAnswerRow)
     def get(self, request: Request, id: str) -> HttpResponse:
         return json_response(rows.EarlierAnswerRow(access_earlier_answer(self.caller, id)).data)

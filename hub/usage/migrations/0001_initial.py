@@ -30,6 +30,8 @@ class Migration(migrations.Migration):
                 ("output_tokens", models.BigIntegerField(default=0)),
                 ("reasoning_tokens", models.BigIntegerField(default=0)),
                 ("estimated", models.BooleanField(default=False)),
+                ("cost", models.BigIntegerField(null=True)),
+                ("currency", models.CharField(blank=True, max_length=3)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "tenant",

@@ -1,0 +1,85 @@
+"""Every change to an agent, from admin or the API, is checked here and kept as a version."""
+
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError
+from django.utils import timezone
+
+from agents.config import config_problems
+from agents.models import AgentInfo, AgentVersion
+from agents.targets import vendor_names
+from hub.base.database import atomically
+from hub.base.errors import Refusal, not_found
+from hub.base.models import Status
+from hub.tenants.access import user_named
+
+VERSIONED = ("name", "details", "configs")
+
+
+def problems_with(agent: AgentInfo) -> list[tuple[str, str]]:
+    """Each bad field, or key of `configs`, with what is wrong."""
+    found = []
+    try:
+        agent.clean_fields(exclude=["tenant", "user", "configs"])
+    except ValidationError as error:
+        found = [(field, reasons[0]) for field, reasons in error.message_dict.items()]
+    in_configs = config_problems(agent.configs) or _unknown_names(agent)
+    return found + [(f"configs.{key}".rstrip("."), reason) for key, reason in in_configs]
+
+
+def id_is_taken(agent: AgentInfo) -> bool:
+    twins = AgentInfo.objects.filter(tenant=agent.tenant_id, agent_id=agent.agent_id, alive=1)
+    return twins.exclude(pk=agent.pk).exists()
+
+
+def save_agent(agent: AgentInfo, *, author: str) -> None:
+    def save() -> None:
+        if agent.pk is None:
+            agent.user = user_named(agent.tenant_id)
+            agent.save()
+        elif stored := AgentInfo.objects.select_for_update().filter(pk=agent.pk, alive=1).first():
+            _keep_version(stored, author="fixture or SQL")  # if it was changed past this function
+        else:
+            raise not_found("agent")
+        agent.version, agent.updated = _keep_version(agent, author=author), timezone.now()
+        agent.save(update_fields=[*VERSIONED, "version", "updated"])
+
+    try:
+        atomically(save)
+    except IntegrityError:
+        raise Refusal(409, "agent_id_taken", "This tenant has an agent with this id.") from None
+
+
+def restore_version(version: AgentVersion, *, author: str) -> None:
+    """As a new version, so that the restore can be undone too."""
+    for name, value in _content(version).items():
+        setattr(version.agent, name, value)
+    save_agent(version.agent, author=f"{author}, restoring version {version.number}")
+
+
+def delete_agent(agent: AgentInfo) -> None:
+    AgentInfo.objects.filter(pk=agent.pk).update(status=Status.DELETED, updated=timezone.now())
+
+
+def _keep_version(agent: AgentInfo, *, author: str) -> int:
+    last = agent.versions.order_by("number").last()
+    if last and _content(last) == _content(agent):
+        return last.number
+    number = last.number + 1 if last else 1
+    return agent.versions.create(number=number, author=author[:255], **_content(agent)).number
+
+
+def _content(row: AgentInfo | AgentVersion) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in VERSIONED}
+
+
+def _unknown_names(agent: AgentInfo) -> list[tuple[str, str]]:
+    known = vendor_names()
+    named = [("vendor", agent.setting("vendor"))]
+    named += [("fallbacks", choice["vendor"]) for choice in agent.setting("fallbacks") or ()]
+    return [
+        (key, f"There is no vendor {name}. Use one of {', '.join(known)}, or add a credential.")
+        for key, name in named
+        if name not in known
+    ]

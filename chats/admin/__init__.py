@@ -1,0 +1,3 @@
+from chats.admin import pages
+
+__all__ = ["pages"]

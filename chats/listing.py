@@ -1,0 +1,66 @@
+"""Pages of a session's chats, and search over a user's."""
+
+import re
+from collections.abc import Iterator
+
+from django.db.models import Q, QuerySet
+
+from chats.models import ChatInfo
+from hub.base.prepared import Prepared, arg
+from hub.tenants.access import Caller
+from sessions.models import SessionInfo
+
+_END = 2**63 - 1
+_SNIPPET_CHARS = 160
+
+_in_session = ChatInfo.objects.filter(session_ref=arg("session"), status=arg("status"))
+_before = _in_session.filter(id__lt=arg("before")).order_by("-id").values_list("id")
+_newest = Prepared(_before, index="idx_chat_session")
+_newest_in_node = Prepared(_before.filter(node_id=arg("node")), index="idx_chat_session")
+_oldest = Prepared(
+    _in_session.filter(id__gt=arg("after")).order_by("id").values_list("id"),
+    index="idx_chat_session",
+)
+
+
+def newest_chats(
+    session: SessionInfo, *, node_id: str | None, before: int | None, count: int
+) -> list[ChatInfo]:
+    query = _newest if node_id is None else _newest_in_node
+    ids = query.all(count, session=session.pk, status=0, node=node_id or "", before=before or _END)
+    return list(_with_runs(ids).order_by("-id"))
+
+
+def chats_in_order(session: SessionInfo, *, status: int = 0) -> Iterator[list[ChatInfo]]:
+    """All of them, a batch at a time."""
+    after = 0
+    while ids := _oldest.all(100, session=session.pk, status=status, after=after):
+        yield list(_with_runs(ids).order_by("id"))
+        after = ids[-1][0]
+
+
+def search(caller: Caller, words: list[str], *, before: int | None, count: int) -> list[ChatInfo]:
+    """The user's rounds that hold every word, newest first.
+
+    A pattern is the one lookup that ignores the case of all alphabets on both databases, and it
+    needs no notion of where a Chinese word ends.
+    """
+    found = ChatInfo.objects.filter(user=caller.user_id, is_round=1, id__lt=before or _END)
+    for word in map(re.escape, words):
+        found = found.filter(Q(question__iregex=word) | Q(answer__iregex=word))
+    ids = Prepared(found.order_by("-id").values_list("id"), index="idx_chat_user").all(count)
+    chats = ChatInfo.objects.filter(pk__in=[pk for (pk,) in ids]).select_related("session_ref")
+    return list(chats.defer("request_content", "response_content").order_by("-id"))
+
+
+def snippet(chat: ChatInfo, word: str) -> str:
+    for text in (chat.question or "", chat.answer or ""):
+        if found := re.search(re.escape(word), text, re.IGNORECASE):
+            start = max(0, found.start() - _SNIPPET_CHARS // 4)
+            return "…" * bool(start) + " ".join(text[start : start + _SNIPPET_CHARS].split())
+    return ""
+
+
+def _with_runs(ids: list[tuple[int]]) -> QuerySet[ChatInfo]:
+    chats = ChatInfo.objects.filter(pk__in=[pk for (pk,) in ids]).select_related("run__usage")
+    return chats.defer("request_content", "response_content")  # which may hold images

@@ -1,0 +1,54 @@
+"""Pages by cursor. A cursor is a place in the order, so new rows shift nothing."""
+
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Generic, TypeVar
+
+from django.http import HttpResponse
+from pydantic import BaseModel, Field
+from rest_framework.request import Request
+from rest_framework.utils.urls import replace_query_param
+
+from hub.api.bodies import PageSize
+from hub.api.views import json_response
+
+T = TypeVar("T")
+Row = TypeVar("Row")
+
+
+class Page(BaseModel, Generic[T]):
+    results: list[T]
+    next: str | None = Field(description="The address of the next page.")
+
+
+class Paging(BaseModel):
+    limit: PageSize = 50
+    cursor: Annotated[str, Field(pattern=r"^[0-9]{1,17}(\.[0-9]{1,18})?$")] | None = Field(
+        None, description="As in `next`."
+    )
+
+    @property
+    def place(self) -> int | None:
+        return int(self.cursor.partition(".")[0]) if self.cursor else None
+
+    @property
+    def tie_breaker(self) -> int:
+        return int((self.cursor or "").partition(".")[2] or 0)
+
+    @property
+    def count(self) -> int:
+        """How many rows to read: one more shows whether there is another page."""
+        return self.limit + 1
+
+    def respond(
+        self,
+        request: Request,
+        rows: Sequence[Row],
+        shapes: Callable[[Sequence[Row]], Sequence[Any]],
+        place_of: Callable[[Any], object] = lambda row: row.pk,
+    ) -> HttpResponse:
+        shown, following = rows[: self.limit], None
+        if len(rows) > self.limit:
+            following = replace_query_param(
+                request.build_absolute_uri(), "cursor", str(place_of(shown[-1]))
+            )
+        return json_response({"results": shapes(shown), "next": following})

@@ -1,0 +1,62 @@
+"""JSON, whole or a piece at a time."""
+
+import json
+from collections.abc import Iterator
+from typing import Any, TypeVar
+
+import msgspec
+from django.db.models import Model, QuerySet
+from pydantic import BaseModel
+
+M = TypeVar("M", bound=Model)
+
+encode = msgspec.json.Encoder(enc_hook=BaseModel.model_dump).encode
+
+
+def nested_deeper_than(levels: int, value: Any) -> bool:
+    level = [value]
+    for _ in range(levels + 1):
+        containers = [each for each in level if type(each) in (dict, list)]
+        if not containers:
+            return False
+        level = [item for c in containers for item in (c.values() if type(c) is dict else c)]
+    return True
+
+
+def why_not_storable(value: Any) -> str | None:
+    """Python's own JSON parser, which forms use, takes more than a JSON column does."""
+    if nested_deeper_than(64, value):
+        return "This is nested too deeply."
+    try:
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except ValueError:
+        return "This holds NaN, infinity or half of a character, which JSON has no place for."
+    return None
+
+
+class Lazy(dict[str, Any]):
+    """An object whose values may be iterators, or other Lazy objects."""
+
+
+def encode_lazily(value: Any) -> Iterator[bytes]:
+    if isinstance(value, Lazy):
+        for number, (key, item) in enumerate(value.items()):
+            yield (b"," if number else b"{") + encode(key) + b":"
+            yield from encode_lazily(item)
+        yield b"}"
+    elif isinstance(value, Iterator):
+        yield b"["
+        for number, item in enumerate(value):
+            yield b"," * bool(number)
+            yield from encode_lazily(item)
+        yield b"]"
+    else:
+        yield encode(value)
+
+
+def batches(rows: QuerySet[M], size: int = 200) -> Iterator[list[M]]:
+    """A query for each. MySQL's client would hold all of an `iterator()` in memory."""
+    after = 0
+    while batch := list(rows.filter(pk__gt=after).order_by("pk")[:size]):
+        yield batch
+        after = batch[-1].pk

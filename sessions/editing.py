@@ -1,0 +1,42 @@
+from django.db import IntegrityError
+
+from hub.base import prepared
+from hub.base.errors import Refusal
+from hub.base.ids import new_id
+from hub.tenants.access import Caller
+from sessions.models import SessionInfo
+
+
+def create_session(
+    caller: Caller, *, session_id: str = "", agent_id: str = "", name: str | None = None
+) -> SessionInfo:
+    session = SessionInfo(
+        tenant_id=caller.tenant_id,
+        user_id=caller.user_id,
+        session_id=session_id or new_id(),
+        agent_id=agent_id,
+        session_name=name,
+        named_by_person=name is not None,
+    )
+    try:
+        prepared.insert(session)
+    except IntegrityError:
+        message = "This session id is taken. Use another, or send none."
+        raise Refusal(409, "session_id_taken", message) from None
+    return session
+
+
+def edit_session(
+    session: SessionInfo,
+    *,
+    name: str | None = None,
+    pinned: bool | None = None,
+    archived: bool | None = None,
+) -> None:
+    """None leaves a thing as it is. None of this counts as activity."""
+    if name is not None:  # a name that a person gave is never replaced by a model's
+        prepared.update(session, session_name=name, named_by_person=True)
+    if pinned is not None:
+        prepared.update(session, pinned=pinned)
+    if archived is not None:
+        prepared.update(session, archived=archived)
