@@ -1,11 +1,10 @@
 """The history service's speed, beside an empty Django view: `python -m benchmarks.history`."""
 
 import sys
-from functools import partial
 from statistics import median
 from typing import Any
 
-from benchmarks import bulk, stack
+from benchmarks import stack
 from benchmarks.timing import median_ms, rate
 from tests.support.processes import ROOT, Hub, Process, free_port
 
@@ -19,10 +18,9 @@ def stock_django(around: stack.Services) -> Process:
 
 def main() -> None:
     with stack.services() as around, stack.our_hub(around) as hub:
-        sql = partial(around.mysql.sql, database="hub")
-        bulk.add_sessions(sql, user="others", prefix="other", sessions=100_000, rounds=10)
-        bulk.add_sessions(sql, user="benchmark", prefix="short", sessions=100, rounds=10)
-        bulk.add_sessions(sql, user="benchmark", prefix="long", sessions=1, rounds=10_000)
+        hub.filler.add_sessions(user="others", prefix="other", sessions=100_000, rounds=10)
+        hub.filler.add_sessions(user="benchmark", prefix="short", sessions=100, rounds=10)
+        hub.filler.add_sessions(user="benchmark", prefix="long", sessions=1, rounds=10_000)
 
         def read(url: str, session: str) -> dict[str, Any]:
             return {"url": f"{url}/historyMessages?sessionId={session}", "headers": hub.headers}

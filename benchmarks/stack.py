@@ -1,6 +1,7 @@
 """The hub with all that it runs on. It has one core; everything else shares another."""
 
 import os
+import sqlite3
 import sys
 import tempfile
 import time
@@ -12,6 +13,7 @@ from typing import Any
 
 import aiohttp
 
+from benchmarks.bulk import Filler
 from tests.support.processes import ROOT, Hub, MySQL, Process, Redis, free_port
 
 SERVER_CORE, OTHER_CORE = sorted(os.sched_getaffinity(0))[:2]
@@ -47,6 +49,7 @@ class OurHub:
 
     server: Hub
     key: str
+    filler: Filler
     name: str = "AI Model Hub"
     agent: str = "mock"
     pids: list[int] = field(default_factory=list)
@@ -96,12 +99,16 @@ def our_hub(around: Services, database: str | None = "hub", **settings: str) -> 
     with ExitStack() as running:
         server = running.enter_context(Hub(folder, env=env, cores=around.server_core))
         server.manage("shell", "-c", _AGENTS)
+        file = folder / "hub-data/hub.sqlite3"
+        connection = (
+            around.mysql.connect(database) if database else sqlite3.connect(file, timeout=60)
+        )
         pids = [server.popen.pid]
         if database:
             worker = running.enter_context(server.celery("worker"))
             time.sleep(8)  # for its start not to be counted as the cost of a turn
             pids.append(worker.popen.pid)
-        yield OurHub(server, server.first_key, pids=pids)
+        yield OurHub(server, server.first_key, Filler(connection), pids=pids)
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> None:

@@ -47,7 +47,7 @@ class ChatInfo(Exchange):
     """A round of a session, with its current answer. Rounds are in the order of their `id`."""
 
     session_ref = models.ForeignKey(
-        SessionInfo, models.CASCADE, related_name="chats", db_index=False
+        SessionInfo, models.CASCADE, verbose_name="session", related_name="chats", db_index=False
     )
     node_id = models.CharField(max_length=ID_LENGTH, blank=True)
     versions = models.PositiveIntegerField(default=1)

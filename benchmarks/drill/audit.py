@@ -2,8 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from typing import Any
 
-from benchmarks.bulk import Sql
 from benchmarks.drill.users import Turn
 from benchmarks.mock_vendor import Script
 
@@ -18,7 +18,7 @@ _ROUNDS = """
 
 def violations(
     turns: list[Turn],
-    sql: Sql,
+    sql: Callable[[str], list[Any]],
     vendor_calls: dict[str, int],
     history_of: Callable[[str], list[str]],
 ) -> dict[str, int]:

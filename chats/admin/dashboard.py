@@ -9,6 +9,7 @@ from typing import Any
 from django.http import HttpRequest
 from django.utils import timezone
 
+from agents.models import AgentInfo
 from chats.figures import figures_since
 from hub.tenants.models import DEFAULT_TENANT_ID, Tenant
 
@@ -35,6 +36,9 @@ def add_figures(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]
         return context
     start = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(DAYS - 1)
     days = [start.date() + timedelta(n) for n in range(DAYS)]
+    names = {
+        (a.tenant_id, a.agent_id): a.name for a in AgentInfo.objects.defer("configs").order_by("id")
+    }
     tenants = dict(Tenant.objects.values_list("pk", "name"))
     daily: defaultdict[str, defaultdict[date, Counter[str]]] = defaultdict(
         lambda: defaultdict(Counter)
@@ -42,6 +46,8 @@ def add_figures(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]
     totals: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for (day, tenant, agent), sums in figures_since(start).items():
         label = agent or "(written by a program)"
+        if (name := names.get((tenant, agent), agent)) != agent:
+            label = f"{name} [{agent}]"
         label += f" ({tenants.get(tenant)})" * (tenant != DEFAULT_TENANT_ID)
         daily[label][day].update(sums)
         totals[label].update(sums)

@@ -118,6 +118,7 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="chats",
                         to="hub_sessions.sessioninfo",
+                        verbose_name="session",
                     ),
                 ),
                 (

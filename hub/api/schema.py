@@ -26,6 +26,12 @@ _USER = OpenApiParameter(
 )
 
 
+class ServerSentEvent(BaseModel):
+    id: str = ""
+    event: str = ""
+    data: str
+
+
 def documented(
     summary: str,
     returns: Any,
@@ -61,6 +67,9 @@ class Schema(AutoSchema):
 
     def get_tags(self) -> list[str]:
         return [self.view.tag]
+
+    def _is_list_view(self, serializer: Any = None) -> bool:
+        return getattr(serializer, "many", False)  # and not a guess from the path
 
     def get_operation_id(self) -> str:
         return "_".join([self.method.lower(), *re.findall(r"\w+", self.path)])

@@ -32,8 +32,8 @@ def test_figures_by_day_and_agent_are_the_same_once_summed(admin, client, vendor
     client.put(f"{CHATS}/{client.chat(agent='3')['id']}/feedback", json={"rating": "up"})
     shown = charts(admin)
 
-    assert shown["Turns"] == {"test": [2, 0], "3": [0, 1]}
-    assert (shown["Errors"]["test"], shown["Tokens"]["test"], shown["Thumbs up"]["3"]) == (
+    assert shown["Turns"] == {"test": [2, 0], "aliyun [3]": [0, 1]}
+    assert (shown["Errors"]["test"], shown["Tokens"]["test"], shown["Thumbs up"]["aliyun [3]"]) == (
         [1, 0],
         [18, 0],
         [0, 1],

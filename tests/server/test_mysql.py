@@ -1,6 +1,6 @@
 import pytest
 
-from benchmarks import bulk
+from benchmarks.bulk import Filler
 from tests.support.client import Client, History
 from tests.support.processes import Hub
 
@@ -22,13 +22,14 @@ def test_an_old_character_set_and_a_short_idle_limit(mysql, vendor, tmp_path):
     assert mysql.sql(f"{tables} AND table_collation != 'utf8mb4_bin'") == [("django_migrations",)]
 
 
-def test_context_reads_only_its_own_rows(production, sql):
+def test_context_reads_only_its_own_rows(production, sql, mysql, database_name):
     def rows_read():
         return int(sql("SHOW GLOBAL STATUS LIKE 'Innodb_rows_read'")[0][1])
 
+    filler = Filler(mysql.connect(database_name))
     with production(REDIS_URL="") as hub:
-        bulk.add_sessions(sql, user="ann", prefix="long", sessions=1, rounds=5000)
-        bulk.add_sessions(sql, user="bob", prefix="newer", sessions=100, rounds=50)
+        filler.add_sessions(user="ann", prefix="long", sessions=1, rounds=5000)
+        filler.add_sessions(user="bob", prefix="newer", sessions=100, rounds=50)
         before = rows_read()
         assert len(History(Client(hub.url, hub.first_key)).messages("long-0")) == 20
         assert rows_read() - before < 100

@@ -17,13 +17,13 @@ from chats.turn import TurnRequest
 from hub.api.bodies import OptionalId, Variables
 from hub.api.native.events import events, parse_event_id
 from hub.api.native.paging import Page
-from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, documented
+from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
 from hub.api.views import ApiView, UserView, event_stream, json_response
 from hub.base.errors import invalid, not_found
 from hub.base.http import Later, Stream
 
 STOP_WAIT_SECONDS = 5
-_DELIVERED = {200: Chat, EVENTS: str, 202: Chat}
+_DELIVERED = {200: Chat, EVENTS: ServerSentEvent, 202: Chat}
 _LAST_EVENT_ID = OpenApiParameter("Last-Event-ID", location="header")
 
 
@@ -95,7 +95,7 @@ class OneChat(_View):
 class Events(_View):
     @documented(
         "Listen to a chat, from the start or from where you left",
-        {EVENTS: str},
+        {EVENTS: ServerSentEvent},
         headers=(_LAST_EVENT_ID,),
     )
     def get(self, request: Request, id: str) -> Stream:

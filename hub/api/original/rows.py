@@ -10,17 +10,17 @@ from hub.api.original.frames import messages
 from hub.base.jsonstream import encode
 
 
-def _time() -> serializers.DateTimeField:
-    beijing = timezone(timedelta(hours=8))
-    return serializers.DateTimeField(format="%Y-%m-%d %H:%M:%S", default_timezone=beijing)
+class _Time(serializers.CharField):
+    def to_representation(self, value: Any) -> str:
+        return f"{value.astimezone(timezone(timedelta(hours=8))):%Y-%m-%d %H:%M:%S}"
 
 
 class _Row(serializers.Serializer[Any]):
     id: serializers.Field[Any, Any, Any, Any] = serializers.IntegerField()
     userId = serializers.IntegerField(source="user_id")
     status = serializers.IntegerField()
-    created = _time()
-    updated = _time()
+    created = _Time()
+    updated = _Time()
 
     def to_representation(self, instance: Any) -> dict[str, Any]:
         row = super().to_representation(instance)

@@ -9,7 +9,7 @@ from chats.turn import TurnRequest
 from hub.api.bodies import OptionalId, Variables
 from hub.api.original import rows
 from hub.api.original.frames import frames
-from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, documented
+from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
 from hub.api.views import UserView, event_stream, json_response
 from hub.base.http import Stream
 from sessions.access import access_session
@@ -31,7 +31,9 @@ class AskBody(BaseModel):
 class Ask(_View):
     names_events = False
 
-    @documented("Ask, or re-answer", {EVENTS: str}, body=AskBody, headers=(IDEMPOTENCY_KEY,))
+    @documented(
+        "Ask, or re-answer", {EVENTS: ServerSentEvent}, body=AskBody, headers=(IDEMPOTENCY_KEY,)
+    )
     def post(self, request: Request) -> Stream:
         body = self.body(AskBody)
         turn = start_turn(
