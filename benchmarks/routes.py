@@ -69,7 +69,7 @@ def measure(hub: stack.OurHub) -> dict[str, float]:
     def request(method: str, path: str, body: Any = None) -> dict[str, Any]:
         headers = hub.headers | {
             "Cookie": cookie,
-            "X-User": "long" if "long" in path else "benchmark",
+            "X-User": "long" if "long" in f"{path}{body}" else "benchmark",
         }
         return {"method": method, "url": url + path, "headers": headers, "json": body}
 
