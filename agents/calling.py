@@ -29,16 +29,23 @@ class Asking:
     reply: Reply
     on_text: Callable[[Chunk], None] = lambda chunk: None
 
-    async def ask(self, targets: Sequence[Target]) -> None:
-        """Fill `reply` with a whole answer, or raise VendorError."""
-        for target in targets:
+    @property
+    def _has_spoken(self) -> bool:
+        return bool(self.reply.last and self.reply.last.error and self.reply.last.has_spoken)
+
+    async def ask(self, targets: Sequence[Target]) -> Target:
+        """Add a whole answer to `reply` and return who gave it, or raise VendorError."""
+        *others, last = targets
+        for target in others:
             try:
                 await self._ask_model(target)
-                return
+                return target
             except VendorError as error:
                 # What one vendor's filter has blocked is not taken to the next.
-                if target is targets[-1] or self.reply.size or error.kind is Kind.CONTENT_FILTER:
+                if self._has_spoken or error.kind is Kind.CONTENT_FILTER:
                     raise
+        await self._ask_model(last)
+        return last
 
     async def _ask_model(self, target: Target) -> None:
         """Try every endpoint; then wait, and try again those whose trouble may pass."""
@@ -50,7 +57,7 @@ class Asking:
                 return await self._ask_endpoint(target, endpoint)
             except VendorError as error:
                 its_own = health.note_failure(target, endpoint, error)
-                if self.reply.size or not (its_own or error.may_pass):
+                if self._has_spoken or not (its_own or error.may_pass):
                     raise
                 untried.remove(endpoint)
                 if error.may_pass and (error.retry_after or 0) <= settings.HUB_VENDOR_MAX_WAIT:
@@ -70,11 +77,13 @@ class Asking:
             rounds = self.prompt.rounds_that_fit(model, self.options.max_tokens)
             rounds = rounds[max(0, len(rounds) - most_rounds) :]
             timeouts = settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT
-            call = Call(endpoint, model, self.prompt.messages(rounds), self.options, *timeouts)
+            call = Call(
+                endpoint, model, self.prompt.messages(model, rounds), self.options, *timeouts
+            )
             try:
                 return await self._attempt(target, Attempt(target.vendor.name, call, rounds))
             except VendorError as error:
-                if self.reply.size:
+                if self._has_spoken:
                     raise
                 if (
                     error.kind is Kind.MODEL_NOT_FOUND
@@ -91,7 +100,7 @@ class Asking:
         self.reply.attempts.append(attempt)
         with tracing.span(f"chat {attempt.call.model.name}", kind="CLIENT"):
             try:
-                async with aclosing(target.vendor.stream(attempt.call)) as chunks:
+                async with aclosing(target.vendor.wire.stream(attempt.call)) as chunks:
                     async for chunk in chunks:
                         self.reply.add(chunk)
                         if chunk.text or chunk.reasoning:
@@ -106,7 +115,11 @@ class Asking:
 
 
 def _check_that_it_said_something(attempt: Attempt) -> None:
-    if all(piece.isspace() for piece in attempt.text):
+    if attempt.finish_reason == "length":
+        attempt.tool_calls.clear()  # the last of them is cut off
+    for call in attempt.tool_calls:
+        call.arguments = call.arguments or "{}"
+    if not attempt.tool_calls and all(piece.isspace() for piece in attempt.text):
         why = " before it reached its output cap" if attempt.finish_reason == "length" else ""
         raise VendorError(Kind.BAD_STREAM, message=f"The model gave no answer{why}.")
 

@@ -6,6 +6,7 @@ from agents.models import AgentInfo
 from agents.prompt import Prompt
 from agents.reply import Reply
 from agents.targets import targets_of
+from hub.base.database import atomically
 from hub.tenants.access import Caller
 from vendors import connections
 from vendors.types import Options
@@ -22,5 +23,5 @@ def run_errand(
     try:
         connections.run(Asking(Prompt(text, instruction), options, reply).ask(targets))
     finally:
-        reply.record_usage(caller, agent.agent_id, purpose)
+        atomically(reply.record_usage, caller, agent.agent_id, purpose)
     return reply.text

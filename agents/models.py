@@ -9,6 +9,7 @@ from agents.config import VENDOR_NAME
 from hub.base.ids import ID_LENGTH, validate_id
 from hub.base.jsonstream import why_not_storable
 from hub.tenants.models import OwnedRow
+from hub.usage.models import CURRENCY
 
 _vendor_name = RegexValidator(VENDOR_NAME, "Use lower-case letters, digits, - and _.")
 
@@ -123,9 +124,7 @@ class CatalogueModel(models.Model):
     )
     tools = models.BooleanField("calls tools", null=True, blank=True)
     vision = models.BooleanField("sees images", null=True, blank=True)
-    currency = models.CharField(
-        max_length=3, blank=True, validators=[RegexValidator(r"^[A-Z]{3}$", "Such as USD or CNY.")]
-    )
+    currency = models.CharField(max_length=3, blank=True, validators=[CURRENCY])
     input_price = _price("input")
     cached_input_price = _price("cached input")
     output_price = _price("output")

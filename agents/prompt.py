@@ -1,65 +1,87 @@
 """What a model is given, and how it is cut to the model's window."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any
 
+from agents.notes import Note, replayed
 from vendors.errors import Kind, VendorError
 from vendors.types import Message, Model
 
 _TOKENS_A_MESSAGE = 4  # its role and the marks around it
+_TOKENS_AN_IMAGE = 1000
 
 
-class Round(NamedTuple):
+@dataclass(slots=True)
+class Round:
     question: str
     answer: str
     chat_id: str = ""
+    notes: Sequence[Note] = ()
+    inputs: Mapping[str, Any] = field(default_factory=dict)  # what came with the question
+    images: Sequence[str] = ()
 
-    @property
-    def has_text(self) -> bool:
-        """Some vendors refuse a message with none."""
-        return all(text and not text.isspace() for text in (self.question, self.answer))
+    def messages(self, model: Model) -> list[Message]:
+        """None is empty, which some vendors refuse."""
+        images = self.images if model.vision is not False else ()
+        asked = [_user_message(self.question, images)] if _has_text(self.question) else []
+        steps, rest = replayed(self.notes if model.tools is not False else (), self.answer)
+        answered = [{"role": "assistant", "content": rest}] if _has_text(rest) else []
+        return [*self.inputs.get("before", ()), *asked, *steps, *answered]
 
 
 @dataclass(slots=True)
 class Prompt:
+    """In the order of sending, with what changes least first, so that vendors' caches hit."""
+
     question: str
     system: str = ""
     rounds: list[Round] = field(default_factory=list)  # oldest first
+    memory: str = ""  # of the rounds before those
+    before: list[Message] = field(default_factory=list)  # a caller's own history, sent whole
+    material: str = ""  # quoted pages, files and passages
+    images: list[str] = field(default_factory=list)  # addresses or `data:` URLs
+    after: list[Message] = field(default_factory=list)  # this turn's tool calls and results
+
+    @property
+    def all_images(self) -> list[str]:
+        return [*images_in(self.before), *self.images]
 
     def check_fit(self, model: Model) -> None:
         if model.window and (needed := self._least_tokens()) >= model.window:
             raise VendorError(
                 Kind.CONTEXT_OVERFLOW,
-                message=f"The question is too long for {model.name}: with the system prompt it is "
-                f"about {needed} tokens, and the model's window is {model.window}.",
+                message=f"The question is too long for {model.name}: with all that must go with it, "
+                f"it is about {needed} tokens, and the model's window is {model.window}.",
             )
+
+    def room(self, window: int, max_tokens: int | None) -> int:
+        """The tokens left for rounds and material, once the answer has its share."""
+        for_answer = min(max_tokens, window // 2) if max_tokens else min(window // 5, 4096)
+        return window - self._least_tokens() - for_answer
 
     def rounds_that_fit(self, model: Model, max_tokens: int | None) -> list[Round]:
         """The newest whole rounds that leave room for an answer. The question is never cut."""
-        rounds = [earlier for earlier in self.rounds if earlier.has_text]
         if model.window is None:
-            return rounds
+            return self.rounds
         self.check_fit(model)
-        room = model.window - self._least_tokens() - _room_for_answer(model.window, max_tokens)
-        for kept, earlier in enumerate(reversed(rounds)):
-            room -= _tokens(earlier.question) + _tokens(earlier.answer)
+        room = self.room(model.window, max_tokens)
+        for kept, earlier in enumerate(reversed(self.rounds)):
+            room -= tokens_in(earlier.messages(model))
             if room < 0:
-                return rounds[len(rounds) - kept :]
-        return rounds
+                return self.rounds[len(self.rounds) - kept :]
+        return self.rounds
 
-    def messages(self, rounds: Sequence[Round]) -> list[Message]:
-        messages: list[Message] = []
-        if self.system.strip():
-            messages.append({"role": "system", "content": self.system})
-        for earlier in rounds:
-            messages.append({"role": "user", "content": earlier.question})
-            messages.append({"role": "assistant", "content": earlier.answer})
-        messages.append({"role": "user", "content": self.question})
-        return messages
+    def messages(self, model: Model, rounds: Sequence[Round]) -> list[Message]:
+        system = [{"role": "system", "content": self.system}] if _has_text(self.system) else []
+        memory = [{"role": "user", "content": self.memory}] if self.memory else []
+        earlier = [message for each in rounds for message in each.messages(model)]
+        question = f"{self.material}\n\n{self.question}" if self.material else self.question
+        asked = _user_message(question, self.images)
+        return [*system, *_merged([*memory, *earlier, *self.before, asked, *self.after])]
 
     def _least_tokens(self) -> int:
-        return _tokens(self.system) + _tokens(self.question)
+        return tokens_in(self.messages(Model(""), ()))
 
 
 def estimate_tokens(text: str) -> int:
@@ -74,9 +96,49 @@ def estimate_tokens(text: str) -> int:
     return (plain + 3) // 4 + (len(text.encode()) - plain + 2) // 3
 
 
-def _tokens(text: str) -> int:
-    return estimate_tokens(text) + _TOKENS_A_MESSAGE if text else 0
+def tokens_in(messages: Sequence[Message]) -> int:
+    total = _TOKENS_A_MESSAGE * len(messages)
+    for message in messages:
+        if isinstance(content := message["content"], str):
+            total += estimate_tokens(content)
+        else:
+            total += sum(
+                estimate_tokens(p["text"]) if "text" in p else _TOKENS_AN_IMAGE for p in content
+            )
+        if "tool_calls" in message:
+            total += estimate_tokens(str(message["tool_calls"]))
+    return total
 
 
-def _room_for_answer(window: int, max_tokens: int | None) -> int:
-    return min(max_tokens, window // 2) if max_tokens else min(window // 5, 4096)
+def images_in(messages: Sequence[Message]) -> list[str]:
+    parts = (part for m in messages if isinstance(m["content"], list) for part in m["content"])
+    return [part["image_url"]["url"] for part in parts if "image_url" in part]
+
+
+def _has_text(text: str) -> bool:
+    return bool(text) and not text.isspace()
+
+
+def _user_message(text: str, images: Sequence[str]) -> Message:
+    """A plain string where it can be: some models refuse a list of parts."""
+    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in images]
+    return {
+        "role": "user",
+        "content": [{"type": "text", "text": text}, *pictures] if images else text,
+    }
+
+
+def _merged(messages: list[Message]) -> list[Message]:
+    """Neighbours of one role become one message, as some vendors insist that roles alternate."""
+    merged: list[Message] = []
+    for message in messages:
+        last = merged[-1] if merged else {}
+        if last.get("role") == message["role"] and _is_plain(last) and _is_plain(message):
+            merged[-1] = {**last, "content": f"{last['content']}\n\n{message['content']}"}
+        else:
+            merged.append(message)
+    return merged
+
+
+def _is_plain(message: Message) -> bool:
+    return len(message) == 2 and isinstance(message["content"], str)

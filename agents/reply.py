@@ -1,16 +1,18 @@
 """What has come back from the vendors for one prompt."""
 
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.conf import settings
 
-from agents.prompt import Round, estimate_tokens
+from agents.notes import Note
+from agents.prompt import Round, estimate_tokens, tokens_in
+from hub.base.ids import new_id
 from hub.tenants.access import Caller
 from hub.usage import ledger
-from hub.usage.models import UsageEntry
+from hub.usage.models import Limit, UsageEntry
 from vendors.errors import Kind, VendorError
-from vendors.types import Call, Chunk, Model, Usage
+from vendors.types import Call, Chunk, Model, ToolCall, Usage
 
 
 @dataclass(slots=True)
@@ -28,14 +30,30 @@ class Attempt:
     reported_usage: Usage | None = None
     text: list[str] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)
+    encrypted_reasoning: str = ""
+    tool_calls: list[ToolCall] = field(default_factory=list)
+
+    @property
+    def has_spoken(self) -> bool:
+        """Something of it has gone out, so it cannot be tried again."""
+        return bool(self.text or self.reasoning)
+
+    def add_fragment(self, fragment: ToolCall) -> None:
+        """The first id and name count: later fragments have them empty, or repeat them."""
+        same = [c for c in self.tool_calls if c.index == fragment.index and c.index is not None]
+        if not same:
+            self.tool_calls.append(replace(fragment, id=fragment.id or f"call_{new_id()}"))
+            return
+        same[0].name = same[0].name or fragment.name
+        same[0].arguments += fragment.arguments
 
     @property
     def estimated_input(self) -> int:
-        return sum(estimate_tokens(message["content"]) for message in self.call.messages)
+        return tokens_in(self.call.messages)
 
     def usage(self) -> Usage | None:
         """The vendor's count, else an estimate; none for a request that it turned down."""
-        if self.reported_usage or (self.error and not (self.text or self.reasoning)):
+        if self.reported_usage or (self.error and not self.has_spoken):
             return self.reported_usage
         return estimated_usage(self.estimated_input, "".join(self.text), "".join(self.reasoning))
 
@@ -45,8 +63,9 @@ class Reply:
     """It is whole up to any error or cancellation."""
 
     attempts: list[Attempt] = field(default_factory=list)
-    size: int = 0  # bytes of text and reasoning
+    size: int = 0  # bytes of text, reasoning and calls
     first_text_at: float | None = None
+    notes: list[Note] = field(default_factory=list)
 
     @property
     def last(self) -> Attempt | None:
@@ -63,6 +82,10 @@ class Reply:
     def add(self, chunk: Chunk) -> None:
         attempt = self.attempts[-1]
         size = self.size + len(chunk.text.encode()) + len(chunk.reasoning.encode())
+        for fragment in chunk.tool_calls:
+            attempt.add_fragment(fragment)
+            size += len(fragment.arguments) + 1
+        attempt.encrypted_reasoning += chunk.encrypted_reasoning
         if size > settings.HUB_MAX_ANSWER_BYTES:
             limit = f"{settings.HUB_MAX_ANSWER_BYTES} bytes (HUB_MAX_ANSWER_BYTES)"
             raise VendorError(Kind.BAD_STREAM, message=f"The answer grew past {limit}.")
@@ -77,7 +100,9 @@ class Reply:
         attempt.finish_reason = chunk.finish_reason or attempt.finish_reason
         attempt.reported_usage = chunk.usage or attempt.reported_usage
 
-    def record_usage(self, caller: Caller, agent_id: str, purpose: str) -> UsageEntry | None:
+    def record_usage(
+        self, caller: Caller, agent_id: str, purpose: str, limits: list[Limit] | None = None
+    ) -> UsageEntry | None:
         """One entry for each model that was used. Returns that of the model asked last."""
         used: dict[tuple[str, str], tuple[Model, Usage]] = {}
         for attempt in self.attempts:
@@ -94,6 +119,7 @@ class Reply:
                 vendor=vendor,
                 model=model,
                 usage=usage,
+                limits=limits,
             )
         return entry
 

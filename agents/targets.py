@@ -90,6 +90,8 @@ def _look_up(vendor: Vendor, name: str) -> tuple[Model, str]:
         max_output=row.max_output_tokens,
         reasons=row.reasons,
         sampling=row.sampling,
+        tools=row.tools,
+        vision=row.vision,
         prices=Prices(row.currency, *prices) if row.currency else None,
         extra=row.extra_parameters,
     )

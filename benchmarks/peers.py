@@ -11,6 +11,8 @@ from typing import Any
 
 import aiohttp
 
+from benchmarks.mock_vendor import Script
+from benchmarks.protocols import Completions, Responses
 from benchmarks.stack import SERVER_CORE, Services
 from tests.support.processes import ROOT, Process, free_port
 
@@ -76,13 +78,35 @@ class OGX(_Peer):
         body = {"model": "openai/mock", "input": question, "conversation": session, "stream": True}
         return {"url": f"{self.url}/v1/responses", "json": body}
 
-    def text_of(self, event: dict[str, Any]) -> str:
-        return event["delta"] if event.get("type") == "response.output_text.delta" else ""
+    text_of = Responses.text_of
 
     async def stored(self, http: aiohttp.ClientSession, session: str) -> list[str]:
         async with http.get(f"{self.url}/v1/conversations/{session}/items?limit=100") as response:
             items = (await response.json())["data"]
         return [item["content"][0]["text"] for item in items if item.get("role") == "assistant"]
+
+
+class LiteLLM(_Peer):
+    """It stores nothing, so the caller sends the history: five rounds, the others' average."""
+
+    package = "litellm"
+
+    def request(self, session: str, question: str) -> dict[str, Any]:
+        earlier = [
+            {"role": "user", "content": question},
+            {"role": "assistant", "content": Script().answer},
+        ]
+        body = {"model": "mock", "messages": [*earlier * 5, earlier[0]], "stream": True}
+        return {
+            "url": f"{self.url}/v1/chat/completions",
+            "json": body,
+            "headers": {"Authorization": "Bearer sk-benchmark-only"},
+        }
+
+    text_of = Completions.text_of
+
+    async def stored(self, http: aiohttp.ClientSession, session: str) -> None:
+        return None
 
 
 def _uvicorn(name: str, around: Services, app: list[str], env: dict[str, str]) -> Process:
@@ -115,6 +139,22 @@ def ogx(around: Services) -> Iterator[OGX]:
     }
     with _uvicorn("ogx", around, ["ogx.core.server.server:create_app", "--factory"], env) as server:
         yield OGX(server)
+
+
+@contextmanager
+def litellm(around: Services) -> Iterator[LiteLLM]:
+    config = around.folder / "litellm.yaml"
+    model = {"model": "openai/mock", "api_base": f"{around.mock.url}/v1", "api_key": "mock"}
+    settings = {
+        "litellm_settings": {"telemetry": False},
+        "general_settings": {"master_key": "sk-benchmark-only"},
+    }
+    config.write_text(
+        json.dumps({"model_list": [{"model_name": "mock", "litellm_params": model}], **settings})
+    )
+    env = {"CONFIG_FILE_PATH": str(config), "LITELLM_LOCAL_MODEL_COST_MAP": "True"}
+    with _uvicorn("litellm", around, ["litellm.proxy.proxy_server:app"], env) as server:
+        yield LiteLLM(server)
 
 
 def _ogx_config(around: Services) -> dict[str, Any]:

@@ -8,13 +8,14 @@ import uvloop
 from benchmarks import load, peers, stack
 from benchmarks.load import Result, System, Workload
 from benchmarks.mock_vendor import Script
+from benchmarks.protocols import PROTOCOLS
 
 WARM_UP = Workload(users=10, turns=3)
 BURST = Workload(users=20, turns=12)
 PACED = Workload(users=50, turns=2, script=Script(pause=0.02), ramp=4)
 ALONE = Workload(users=1, turns=40)
 OPEN_STREAMS = Workload(users=1000, turns=1, script=Script(pause=0.1), ramp=10)
-PEERS = {"agno": peers.agno, "ogx": peers.ogx}
+PEERS = {"agno": peers.agno, "ogx": peers.ogx, "litellm": peers.litellm}
 
 
 def measure(system: System, work: Workload) -> Result:
@@ -49,6 +50,10 @@ def main() -> None:
     with stack.services() as around:
         with stack.our_hub(around) as hub:
             systems = [compare(hub)]
+            systems += [
+                compare(protocol(**vars(hub) | {"name": name}))
+                for name, protocol in PROTOCOLS.items()
+            ]
             crowds = [crowd(f"paced, {n} users", hub, replace(PACED, users=n)) for n in (150, 300)]
             crowds.append(crowd("1,000 slow streams", hub, OPEN_STREAMS))
             connections = around.mysql.sql("SHOW STATUS LIKE 'Max_used_connections'")[0][1]

@@ -3,11 +3,13 @@
 from django.db import IntegrityError
 from django.utils import timezone
 
+from chats import admission
 from chats.models import Run, State
 from chats.turn import Turn
 from chats.versions import busy_with
 from hub.base import prepared
 from hub.base.database import Conflict
+from hub.base.models import Status
 from hub.base.prepared import Prepared, arg
 from sessions.access import lock_session
 from sessions.titles import title_from
@@ -22,6 +24,7 @@ def begin(turn: Turn) -> None:
     try:
         _touch_session(turn)
         _claim(turn)
+        admission.admit(turn, turn.limits)
         _save_question(turn)
     except IntegrityError as error:  # another request has just taken one of the ids
         raise Conflict from error
@@ -32,14 +35,17 @@ def _touch_session(turn: Turn) -> None:
     session = turn.session
     if turn.chat.pk is None:  # trying another agent on one chat does not change the session's
         session.agent_id = turn.agent.agent_id
+    title = title_from(turn.request.question) if turn.request.store else None
     if session.pk is None:
-        session.session_name = title_from(turn.request.question)
+        session.session_name = title
+        if not turn.request.store:
+            session.status, session.deleted_at = Status.DELETED, timezone.now()
         prepared.insert(session)
         return
     locked, node_id = lock_session(session.pk), turn.chat.node_id
     if locked is None or locked.revision_of(node_id) != session.revision_of(node_id):
         raise Conflict
-    name = locked.session_name or title_from(turn.request.question)
+    name = locked.session_name or title
     prepared.update(session, session_name=name, agent_id=session.agent_id, updated=timezone.now())
 
 
@@ -56,6 +62,9 @@ def _save_question(turn: Turn) -> None:
     if chat.pk is None:
         chat.session_ref_id, chat.run_id, chat.last_run_id = turn.session.pk, run.pk, run.pk
         chat.question, chat.answer, chat.state = question, "", State.RUNNING
+        if not turn.request.store:  # it needs a chat to run in, which nobody is shown
+            chat.question, chat.inputs = "", None
+            chat.status, chat.deleted_at = Status.DELETED, timezone.now()
         prepared.insert(chat)
     elif not chat.answer and chat.state != State.COMPLETED:  # nothing to keep: as a first answer
         prepared.update(
@@ -64,10 +73,10 @@ def _save_question(turn: Turn) -> None:
             state=State.RUNNING,
             run_id=run.pk,
             last_run_id=run.pk,
-            variables=chat.variables,
+            inputs=chat.inputs,
         )
     else:
         run.question = question
-        prepared.update(chat, last_run_id=run.pk, variables=chat.variables)
+        prepared.update(chat, last_run_id=run.pk, inputs=chat.inputs)
     run.chat_ref_id = chat.pk
     prepared.insert(run)

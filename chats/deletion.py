@@ -41,6 +41,17 @@ def delete_session(session: SessionInfo, *, if_idle_since: datetime | None = Non
     return atomically(delete)
 
 
+def discard_copy(session: SessionInfo) -> None:
+    """Delete a fork that nobody was told of. A turn that keeps no text may still be running in it."""
+
+    def discard() -> None:
+        gone = {"status": Status.DELETED, "deleted_at": timezone.now()}
+        SessionInfo.objects.filter(pk=session.pk).update(**gone)
+        session.chats.update(**gone)
+
+    atomically(discard)
+
+
 def delete_chats(chats: Iterable[ChatInfo]) -> int:
     by_session = defaultdict(list)
     for chat in chats:

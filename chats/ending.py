@@ -9,6 +9,7 @@ from dataclasses import replace
 
 from django.utils import timezone
 
+from agents.notes import awaiting_caller
 from agents.reply import estimated_usage
 from agents.targets import model_named
 from chats import content, history, naming, receipts, versions, webhooks
@@ -34,22 +35,29 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
     if session is None or not _still_running.first(id=run.pk):
         if stored := outcome_of_run(run.pk):
             return stored
-        reply.record_usage(
-            replace(turn.request.caller, user_id=0), run.agent_id, "answer"
-        )  # erased
+        nobody = replace(turn.request.caller, user_id=0)  # the user has been erased
+        reply.record_usage(nobody, run.agent_id, "answer")
         return unsaved(turn)
     # What it replaces may have been rated meanwhile, and any chat may have been edited or deleted.
-    if chat.run_id != run.pk or session.revision_of(chat.node_id) != turn.session.revision_of(
-        chat.node_id
-    ):
+    revisions = {each.revision_of(chat.node_id) for each in (session, turn.session)}
+    if chat.run_id != run.pk or len(revisions) > 1:
         chat.refresh_from_db()
     run.facts = receipts.facts_of(turn)
     run.first_token_ms = turn.ms_until(reply.first_text_at) if reply.first_text_at else None
-    run.usage = reply.record_usage(turn.request.caller, run.agent_id, "answer")
-    run.reasoning = reply.reasoning
+    run.usage = reply.record_usage(turn.request.caller, run.agent_id, "answer", turn.limits)
     if last := reply.last:
         run.vendor, run.model = last.vendor, last.call.model.name
-        run.finish_reason = last.finish_reason[:64]
+        # Ollama says "stop" after a call.
+        run.finish_reason = (
+            "tool_calls" if awaiting_caller(reply.notes) else last.finish_reason[:64]
+        )
+    if not turn.request.store:
+        outcome = _settle(session, chat, run, "", replace(ending, detail=""))
+        run.reasoning = reply.reasoning
+        return replace(
+            outcome, question=turn.request.question, answer=reply.text, notes=reply.notes
+        )
+    run.reasoning, run.notes = reply.reasoning, reply.notes or None
     outcome = _settle(session, chat, run, reply.text, ending)
     if turn.config.auto_title and ending.state == State.COMPLETED and not session.title_asked:
         prepared.update(session, title_asked=True)
@@ -86,16 +94,18 @@ def unsaved(turn: Turn) -> Outcome:
 
 
 def _settle(session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: Ending) -> Outcome:
+    notes = run.notes
     is_first_answer, now = chat.run_id == run.pk, timezone.now()
     question = (chat.question if is_first_answer else run.question) or ""
     kept = is_first_answer or _worth(ending.state, text) >= _worth(chat.state, chat.answer)
     if is_first_answer:
-        prepared.update(chat, answer=text, state=ending.state, updated=now)
+        prepared.update(chat, answer=text, notes=notes, state=ending.state, updated=now)
     elif kept:
         versions.replace_answer(
             chat,
             **content.columns_after_change(chat, question, text),
             state=ending.state,
+            notes=notes,
             version=chat.versions + 1,
             versions=chat.versions + 1,
             run_id=run.pk,
@@ -108,6 +118,7 @@ def _settle(session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: E
         worker=None,
         question=None if kept else question,
         answer=None if kept else text,
+        notes=None if kept else notes,
         error_code=ending.code,
         error_message=ending.message,
         error_detail=ending.detail,
@@ -117,7 +128,7 @@ def _settle(session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: E
     history.changed(session, chat.node_id, new_round=chat if is_new_round else None)
     if run.background:
         webhooks.announce(chat, run)
-    return Outcome(chat, run, question, text, chat.version if kept else None)
+    return Outcome(chat, run, question, text, chat.version if kept else None, notes or [])
 
 
 def _worth(state: str, answer: str | None) -> int:

@@ -8,7 +8,7 @@ from typing import Any
 
 from chats import content, listing
 from chats.models import ChatHisInfo, ChatInfo, Exchange, Run
-from chats.outcome import Outcome, outcome_in
+from chats.outcome import outcome_aside, outcome_in
 from chats.shapes import answer_json, outcome_json
 from hub.base.jsonstream import Lazy, batches, encode_lazily
 from hub.base.models import Status
@@ -85,10 +85,10 @@ def _chats(chats: list[ChatInfo]) -> Iterator[dict[str, Any]]:
     for run in Run.objects.filter(chat_ref__in=by_pk, question__isnull=False).select_related(
         "usage"
     ):
-        set_aside = Outcome(by_pk[run.chat_ref_id], run, run.question or "", run.answer or "", None)
+        set_aside = outcome_aside(run, by_pk[run.chat_ref_id])
         others[run.chat_ref_id].append(answer_json(set_aside).model_dump())
     for chat in chats:
-        more = {"remark": chat.remark, "variables": chat.variables, "deleted": bool(chat.status)}
+        more = {"remark": chat.remark, "inputs": chat.inputs, "deleted": bool(chat.status)}
         yield (
             outcome_json(outcome_in(chat, chat)).model_dump(exclude={"re_answer"})
             | _as_written(chat)

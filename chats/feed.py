@@ -10,6 +10,7 @@ import sys
 from collections.abc import AsyncGenerator
 from typing import NamedTuple
 
+from agents.notes import Note
 from chats.models import State
 from chats.outcome import Outcome
 
@@ -18,10 +19,11 @@ _PIECE_CHARS = 65_536
 
 
 class Position(NamedTuple):
-    """How many characters of each kind a listener has had."""
+    """How many characters of each kind a listener has had, and how many notes."""
 
     text: int = 0
     reasoning: int = 0
+    notes: int = 0
 
     def earliest(self, other: "Position") -> "Position":
         return Position(*map(min, self, other))
@@ -30,7 +32,7 @@ class Position(NamedTuple):
         return self.earliest(other) == other
 
 
-END = Position(sys.maxsize, sys.maxsize)
+END = Position(sys.maxsize, sys.maxsize, sys.maxsize)
 
 
 class Source(NamedTuple):
@@ -40,12 +42,13 @@ class Source(NamedTuple):
 
 
 class Piece(NamedTuple):
-    """Text or reasoning, never both, and the position after it."""
+    """Text, reasoning or a note, never two of them, and the position after it."""
 
-    text: str
-    reasoning: str
     position: Position
     source: Source
+    text: str = ""
+    reasoning: str = ""
+    note: Note | None = None
 
 
 class Silence:
@@ -76,6 +79,7 @@ class Feed:
     def __init__(self) -> None:
         self.source = Source()
         self.text, self.reasoning = _Text(), _Text()
+        self.notes: list[Note] = []
         self.outcome: Outcome | None = None
         self._waiting: list[asyncio.Future[bool]] = []
         self._timer: asyncio.TimerHandle | None = None
@@ -85,12 +89,23 @@ class Feed:
         self.reasoning.append(reasoning)
         self._wake()
 
+    def add_note(self, note: Note) -> None:
+        self.notes.append(note)
+        self._wake()
+
     @property
     def end_position(self) -> Position:
-        return Position(self.text.length, self.reasoning.length)
+        return Position(self.text.length, self.reasoning.length, len(self.notes))
 
     def merge(self, piece: Piece) -> bool:
         """Add what is new in a piece from another process. False if text before it is missing."""
+        if piece.note:
+            in_step = self.end_position.includes(
+                piece.position._replace(notes=piece.position.notes - 1)
+            )
+            if in_step and piece.position.notes > len(self.notes):
+                self.add_note(piece.note)
+            return in_step
         text, content = (self.text, piece.text) if piece.text else (self.reasoning, piece.reasoning)
         start = (piece.position.text if piece.text else piece.position.reasoning) - len(content)
         if start > text.length:
@@ -108,7 +123,8 @@ class Feed:
             stored.answer[self.text.length :],
             stored.run.reasoning[self.reasoning.length :],
         )
-        if text or reasoning:
+        self.notes += stored.notes[len(self.notes) :]
+        if text or reasoning or stored.notes:
             self.add(text, reasoning)
         if stored.state != State.RUNNING:
             self.end(stored)
@@ -135,13 +151,14 @@ class Feed:
     def _piece_at(self, at: Position) -> Piece | None:
         if at.reasoning < self.reasoning.length:
             reasoning = self.reasoning.read(at.reasoning, _PIECE_CHARS)
-            return Piece(
-                "", reasoning, Position(at.text, at.reasoning + len(reasoning)), self.source
-            )
-        if at.text < self.text.length:
-            text = self.text.read(at.text, _PIECE_CHARS)
-            return Piece(text, "", Position(at.text + len(text), at.reasoning), self.source)
-        return None
+            after = at._replace(reasoning=at.reasoning + len(reasoning))
+            return Piece(after, self.source, reasoning=reasoning)
+        note = self.notes[at.notes] if at.notes < len(self.notes) else None
+        until = min(self.text.length, note["at"]) if note else self.text.length
+        if at.text < until:
+            text = self.text.read(at.text, min(until - at.text, _PIECE_CHARS))
+            return Piece(Position(at.text + len(text), at.reasoning, at.notes), self.source, text)
+        return Piece(at._replace(notes=at.notes + 1), self.source, note=note) if note else None
 
     async def _news(self) -> bool:
         """Wait for more. False if the keep-alive timer came first."""

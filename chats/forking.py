@@ -2,8 +2,9 @@
 
 from copy import copy
 
-from chats import listing
-from chats.models import ChatInfo, State
+from chats import content, listing
+from chats.models import ChatInfo, Run, State
+from chats.outcome import Outcome
 from hub.base import prepared
 from hub.base.database import atomically
 from hub.base.ids import new_id
@@ -31,6 +32,20 @@ def fork(
                     return session
                 if chat.state != State.RUNNING:
                     _copy_chat(chat, session)
+        return session
+
+    return atomically(make_copy)
+
+
+def fork_at(caller: Caller, outcome: Outcome) -> SessionInfo:
+    """A session that ends with this answer, which need not be its chat's current one."""
+
+    def make_copy() -> SessionInfo:
+        session = fork(caller, outcome.chat.session_ref, up_to=outcome.chat)
+        if not outcome.is_current and (last := session.chats.order_by("id").last()):
+            texts = content.columns_after_change(last, outcome.question, outcome.answer)
+            prepared.update(last, **texts, notes=list(outcome.notes) or None, state=outcome.state)
+            Run.objects.filter(pk=last.run_id).update(reasoning=outcome.run.reasoning)
         return session
 
     return atomically(make_copy)

@@ -22,7 +22,7 @@ from sessions.models import SessionInfo
 
 _END = 2**63 - 1
 _BATCH = 100
-_COLUMNS = ("id", "chat_id", "created", "question", "answer", "flat_content")
+_COLUMNS = ("id", "chat_id", "created", "question", "answer", "flat_content", "notes", "inputs")
 _as_written = Prepared(
     ChatInfo.objects.filter(pk=arg("pk")).values_list("request_content", "response_content")
 )
@@ -61,7 +61,7 @@ def messages_as_written(session: SessionInfo, node_id: str) -> Iterator[dict[str
     """Every message of the node. Content that may hold images is read a round at a time."""
     after = 0
     while rows := _oldest_first.all(_BATCH, session=session.pk, node=node_id, after=after):
-        for after, _, _, question, answer, flat in rows:
+        for after, _, _, question, answer, flat, *_ in rows:
             request, response = (flat and _as_written.first(pk=after)) or (None, None)
             yield from content.as_messages(content.from_column(request, question), "user")
             yield from content.as_messages(content.from_column(response, answer), "assistant")
@@ -111,8 +111,11 @@ def _stored(
     question: str | None,
     answer: str | None,
     flat_content: list[dict[str, str]] | None,
+    notes: list[dict[str, Any]] | None,
+    inputs: dict[str, Any] | None,
 ) -> StoredRound:
     created_ms = int(created.timestamp() * 1000)
     stored = StoredRound(f"{pk:020d}", stamp, chat_id, created_ms, question or "", answer or "")
     stored.messages = None if flat_content == stored.flat_messages() else flat_content
+    stored.notes, stored.inputs = [note for note in notes or () if "step" in note] or None, inputs
     return stored

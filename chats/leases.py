@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from copy import copy
+from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db.models import QuerySet
@@ -43,7 +44,7 @@ class Renewer:
             return
         self._started, self._beat = self._runner.started, self._beat + 1
         sizes = {
-            run_id: live.turn.reply.size
+            run_id: live.turn.reply.size + len(live.turn.reply.notes)
             for run_id, live in turns.items()
             if time.monotonic() - live.began >= TICK  # most turns end before they need a checkpoint
         }
@@ -79,11 +80,15 @@ class Renewer:
 def _checkpoint(turns: list[LiveTurn]) -> None:
     for live in turns:
         if last := (reply := live.turn.reply).last:
+            texts: dict[str, Any] = {
+                "notes": reply.notes[:] or None,
+                "answer": reply.text,
+                "reasoning": reply.reasoning,
+            }
             prepared.update(
                 copy(live.turn.run),
                 only_if={"state": State.RUNNING},
-                answer=reply.text,
-                reasoning=reply.reasoning,
+                **(texts if live.turn.request.store else {}),
                 vendor=last.vendor,
                 model=last.call.model.name,
                 estimated_input=last.estimated_input,

@@ -31,9 +31,24 @@ def newest_chats(
     return list(_with_runs(ids).order_by("-id"))
 
 
-def chats_in_order(session: SessionInfo, *, status: int = 0) -> Iterator[list[ChatInfo]]:
+def main_thread(
+    session: SessionInfo, *, newest_first: bool, beginning_with: ChatInfo | None = None
+) -> Iterator[ChatInfo]:
+    """The chats that are in no node, read a batch at a time."""
+    if not newest_first:
+        for batch in chats_in_order(session, after=beginning_with.pk - 1 if beginning_with else 0):
+            yield from (chat for chat in batch if not chat.node_id)
+        return
+    before = beginning_with.pk + 1 if beginning_with else None
+    while batch := newest_chats(session, node_id="", before=before, count=25):
+        yield from batch
+        before = batch[-1].pk
+
+
+def chats_in_order(
+    session: SessionInfo, *, status: int = 0, after: int = 0
+) -> Iterator[list[ChatInfo]]:
     """All of them, a batch at a time."""
-    after = 0
     while ids := _oldest.all(100, session=session.pk, status=status, after=after):
         yield list(_with_runs(ids).order_by("id"))
         after = ids[-1][0]
@@ -64,3 +79,8 @@ def snippet(chat: ChatInfo, word: str) -> str:
 def _with_runs(ids: list[tuple[int]]) -> QuerySet[ChatInfo]:
     chats = ChatInfo.objects.filter(pk__in=[pk for (pk,) in ids]).select_related("run__usage")
     return chats.defer("request_content", "response_content")  # which may hold images
+
+
+def last_chat(session: SessionInfo | None, node_id: str = "") -> ChatInfo | None:
+    chats = newest_chats(session, node_id=node_id, before=None, count=1) if session else []
+    return chats[0] if chats else None

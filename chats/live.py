@@ -4,19 +4,22 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, nullcontext, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 
 from django.db import transaction
 from django.db.models import QuerySet
 
-from chats import duplicates
+from chats import admission, duplicates
 from chats.feed import END, Event, Feed, Position
 from chats.models import ChatInfo, Run, State
 from chats.outcome import Outcome
 from chats.relay import relay, send_stop
 from chats.runner import runner
 from chats.turn import STOPPED, TurnRequest
+from hub.base import database
 from hub.base.database import retrying
+
+STOP_WAIT_SECONDS = 5  # for a stopped turn to be saved, before its state is reported as it stands
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +28,12 @@ class Listening:
 
     known: Outcome  # what was stored when it was looked up
     _feed: Feed | None = None
+    is_new_chat: bool = False
+
+    @property
+    def is_new(self) -> bool:
+        """This request began it, rather than repeating the one that did."""
+        return self._feed is not None
 
     async def events(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
         """Its pieces after `position`, and last its outcome."""
@@ -48,17 +57,26 @@ class Listening:
                     last = event if isinstance(event, Outcome) else last
         return last
 
+    def stop(self) -> None:
+        """From the event loop."""
+        if not runner.halt(self.known.run.pk, STOPPED):
+            database.pool.run(stop_turns, ChatInfo.objects.filter(pk=self.known.chat.pk))
+
 
 def start_turn(request: TurnRequest) -> Listening:
     """Call this on a database thread. When it returns, the question is committed."""
 
+    limits = cache(lambda: admission.count_request(request.caller))
+
     def start() -> Listening:
         if earlier := duplicates.earlier_turn(request):
             return Listening(earlier)
-        live = runner.start(request)
+        live = runner.start(request, limits())
         chat, run = live.turn.chat, live.turn.run
         version = chat.version if chat.run_id == run.pk else None
-        return Listening(Outcome(chat, run, request.question, "", version), live.feed)
+        return Listening(
+            Outcome(chat, run, request.question, "", version), live.feed, live.turn.is_new_chat
+        )
 
     return retrying(start)
 

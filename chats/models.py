@@ -25,6 +25,7 @@ class Exchange(OwnedRow):
     # The JSON that another program wrote, where that was more than the text above.
     request_content = models.TextField(null=True)
     response_content = models.TextField(null=True)
+    notes = models.JSONField(null=True)  # see `agents.notes`
     flat_content = models.JSONField(null=True)  # its messages without their images, if it is there
     state = models.CharField(max_length=12, choices=State, default=State.COMPLETED)
     version = models.PositiveIntegerField(default=1)
@@ -53,7 +54,7 @@ class ChatInfo(Exchange):
     versions = models.PositiveIntegerField(default=1)
     # Not the same as `run` during a re-answer, or after one that did not replace the answer.
     last_run_id = models.CharField(max_length=32, null=True)
-    variables = models.JSONField(null=True)  # as it was last asked with, for a re-answer
+    inputs = models.JSONField(null=True)  # what came with the question, such as its variables
     round_id = models.CharField(max_length=ID_LENGTH, null=True)  # the writer's own name for it
     remark = models.CharField(max_length=500, null=True)
     creator = models.CharField(max_length=ID_LENGTH, blank=True)
@@ -116,12 +117,18 @@ class Run(models.Model):
     background = models.BooleanField(default=False)
     idempotency_key = models.CharField(max_length=64, null=True, unique=True)
     request_digest = models.CharField(max_length=64, blank=True)
-    # For counting its usage should its process die.
+    protocol_data = models.JSONField(null=True)
+    # For limits: whose it is, and what it holds of their budgets while it runs.
     key_id = models.BigIntegerField(null=True)
-    estimated_input = models.BigIntegerField(default=0)
+    user_id = models.BigIntegerField()
+    reserved_tokens = models.BigIntegerField(default=0)
+    reserved_cost = models.BigIntegerField(default=0)
+    reserved_currency = models.CharField(max_length=3, blank=True)
+    estimated_input = models.BigIntegerField(default=0)  # to count should its process die
     # Text is here only while the chat does not hold it: nothing is stored twice.
     question = models.TextField(null=True)
     answer = models.TextField(null=True)
+    notes = models.JSONField(null=True)
     reasoning = models.TextField(blank=True)
     agent_id = models.CharField(max_length=ID_LENGTH)
     agent_version = models.PositiveIntegerField(null=True)

@@ -1,7 +1,9 @@
 """A question and an answer as the protocols show them, whichever tables hold their parts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
+from agents.notes import Note
 from chats.models import ChatHisInfo, ChatInfo, Exchange, Run, State
 
 
@@ -14,6 +16,7 @@ class Outcome:
     question: str
     answer: str
     version: int | None  # none for a re-answer that has not replaced the chat's answer
+    notes: Sequence[Note] = ()
     rating: str = ""
     comment: str = ""
 
@@ -36,15 +39,16 @@ def outcome_in(exchange: Exchange, chat: ChatInfo) -> Outcome:
     """Of a chat's current answer, or of one of its earlier ones."""
     # A round that another program wrote had no run.
     run = exchange.run or Run(id="", state=exchange.state, started=exchange.created)
-    answer = run.answer if run.state == State.RUNNING else exchange.answer
+    holder = run if run.state == State.RUNNING else exchange
+    question, answer = exchange.question or "", holder.answer or ""
+    feedback = exchange.rating, exchange.comment
+    return Outcome(chat, run, question, answer, exchange.version, holder.notes or [], *feedback)
+
+
+def outcome_aside(run: Run, chat: ChatInfo) -> Outcome:
+    """Of a run whose answer the chat does not hold."""
     return Outcome(
-        chat,
-        run,
-        exchange.question or "",
-        answer or "",
-        exchange.version,
-        exchange.rating,
-        exchange.comment,
+        chat, run, run.question or chat.question or "", run.answer or "", None, run.notes or []
     )
 
 
@@ -59,7 +63,7 @@ def outcome_of_run(run_id: str) -> Outcome | None:
     if chat.run_id != run.pk and run.question is None:
         holder = ChatHisInfo.objects.filter(chat_ref=chat, run=run).first()
     if holder is None or holder.run_id != run.pk:
-        return Outcome(chat, run, run.question or chat.question or "", run.answer or "", None)
+        return outcome_aside(run, chat)
     holder.run = run
     return outcome_in(holder, chat)
 

@@ -1,17 +1,17 @@
 """The pipeline: what happens before a vendor is called, and after."""
 
 import math
+from dataclasses import replace
 
 from django.conf import settings
 
-from agents import variables
 from agents.access import access_agent, config_of, first_agent
 from agents.config import AgentConfig
 from agents.health import model_to_call
+from agents.honouring import able_targets
 from agents.models import AgentInfo
-from agents.prompt import Prompt, Round
 from agents.targets import targets_of
-from chats import beginning, duplicates, ending, history, steps
+from chats import beginning, context, duplicates, ending, steps
 from chats.access import access_chat, chat_or_free_id
 from chats.models import ChatInfo, Run
 from chats.outcome import Outcome
@@ -19,6 +19,7 @@ from chats.turn import Ending, Turn, TurnRequest
 from hub.base.database import Conflict, atomically, try_atomically
 from hub.base.errors import Refusal, not_found
 from hub.base.ids import new_id
+from hub.usage.models import Limit
 from sessions.access import session_or_free_id
 from sessions.models import SessionInfo
 from vendors.errors import VendorError
@@ -30,27 +31,32 @@ class SimpleContextProcess:
     def __init__(self, worker: str) -> None:
         self._worker = worker
 
-    def execute_up(self, request: TurnRequest) -> Turn:
+    def execute_up(self, request: TurnRequest, limits: list[Limit]) -> Turn:
         """Commit the question and return what to send, or raise Refusal and store nothing."""
         _check_question(request.question)
         session, chat = _find_place(request)
         agent = _choose_agent(request, session, chat)
         config = config_of(agent)
-        system = variables.system_prompt(config, _variables_for(chat, request, config))
-        earlier = history.rounds_before(chat, session, config.history_rounds)
-        rounds = [Round(stored.question, stored.answer, stored.id) for stored in earlier]
+        prompt = context.build_prompt(request, config, session, chat)
+        options = replace(config.options, **request.options) if request.options else config.options
         turn = Turn(
             request=request,
             agent=agent,
             config=config,
-            targets=targets_of(config),
-            options=config.options,
-            run=self._new_run(request, agent, config),
+            targets=able_targets(
+                targets_of(config), options, request.options, images=prompt.all_images
+            ),
+            options=options,
+            run=self._new_run(request, agent, config, chat),
             session=session,
             chat=chat,
-            prompt=Prompt(request.question, system, rounds),
-            earlier_chats=[stored.id for stored in earlier],
+            prompt=prompt,
+            earlier_chats=[earlier.chat_id for earlier in prompt.rounds],
+            limits=limits,
+            is_new_chat=chat.pk is None,
         )
+        if request.tool_results:
+            turn.carried_notes = context.continue_after_tools(prompt, chat, request.tool_results)
         steps.run_before(turn)
         _check_that_it_fits(turn)
         try_atomically(beginning.begin, turn)
@@ -62,10 +68,16 @@ class SimpleContextProcess:
         steps.run_after(turn, outcome)
         return outcome
 
-    def _new_run(self, request: TurnRequest, agent: AgentInfo, config: AgentConfig) -> Run:
+    def _new_run(
+        self, request: TurnRequest, agent: AgentInfo, config: AgentConfig, chat: ChatInfo
+    ) -> Run:
+        # With the same id, a chat and its first run are one thing to a client of any protocol.
         return Run(
+            id=new_id() if request.chat_id else chat.chat_id,
             worker=self._worker,
             key_id=request.caller.key_id,
+            user_id=request.caller.user_id,
+            protocol_data=request.protocol_data if request.store else None,
             background=request.background,
             tenant_id=agent.tenant_id,
             agent_id=agent.agent_id,
@@ -115,14 +127,6 @@ def _choose_agent(request: TurnRequest, session: SessionInfo, chat: ChatInfo) ->
     answered_before = chat.run.agent_id if request.is_regenerate and chat.run else ""
     agent_id = request.agent_id or answered_before or session.agent_id
     return access_agent(request.caller, agent_id) if agent_id else first_agent(request.caller)
-
-
-def _variables_for(chat: ChatInfo, request: TurnRequest, config: AgentConfig) -> dict[str, str]:
-    """A re-answer has the values of the answer before it, unless it gives others."""
-    given = {name: value for name, value in request.variables.items() if name in config.variables}
-    values: dict[str, str] = (chat.variables or {}) | given
-    chat.variables = values or None
-    return values
 
 
 def _check_that_it_fits(turn: Turn) -> None:

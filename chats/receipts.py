@@ -12,13 +12,13 @@ from chats.shapes import StateName, TokenUsage, usage_json
 from chats.turn import Turn
 from hub.usage import money
 
-Why = Literal["window", "blank", "step", "history_rounds", "not_completed", "deleted"]
+Why = Literal["window", "step", "history_rounds", "not_completed", "deleted"]
 
 
 class DroppedRound(BaseModel):
     id: str
     reason: Why = Field(
-        description="`window`: no room in the model's context. `blank`: it has no text. `step`: "
+        description="`window`: no room in the model's context. `step`: "
         "a pipeline step removed it. `history_rounds`: older than the agent's limit."
     )
 
@@ -61,7 +61,7 @@ def facts_of(turn: Turn) -> dict[str, Any]:
     sent = [each.chat_id for each in reply.last.rounds] if reply.last else []
     left: dict[str, Why] = dict.fromkeys(turn.earlier_chats, "step")
     for each in turn.prompt.rounds:
-        left[each.chat_id] = "window" if each.has_text else "blank"
+        left[each.chat_id] = "window"
     attempts = [
         {
             "vendor": attempt.vendor,

@@ -6,8 +6,9 @@ from django.utils import timezone
 
 from chats import content, history
 from chats.content import Content
-from chats.models import ChatInfo, Run
+from chats.models import ChatInfo, Run, State
 from chats.naming import rename_if_named_after
+from chats.versions import busy_with
 from hub.base import prepared
 from hub.base.database import Conflict, atomically
 from hub.base.errors import Refusal, invalid
@@ -71,20 +72,33 @@ def record_round(
 
 
 def edit_round(chat: ChatInfo, *, question: str, answer: str) -> None:
-    """Replace the text in place, as for a redaction: no copy is kept, and no reasoning.
+    """Replace the text in place, as for a redaction: no copy is kept, and no reasoning or notes.
 
     The caller holds the session's lock, and has checked that no run of the chat is running.
     """
     texts = content.columns_after_change(chat, question, answer)
-    prepared.update(chat, **texts, updated=timezone.now())
+    prepared.update(chat, **texts, notes=None, updated=timezone.now())
     Run.objects.filter(pk=chat.run_id).update(reasoning="")
     session = SessionInfo.objects.get(pk=chat.session_ref_id)
     rename_if_named_after(session, chat)
     history.changed(session, chat.node_id)
 
 
+def blank_side(chat: ChatInfo, side: str) -> None:
+    """Remove a round's "question" or its "answer", and keep the other."""
+
+    def blank() -> None:
+        lock_session(chat.session_ref_id)
+        now = ChatInfo.objects.get(pk=chat.pk)
+        if now.runs.filter(state=State.RUNNING).exists():
+            raise busy_with(now.chat_id)
+        edit_round(now, **{"question": now.question or "", "answer": now.answer or "", side: ""})
+
+    atomically(blank)
+
+
 def _check_sizes(requests: list[dict[str, str]], responses: list[dict[str, str]]) -> None:
-    if all(not message["content"].strip() for message in requests):
+    if all(not message["content"].strip() for message in (*requests, *responses)):
         raise invalid("requestContent", "is blank")
     if sum(len(message["content"]) for message in requests) > settings.HUB_MAX_QUESTION_CHARS:
         limit = f"{settings.HUB_MAX_QUESTION_CHARS} characters (HUB_MAX_QUESTION_CHARS)"

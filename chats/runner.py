@@ -8,9 +8,9 @@ import time
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
-from agents.calling import Asking
 from chats import ending
-from chats.feed import Feed, Source
+from chats.answering import Answering
+from chats.feed import Feed
 from chats.models import State
 from chats.outcome import Outcome
 from chats.process import SimpleContextProcess
@@ -18,8 +18,8 @@ from chats.turn import COMPLETED, INTERRUPTED, Ending, Turn, TurnRequest
 from hub.base import database, tracing
 from hub.base.errors import Refusal
 from hub.base.ids import new_id
+from hub.usage.models import Limit
 from vendors.errors import VendorError
-from vendors.types import Chunk
 
 logger = logging.getLogger(__name__)
 
@@ -46,7 +46,7 @@ class LiveTurn:
         turn = self.turn
         try:
             async with asyncio.timeout(None) as self._generating:
-                await Asking(turn.prompt, turn.options, turn.reply, self._publish).ask(turn.targets)
+                await Answering(turn, self.feed).run()
         except VendorError as error:
             logger.warning("Chat %s failed: %s", turn.chat, error.kind)
             return Ending(State.FAILED, error.kind, error.message, error.detail)
@@ -58,11 +58,6 @@ class LiveTurn:
         finally:
             self._generating = None
         return COMPLETED
-
-    def _publish(self, chunk: Chunk) -> None:
-        attempt = self.turn.reply.attempts[-1]
-        self.feed.source = Source(attempt.vendor, attempt.call.model.name, attempt.response_id)
-        self.feed.add(chunk.text, chunk.reasoning)
 
 
 class Runner:
@@ -81,12 +76,12 @@ class Runner:
         self._process = SimpleContextProcess(self.worker)
         self._loop = asyncio.get_running_loop()
 
-    def start(self, request: TurnRequest) -> LiveTurn:
+    def start(self, request: TurnRequest, limits: list[Limit]) -> LiveTurn:
         """Call this on a database thread. When it returns, the question is committed."""
         self._admit()
         try:
             with tracing.span("execute_up"):
-                live = LiveTurn(self._process.execute_up(request))
+                live = LiveTurn(self._process.execute_up(request, limits))
         except BaseException:
             self._release()
             raise

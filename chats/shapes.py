@@ -6,8 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from agents.notes import calls_with_results
 from chats.models import ChatInfo, Run
-from chats.outcome import Outcome, outcome_in
+from chats.outcome import Outcome, outcome_aside, outcome_in
 from hub.usage.models import UsageEntry
 
 StateName = Literal["running", "completed", "stopped", "failed", "interrupted"]
@@ -31,12 +32,21 @@ class Feedback(BaseModel):
     comment: str = Field("", max_length=4000)
 
 
+class ToolUse(BaseModel):
+    id: str
+    name: str
+    arguments: str = Field(description="JSON, as the model wrote it.")
+    result: str | None = Field(description="Null if it was stopped, or is the caller's to run.")
+    is_error: bool
+
+
 class Answer(BaseModel):
     question: str = Field(examples=["What do foxes eat?"])
     answer: str = Field(
         description="While it runs, the text of a few seconds ago.", examples=["Mice."]
     )
     reasoning: str
+    tool_calls: list[ToolUse]
     state: StateName
     finish_reason: str | None = Field(examples=["stop"])
     error: Failure | None
@@ -90,7 +100,7 @@ def chats_json(chats: Sequence[ChatInfo]) -> list[Chat]:
 
     def re_answer(chat: ChatInfo) -> Answer | None:
         if run := set_aside.get(chat.last_run_id):
-            return answer_json(Outcome(chat, run, run.question or "", run.answer or "", None))
+            return answer_json(outcome_aside(run, chat))
         return None
 
     return [outcome_json(outcome_in(chat, chat), re_answer(chat)) for chat in chats]
@@ -112,6 +122,7 @@ def _answer_fields(outcome: Outcome) -> dict[str, object]:
         "question": outcome.question,
         "answer": outcome.answer,
         "reasoning": run.reasoning,
+        "tool_calls": calls_with_results(outcome.notes),
         "state": outcome.state,
         "finish_reason": run.finish_reason or None,
         "error": outcome.error,

@@ -1,18 +1,21 @@
 """A turn, from the request for it to how it ended."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from agents.config import AgentConfig
 from agents.models import AgentInfo
+from agents.notes import Note
 from agents.prompt import Prompt
 from agents.reply import Reply
 from agents.targets import Target
 from chats.models import ChatInfo, Run, State
 from hub.tenants.access import Caller
+from hub.usage.models import Limit
 from sessions.models import SessionInfo
-from vendors.types import Options
+from vendors.types import Message, Options
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,6 +32,17 @@ class TurnRequest:
     is_regenerate: bool = False
     same_question: bool = False  # the client sent none, and `question` is the chat's own
     variables: Mapping[str, str] = field(default_factory=dict)
+    # For callers that bring their own prompt, tools or parameters.
+    instructions: str = ""
+    before: Sequence[Message] = ()
+    keeps_before: bool = False  # as context for the session's later turns
+    images: Sequence[str] = ()
+    after: Sequence[Message] = ()
+    tool_results: dict[str, str] | None = None  # by id, for the calls that this chat ended with
+    options: Mapping[str, Any] = field(default_factory=dict)  # fields of Options
+    store: bool = True  # if not, the turn is counted and no text is kept
+    protocol_data: dict[str, Any] | None = None  # kept with the run, for the protocol to read again
+    body: Any = None  # as it was sent, where the fields above do not tell two requests apart
     received: float = field(default_factory=time.monotonic)
     background: bool = False
     idempotency_key: str = ""
@@ -36,6 +50,8 @@ class TurnRequest:
     @property
     def what_was_asked(self) -> list[object]:
         """What two requests must share to be the same one. How the answer is delivered is not."""
+        if self.body is not None:
+            return [self.body]
         question = None if self.same_question else self.question
         return [
             question,
@@ -61,6 +77,9 @@ class Turn:
     prompt: Prompt  # a step may change what the model is sent; the question is stored as asked
     run: Run
     earlier_chats: list[str]  # the ids of the rounds that were read for it
+    limits: list[Limit]
+    is_new_chat: bool
+    carried_notes: list[Note] = field(default_factory=list)
     reply: Reply = field(default_factory=Reply)
 
     def ms_until(self, moment: float) -> int:

@@ -20,6 +20,7 @@ _VERSION = (
     "request_content",
     "response_content",
     "flat_content",
+    "notes",
     "state",
     "version",
     "run_id",

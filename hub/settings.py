@@ -112,8 +112,8 @@ HUB_ALLOW_ANONYMOUS: bool = setting("HUB_ALLOW_ANONYMOUS", bool, False)
 _origins = list_setting("HUB_CORS_ORIGINS", [], Annotated[str, AfterValidator(_origin)])
 CORS_ALLOW_ALL_ORIGINS = "*" in _origins
 CORS_ALLOWED_ORIGINS = [origin for origin in _origins if origin != "*"]
-CORS_ALLOW_HEADERS = ["authorization", "content-type", "idempotency-key", "last-event-id", "x-user"]
-CORS_EXPOSE_HEADERS = ["retry-after"]
+CORS_ALLOW_HEADERS = ["authorization", "*"]  # SDKs add headers of their own. No cookie is allowed
+CORS_EXPOSE_HEADERS = ["retry-after", "x-chat-id", "x-session-id", "x-should-retry"]
 CORS_URLS_REGEX = r"^/(?!admin/)"
 
 # Limits
@@ -121,6 +121,8 @@ CORS_URLS_REGEX = r"^/(?!admin/)"
 DATA_UPLOAD_MAX_MEMORY_SIZE: int = setting("HUB_MAX_BODY_BYTES", PositiveInt, 2 * MiB)
 HUB_MAX_MEDIA_BODY_BYTES: int = setting("HUB_MAX_MEDIA_BODY_BYTES", PositiveInt, 20 * MiB)
 HUB_MAX_PAGE_ROWS: int = setting("HUB_MAX_PAGE_ROWS", PositiveInt, 200)
+HUB_TOKEN_TURNS_PER_MINUTE: int = setting("HUB_TOKEN_TURNS_PER_MINUTE", PositiveInt, 30)
+HUB_TOKEN_REQUESTS_PER_MINUTE: int = setting("HUB_TOKEN_REQUESTS_PER_MINUTE", PositiveInt, 1800)
 HUB_MAX_JSON_DEPTH: int = setting("HUB_MAX_JSON_DEPTH", Annotated[int, Field(gt=1, le=200)], 64)
 HUB_MAX_ID_CHARS: int = setting("HUB_MAX_ID_CHARS", Annotated[int, Field(ge=32, le=127)], 127)
 HUB_MAX_QUESTION_CHARS: int = setting("HUB_MAX_QUESTION_CHARS", PositiveInt, 200_000)

@@ -20,6 +20,7 @@ class SessionInfo(OwnedRow):
     agent_id = models.CharField("agent", max_length=ID_LENGTH, blank=True)
     pinned = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
+    metadata = models.JSONField(null=True, editable=False)  # of an OpenAI conversation
     named_by_person = models.BooleanField(default=False, editable=False)
     title_asked = models.BooleanField(default=False, editable=False)  # of a model, which is once
     deleted_at = models.DateTimeField(null=True, db_index=True, editable=False)

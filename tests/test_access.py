@@ -63,6 +63,41 @@ ROUTES = {
     "GET api/v1/agents/{agent}": (TENANT_READ,),
     "PATCH api/v1/agents/{agent}": (TENANT_WRITE,),
     "DELETE api/v1/agents/{agent}": (TENANT_WRITE,),
+    "GET api/v1/usage": (KEYS,),
+    "GET v1/models": (USERS,),
+    "GET v1/models/{agent}": (TENANT_READ,),
+    "POST v1/chat/completions": (
+        USERS,
+        {"model": "echo", "messages": [{"role": "user", "content": "Q"}]},
+    ),
+    "POST v1/responses": (
+        USERS_ROW,
+        {"model": "echo", "input": "Q", "previous_response_id": "resp_{run}"},
+    ),
+    "GET v1/responses/resp_{run}": (USERS_ROW,),
+    "DELETE v1/responses/resp_{run}": (USERS_ROW,),
+    "POST v1/responses/resp_{run}/cancel": (USERS_ROW,),
+    "GET v1/responses/resp_{run}/input_items": (USERS_ROW,),
+    "POST v1/conversations": (USERS,),
+    "GET v1/conversations/{session}": (USERS_ROW,),
+    "POST v1/conversations/{session}": (USERS_ROW,),
+    "DELETE v1/conversations/{session}": (USERS_ROW,),
+    "GET v1/conversations/{session}/items": (USERS_ROW,),
+    "POST v1/conversations/{session}/items": (USERS_ROW,),
+    "GET v1/conversations/{session}/items/msg_{chat}": (USERS_ROW,),
+    "DELETE v1/conversations/{session}/items/msg_{chat}": (USERS_ROW,),
+    "POST vercel/echo/chat": (
+        USERS,
+        {
+            "id": "{session}",
+            "messages": [
+                {"id": "{chat}", "role": "user", "parts": [{"type": "text", "text": "Q"}]}
+            ],
+        },
+    ),
+    "GET vercel/echo/chat/{session}/stream": (USERS,),
+    "GET vercel/echo/chat/{session}/messages": (USERS,),
+    "POST vercel/echo/chat/{session}/stop": (USERS_ROW,),
     "POST api/v1/tokens": (KEYS, {"user": "someone"}),
     "GET api/v1/users/{user}/export": (TENANT_WRITE,),
     "DELETE api/v1/users/{user}": (TENANT_WRITE,),
@@ -103,6 +138,7 @@ def owned(client, make_agent):
         "earlier": ChatHisInfo.objects.get().chat_his_id,
         "agent": "ours",
         "user": "owner",
+        "run": ChatInfo.objects.get().run_id,
     }
 
 

@@ -25,12 +25,14 @@ def _parameters(call: Call) -> dict[str, Any]:
         sampling["top_p"] = 0.01
     # The default differs from model to model, so a model that has the switch always gets it.
     thinks = bool(call.thinks) if call.model.reasons == "optional" else call.thinks
+    if thinks and (call.options.response_format or call.options.tool_choice not in (None, "none")):
+        thinks = False  # it refuses these while it thinks
     return without_none(**sampling, max_completion_tokens=call.max_tokens, enable_thinking=thinks)
 
 
 ALIYUN = Vendor(
     name="aliyun",
-    stream=OpenAIWire(_parameters, _SIGNS),
+    wire=OpenAIWire(_parameters, _SIGNS),
     default_url="https://dashscope.aliyuncs.com/compatible-mode/v1",
     key_variable="DASHSCOPE_API_KEY",
 )

@@ -1,5 +1,6 @@
 """OpenAI."""
 
+from dataclasses import replace
 from typing import Any
 
 from vendors.openai_wire import OpenAIWire
@@ -8,6 +9,10 @@ from vendors.types import Call, Vendor, without_none
 
 def _parameters(call: Call) -> dict[str, Any]:
     switch = {True: "medium", False: "none", None: None}[call.thinks]
+    if call.options.tools and call.model.reasons == "optional":
+        # On Chat Completions these models call tools only with reasoning off.
+        call = replace(call, options=replace(call.options, reasoning="off"))
+        switch = "none"
     return without_none(
         **call.sampling,
         max_completion_tokens=call.max_tokens,
@@ -17,7 +22,7 @@ def _parameters(call: Call) -> dict[str, Any]:
 
 CHATGPT = Vendor(
     name="chatgpt",
-    stream=OpenAIWire(_parameters, is_openai=True),
+    wire=OpenAIWire(_parameters, is_openai=True),
     default_url="https://api.openai.com/v1",
     key_variable="OPENAI_API_KEY",
     url_variable="OPENAI_BASE_URL",

@@ -12,4 +12,5 @@ def _parameters(call: Call) -> dict[str, Any]:
 
 
 def compatible_vendor(name: str) -> Vendor:
-    return Vendor(name=name, stream=OpenAIWire(_parameters), needs_key=False)
+    # One that sent reasoning with a call, as DeepSeek does, wants it back.
+    return Vendor(name=name, wire=OpenAIWire(_parameters, calling_message=dict), needs_key=False)

@@ -26,9 +26,10 @@ def _parameters(call: Call) -> dict[str, Any]:
     )
 
 
+# A call goes back unchanged, with its reasoning, which is signed.
 DOUBAO = Vendor(
     name="doubao",
-    stream=OpenAIWire(_parameters, _SIGNS),
+    wire=OpenAIWire(_parameters, _SIGNS, calling_message=dict),
     default_url="https://ark.cn-beijing.volces.com/api/v3",
     key_variable="ARK_API_KEY",
 )

@@ -3,23 +3,31 @@
 import asyncio
 import re
 from collections.abc import AsyncGenerator
+from typing import Any
 
 from vendors.types import Call, Chunk, Vendor
 
 _MOST_PIECES = 50
 
 
-async def _stream(call: Call) -> AsyncGenerator[Chunk, None]:
-    rounds = sum(message["role"] == "assistant" for message in call.messages)
-    answer = (
-        f"{call.messages[-1]['content']}\n\n"
-        f"(Offline echo, not a model. I was given {rounds} earlier round{'s' * (rounds != 1)}.)"
-    )
-    # A word at a time, like a model, but a long question comes back as soon as a short one.
-    for piece in re.split(r"(?<= )", answer, maxsplit=_MOST_PIECES):
-        yield Chunk(text=piece)
-        await asyncio.sleep(0.01)
-    yield Chunk(finish_reason="stop")
+class _Wire:
+    def body(self, call: Call) -> dict[str, Any]:
+        """It has one answer, so sampling cannot be dishonoured."""
+        return {**call.sampling, "seed": call.options.seed, "max_tokens": call.max_tokens}
+
+    async def stream(self, call: Call) -> AsyncGenerator[Chunk, None]:
+        rounds = sum(message["role"] == "assistant" for message in call.messages)
+        question = call.messages[-1]["content"]
+        answer = (
+            f"{question if isinstance(question, str) else question[0].get('text', '')}\n\n"
+            f"(Offline echo, not a model. I was given {rounds} earlier round{'s' * (rounds != 1)}.)"
+        )
+        # A word at a time, like a model, but a long question comes back as soon as a short one.
+        pieces = re.split(r"(?<= )", answer, maxsplit=_MOST_PIECES)
+        for piece in pieces[: call.max_tokens]:
+            yield Chunk(text=piece)
+            await asyncio.sleep(0.01)
+        yield Chunk(finish_reason="length" if pieces[: call.max_tokens] != pieces else "stop")
 
 
-ECHO = Vendor(name="echo", stream=_stream, needs_key=False)
+ECHO = Vendor(name="echo", wire=_Wire(), needs_key=False)

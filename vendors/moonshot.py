@@ -4,7 +4,7 @@ from typing import Any
 
 from vendors.errors import Kind
 from vendors.openai_wire import OpenAIWire
-from vendors.types import Call, Vendor, without_none
+from vendors.types import Call, Message, Vendor, without_none
 
 _SIGNS = (
     (Kind.QUOTA, r"exceeded_current_quota_error|\bTPD\b"),  # TPD is the cap on a whole day
@@ -24,12 +24,33 @@ def _parameters(call: Call) -> dict[str, Any]:
         reasoning: dict[str, Any] = {"thinking": {"type": "enabled" if call.thinks else "disabled"}}
     else:
         reasoning = {"reasoning_effort": _EFFORTS.get(call.effort or "")}
-    return without_none(**parameters, **reasoning, max_completion_tokens=call.max_tokens)
+    sent = without_none(**parameters, **reasoning, max_completion_tokens=call.max_tokens)
+    if fixed_sampling or call.model.sampling == "never":
+        sent |= {"presence_penalty": None, "frequency_penalty": None}
+    if isinstance(choice := call.options.tool_choice, dict):  # it cannot be told which to call
+        named = [
+            t
+            for t in call.options.tools or ()
+            if t["function"]["name"] == choice["function"]["name"]
+        ]
+        sent |= {"tools": named, "tool_choice": "required"}
+    return sent
+
+
+def _calling_message(message: Message) -> Message:
+    """It insists on the reasoning behind a call, and refuses empty content."""
+    return without_none(
+        role="assistant",
+        content=message["content"] if message["content"].strip() else None,
+        reasoning_content=message.get("reasoning_content", " "),
+        tool_calls=message["tool_calls"],
+    )
 
 
 MOONSHOT = Vendor(
     name="moonshot",
-    stream=OpenAIWire(_parameters, _SIGNS),
+    wire=OpenAIWire(_parameters, _SIGNS, _calling_message),
+    fetches_images=False,
     default_url="https://api.moonshot.cn/v1",
     key_variable="MOONSHOT_API_KEY",
 )

@@ -12,14 +12,25 @@ from httpx_aiohttp import AiohttpTransport
 from vendors import connections
 from vendors.errors import Kind, classify, classify_response
 from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks
-from vendors.types import Call, Chunk, Endpoint, Usage, Vendor, without_none
+from vendors.types import Call, Chunk, Endpoint, Message, ToolCall, Usage, Vendor, without_none
 
 _SIGNS = ((Kind.CONTEXT_OVERFLOW, r"exceeds the (available )?context|longer than the context"),)
+
+
+class _Function(msgspec.Struct):
+    name: str
+    arguments: Any = None
+
+
+class _ToolCall(msgspec.Struct):
+    function: _Function
+    id: str = ""  # older servers give none
 
 
 class _Message(msgspec.Struct, gc=False):
     content: str = ""
     thinking: str = ""
+    tool_calls: list[_ToolCall] | None = None
 
 
 class _Line(msgspec.Struct, gc=False):
@@ -32,6 +43,14 @@ class _Line(msgspec.Struct, gc=False):
 
 
 _decode = msgspec.json.Decoder(_Line).decode
+
+
+class _Wire:
+    def body(self, call: Call) -> dict[str, Any]:
+        return _request(call)
+
+    def stream(self, call: Call) -> AsyncGenerator[Chunk, None]:
+        return _stream(call)
 
 
 async def _stream(call: Call) -> AsyncGenerator[Chunk, None]:
@@ -53,18 +72,66 @@ async def _stream(call: Call) -> AsyncGenerator[Chunk, None]:
 
 
 def _request(call: Call) -> dict[str, Any]:
+    asked = call.options
     # A different `num_ctx` reloads the model, so it depends on the model and on nothing else.
-    options = without_none(**call.sampling, num_predict=call.max_tokens, num_ctx=call.model.window)
+    options = without_none(
+        **call.sampling,
+        **{
+            name: getattr(asked, name)
+            for name in ("stop", "seed", "presence_penalty", "frequency_penalty")
+        },
+        num_predict=call.max_tokens,
+        num_ctx=call.model.window,
+    )
+    wanted = asked.response_format
     return {
         # Otherwise it drops what does not fit, and says so only in its own log.
         "truncate": False,
         "shift": False,
         **call.model.extra,
-        **without_none(think=call.effort or call.thinks),
+        **without_none(
+            think=call.effort or call.thinks,
+            tools=None if asked.tool_choice == "none" else asked.tools,
+            format=wanted and wanted.get("json_schema", {}).get("schema", "json"),
+        ),
         "options": {**call.model.extra.get("options", {}), **options},
         "model": call.model.name,
-        "messages": call.messages,
+        "messages": _messages(call.messages),
         "stream": True,
+    }
+
+
+def _messages(messages: list[Message]) -> list[Message]:
+    translated, tool_names = [], {}
+    for message in messages:
+        if calls := message.get("tool_calls"):
+            tool_names = {call["id"]: call["function"]["name"] for call in calls}
+            message = without_none(
+                role="assistant",
+                content=message["content"],
+                thinking=message.get("reasoning_content"),
+                tool_calls=[_with_object_arguments(call) for call in calls],
+            )
+        elif message["role"] == "tool":
+            message = {**message, "tool_name": tool_names.get(message["tool_call_id"], "")}
+        elif isinstance(parts := message["content"], list):
+            text = "\n".join(part["text"] for part in parts if "text" in part)
+            images = [
+                part["image_url"]["url"].partition(",")[2] for part in parts if "image_url" in part
+            ]
+            message = {**message, "content": text, "images": images}
+        translated.append(message)
+    return translated
+
+
+def _with_object_arguments(call: dict[str, Any]) -> dict[str, Any]:
+    try:
+        arguments = msgspec.json.decode(call["function"]["arguments"], type=dict)
+    except msgspec.DecodeError:  # another model's slip, which its result has told it of
+        arguments = {}
+    return {
+        "id": call["id"],
+        "function": {"name": call["function"]["name"], "arguments": arguments},
     }
 
 
@@ -88,6 +155,9 @@ def _read_line(key: str, data: bytes, chunk: Chunk) -> bool:
     if line.message:
         chunk.text += line.message.content
         chunk.reasoning += line.message.thinking
+        for call in line.message.tool_calls or ():
+            arguments = msgspec.json.encode(call.function.arguments or {}).decode()
+            chunk.tool_calls += (ToolCall(None, call.id, call.function.name, arguments),)
     if line.done:
         chunk.finish_reason = line.done_reason or "stop"
         chunk.usage = Usage(input=line.prompt_eval_count, output=line.eval_count)
@@ -96,7 +166,8 @@ def _read_line(key: str, data: bytes, chunk: Chunk) -> bool:
 
 OLLAMA = Vendor(
     name="ollama",
-    stream=_stream,
+    wire=_Wire(),
+    fetches_images=False,
     default_url="http://127.0.0.1:11434",
     needs_key=False,
     key_variable="OLLAMA_API_KEY",

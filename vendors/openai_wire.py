@@ -14,7 +14,7 @@ from httpx_aiohttp.httpx2 import AiohttpTransport
 from vendors import connections
 from vendors.errors import Kind, Signs, classify, classify_response
 from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks
-from vendors.types import Call, Chunk, Endpoint, Usage
+from vendors.types import Call, Chunk, Endpoint, Message, ToolCall, Usage, without_none
 
 
 def _usage(given: Any) -> Usage | None:
@@ -36,11 +36,28 @@ def _usage(given: Any) -> Usage | None:
     return usage if usage.input or usage.output else None
 
 
+class _Function(msgspec.Struct, gc=False):
+    name: str | None = None
+    arguments: str | None = None
+
+
+class _ToolCall(msgspec.Struct, gc=False):
+    index: int | None = None
+    id: str | None = None
+    function: _Function | None = None
+
+    def fragment(self) -> ToolCall:
+        function = self.function or _Function()
+        return ToolCall(self.index, self.id or "", function.name or "", function.arguments or "")
+
+
 class _Delta(msgspec.Struct, gc=False):
     content: str | None = None
     refusal: str | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None  # vLLM's and Ollama's name for it
+    encrypted_content: str | None = None
+    tool_calls: list[_ToolCall] | None = None
 
 
 class _Choice(msgspec.Struct, gc=False):
@@ -60,15 +77,41 @@ class _Event(msgspec.Struct, gc=False):
 _decode = msgspec.json.Decoder(_Event).decode
 
 
+_SHARED = ("stop", "seed", "presence_penalty", "frequency_penalty", "response_format")
+_WITH_TOOLS = ("tools", "tool_choice", "parallel_tool_calls")
+
+
+def without_reasoning(message: Message) -> Message:
+    return {name: message[name] for name in ("role", "content", "tool_calls")}
+
+
 @dataclass(frozen=True)
 class OpenAIWire:
-    """A vendor's `stream`, given its own request parameters and the signs of its errors."""
+    """Given a vendor's own request parameters, the signs of its errors and its messages' quirks."""
 
     parameters: Callable[[Call], dict[str, Any]]
     signs: Signs = ()
+    calling_message: Callable[[Message], Message] = without_reasoning
     is_openai: bool = False
 
-    async def __call__(self, call: Call) -> AsyncGenerator[Chunk, None]:
+    def body(self, call: Call) -> dict[str, Any]:
+        options = call.options
+        shared = {name: getattr(options, name) for name in _SHARED}
+        if options.tools:
+            shared |= {name: getattr(options, name) for name in _WITH_TOOLS}
+        return without_none(
+            **{"stream_options": {"include_usage": True}, **call.model.extra}
+            | without_none(**shared)
+            | self.parameters(call)
+            | {"model": call.model.name, "stream": True}
+            | {
+                "messages": [
+                    self.calling_message(m) if "tool_calls" in m else m for m in call.messages
+                ]
+            }
+        )
+
+    async def stream(self, call: Call) -> AsyncGenerator[Chunk, None]:
         response = await self._send(call)
         try:
             read = partial(self._read_line, call.endpoint.key)
@@ -79,14 +122,6 @@ class OpenAIWire:
             await response.aclose()
 
     async def _send(self, call: Call) -> httpx2.Response:
-        body = {
-            "stream_options": {"include_usage": True},
-            **call.model.extra,
-            **self.parameters(call),
-            "model": call.model.name,
-            "messages": call.messages,
-            "stream": True,
-        }
         client = connections.current().client(
             (call.endpoint, self.is_openai), partial(self._build_client, call.endpoint)
         )
@@ -95,7 +130,7 @@ class OpenAIWire:
             # `post` takes bytes, where `create` would check each message against its types.
             return await client.post(
                 "/chat/completions",
-                content=msgspec.json.encode(body),
+                content=msgspec.json.encode(self.body(call)),
                 cast_to=httpx2.Response,
                 stream=True,
                 stream_cls=openai.AsyncStream[object],
@@ -143,6 +178,10 @@ class OpenAIWire:
                     chunk.text += text
                 if reasoning := delta.reasoning_content or delta.reasoning:
                     chunk.reasoning += reasoning
+                if delta.tool_calls:
+                    chunk.tool_calls += tuple(call.fragment() for call in delta.tool_calls)
+                if delta.encrypted_content:
+                    chunk.encrypted_reasoning += delta.encrypted_content
             if choice.finish_reason and choice.finish_reason != "null":  # Aliyun's "not yet"
                 chunk.finish_reason = choice.finish_reason
         if usage:

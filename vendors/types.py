@@ -1,16 +1,16 @@
 """What goes to a vendor and what comes back, in no vendor's own terms."""
 
-from collections.abc import AsyncGenerator, Callable, Mapping
+from collections.abc import AsyncGenerator, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, Protocol
 
 Reasoning = Literal["off", "on", "low", "medium", "high"]
 
 
-class Message(TypedDict):
-    role: Literal["system", "user", "assistant"]
-    content: str
+# In the form of OpenAI's Chat Completions, with `content` always there. One that calls tools may
+# also hold the `reasoning_content` and `encrypted_content` that came with the calls.
+Message = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +41,8 @@ class Model:
     max_output: int | None = None
     reasons: str = ""  # "never", "optional", "always", or unknown
     sampling: str = ""  # "never", "without_reasoning", "always", or unknown
+    tools: bool | None = None
+    vision: bool | None = None
     prices: Prices | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
 
@@ -53,6 +55,15 @@ class Options:
     top_p: float | None = None
     max_tokens: int | None = None
     reasoning: Reasoning | None = None
+    # These have the names and the forms of Chat Completions.
+    stop: list[str] | None = None
+    seed: int | None = None
+    presence_penalty: float | None = None
+    frequency_penalty: float | None = None
+    response_format: dict[str, Any] | None = None
+    tools: list[dict[str, Any]] | None = None
+    tool_choice: str | dict[str, Any] | None = None
+    parallel_tool_calls: bool | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +123,16 @@ class Usage:
 
 
 @dataclass(slots=True)
+class ToolCall:
+    """Or a fragment of one. Those with the same index belong together; with none, it is whole."""
+
+    index: int | None
+    id: str
+    name: str
+    arguments: str  # JSON
+
+
+@dataclass(slots=True)
 class Chunk:
     """All that one read from the vendor held."""
 
@@ -120,14 +141,22 @@ class Chunk:
     finish_reason: str = ""
     usage: Usage | None = None
     response_id: str = ""
+    tool_calls: tuple[ToolCall, ...] = ()
+    encrypted_reasoning: str = ""  # Doubao's, to be sent back with the calls
+
+
+class Wire(Protocol):
+    def body(self, call: Call) -> dict[str, Any]: ...
+    def stream(self, call: Call) -> AsyncGenerator[Chunk, None]: ...
 
 
 @dataclass(frozen=True, slots=True)
 class Vendor:
     name: str
-    stream: Callable[[Call], AsyncGenerator[Chunk, None]]
+    wire: Wire
     default_url: str = ""
     needs_key: bool = True
+    fetches_images: bool = True  # by their address; else it takes them only as data
     # The variables that the vendor's own tools read.
     key_variable: str = ""
     url_variable: str = ""

@@ -131,4 +131,6 @@ class _Trial:
             self.failure = f"{error.message} ({error.kind})"
         self.seconds = time.monotonic() - began
         owner = Caller(self.agent.tenant_id, self.agent.user_id)
-        await database.admin_pool.run(self.reply.record_usage, owner, self.agent.agent_id, "test")
+        await database.admin_pool.run(
+            database.atomically, self.reply.record_usage, owner, self.agent.agent_id, "test"
+        )

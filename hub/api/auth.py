@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from hub.base.errors import Refusal, invalid
 from hub.tenants import tokens
 from hub.tenants.access import Caller, anonymous_caller, caller_with_key
+from hub.usage import rates
 
 
 class KeyAuthentication(BaseAuthentication):
@@ -25,6 +26,10 @@ class KeyAuthentication(BaseAuthentication):
         caller = tokens.caller_with_token(secret)
         if request.method not in view.open_to_tokens or name not in ("", caller.user_name):
             raise Refusal(403, "key_required", "A user token cannot do this. It needs an API key.")
+        most = settings.HUB_TOKEN_REQUESTS_PER_MINUTE
+        rates.count(
+            f"requests:{caller.user_id}", most, name=f"a user token's {most} requests a minute"
+        )
         return caller, None
 
 

@@ -7,8 +7,10 @@ from hub.api.views import no_such_route
 urlpatterns = [
     path("ai-model-hub/", include("hub.api.original.urls")),
     path("api/v1/", include("hub.api.native.urls")),
+    path("v1/", include("hub.api.openai.urls")),
+    path("vercel/", include("hub.api.vercel.urls")),
     path("", include("hub.api.history.urls")),
     path("health", health),
     path("api/schema", schema),
-    re_path(r"^(?:api/v1|ai-model-hub)/", no_such_route),
+    re_path(r"^(?:api/v1|ai-model-hub|v1|vercel)/", no_such_route),
 ]

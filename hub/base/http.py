@@ -38,11 +38,11 @@ class Stream(HttpResponseBase):
 class Later(HttpResponse):
     """A response that is made on the event loop. It takes over the headers set on this one."""
 
-    def __init__(self, make: Callable[[], Awaitable[HttpResponse]]) -> None:
+    def __init__(self, make: Callable[[], Awaitable[HttpResponseBase]]) -> None:
         super().__init__()
         self._make = make
 
-    async def resolve(self) -> HttpResponse:
+    async def resolve(self) -> HttpResponseBase:
         response = await self._make()
         for name, value in self.items():
             response.headers.setdefault(name, value)
@@ -148,7 +148,8 @@ async def _send_stream(response: Stream, send: Send) -> None:
 
 
 async def _send_later(response: Later, send: Send) -> None:
-    await _send_whole(await response.resolve(), send)
+    made = await response.resolve()
+    await (_send_stream(made, send) if isinstance(made, Stream) else _send_whole(made, send))
 
 
 async def _send_whole(response: Any, send: Send) -> None:

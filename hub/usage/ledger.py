@@ -1,13 +1,21 @@
 from hub.base import prepared
 from hub.tenants.access import Caller
-from hub.usage import money
-from hub.usage.models import UsageEntry
+from hub.usage import budgets, money
+from hub.usage.models import Limit, UsageEntry
 from vendors.types import Model, Usage
 
 
 def record(
-    *, caller: Caller, agent_id: str, purpose: str, vendor: str, model: Model, usage: Usage
+    *,
+    caller: Caller,
+    agent_id: str,
+    purpose: str,
+    vendor: str,
+    model: Model,
+    usage: Usage,
+    limits: list[Limit] | None = None,
 ) -> UsageEntry:
+    """Call it in a transaction. `limits` are those on the caller, if they are known already."""
     cost = money.cost_of(usage, model.prices)
     entry = UsageEntry(
         tenant_id=caller.tenant_id,
@@ -26,4 +34,5 @@ def record(
         estimated=usage.estimated,
     )
     prepared.insert(entry)
+    budgets.spend(budgets.limits_on(caller) if limits is None else limits, entry)
     return entry

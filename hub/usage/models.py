@@ -1,8 +1,12 @@
+from django.core.exceptions import ValidationError
+from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
 from django.utils import timezone
 
 from hub.base.ids import ID_LENGTH
-from hub.tenants.models import Tenant, User
+from hub.tenants.models import ApiKey, Tenant, User
+
+CURRENCY = RegexValidator(r"^[A-Z]{3}$", "Such as USD or CNY.")
 
 
 class UsageEntry(models.Model):
@@ -26,7 +30,65 @@ class UsageEntry(models.Model):
 
     class Meta:
         db_table = "hub_usage"
+        verbose_name_plural = "totals"
         indexes = [models.Index(fields=["tenant", "created"], name="idx_usage_tenant_time")]
 
     def __str__(self) -> str:
         return f"{self.input_tokens} in, {self.output_tokens} out{' (estimated)' * self.estimated}"
+
+
+class Limit(models.Model):
+    """For a whole tenant, or for one of its keys or users."""
+
+    class Kind(models.TextChoices):
+        REQUESTS = "requests_per_minute", "Turns a minute"
+        SIMULTANEOUS = "simultaneous_turns", "Turns at once"
+        DAILY_TOKENS = "daily_tokens", "Tokens a day"
+        MONTHLY_TOKENS = "monthly_tokens", "Tokens a month"
+        DAILY_COST = "daily_cost", "Cost a day"
+        MONTHLY_COST = "monthly_cost", "Cost a month"
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="limits")
+    key = models.ForeignKey(
+        ApiKey, models.CASCADE, null=True, blank=True, help_text="With its user tokens."
+    )
+    user = models.ForeignKey(User, models.CASCADE, null=True, blank=True)
+    kind = models.CharField(max_length=20, choices=Kind, help_text="Days and months are UTC's.")
+    amount = models.DecimalField(max_digits=18, decimal_places=6, validators=[MinValueValidator(0)])
+    currency = models.CharField(
+        max_length=3,
+        blank=True,
+        validators=[CURRENCY],
+        help_text="For a cost. Only models with prices in this currency count towards it.",
+    )
+    # A budget's running total, and the period that it is for. The ledger can give it again.
+    used = models.BigIntegerField(default=0, editable=False)
+    period = models.DateField(null=True, editable=False)
+
+    class Meta:
+        db_table = "hub_limit"
+
+    def __str__(self) -> str:
+        whose = "user" if self.user_id else "key" if self.key_id else "tenant"
+        amount = f"{self.amount.normalize():f} {self.currency}".strip()
+        return f"the {whose}'s {self.kind} of {amount}"
+
+    @property
+    def is_cost(self) -> bool:
+        return self.kind.endswith("_cost")
+
+    @property
+    def is_budget(self) -> bool:
+        return self.is_cost or self.kind.endswith("_tokens")
+
+    def clean(self) -> None:
+        for name in ("key", "user"):
+            if (owner := getattr(self, name)) and owner.tenant_id != self.tenant_id:
+                raise ValidationError({name: "This belongs to another tenant."})
+        if self.is_cost != bool(self.currency):
+            raise ValidationError(
+                {"currency": "A cost needs a currency, and no other limit has one."}
+            )
+        if self.is_cost and (self.amount or 0) > 9_000_000:
+            raise ValidationError({"amount": "A cost budget is 9,000,000 at most."})
+        self.period = None  # so that `used` is counted afresh

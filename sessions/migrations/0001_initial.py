@@ -62,6 +62,7 @@ class Migration(migrations.Migration):
                 ("agent_id", models.CharField(blank=True, max_length=127, verbose_name="agent")),
                 ("pinned", models.BooleanField(default=False)),
                 ("archived", models.BooleanField(default=False)),
+                ("metadata", models.JSONField(editable=False, null=True)),
                 ("named_by_person", models.BooleanField(default=False, editable=False)),
                 ("title_asked", models.BooleanField(default=False, editable=False)),
                 ("deleted_at", models.DateTimeField(db_index=True, editable=False, null=True)),

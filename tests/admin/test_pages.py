@@ -4,6 +4,7 @@ from django.contrib import admin as django_admin
 
 from agents.models import AgentInfo
 from chats.models import ChatHisInfo, ChatInfo
+from hub.usage.models import UsageEntry
 from sessions.models import SessionInfo
 from tests.support.client import Client
 from tests.support.fake_vendor import Think
@@ -16,7 +17,7 @@ def test_every_list_and_form_opens_with_its_styles(admin, client):
     for model in django_admin.site._registry:
         base = f"/admin/{model._meta.app_label}/{model._meta.model_name}/"
         assert admin.get(base, params={"q": "1"}).status_code == 200
-        if row := model.objects.first():
+        if model is not UsageEntry and (row := model.objects.first()):
             assert admin.get(f"{base}{row.pk}/change/").status_code == 200
     files = set(re.findall(r'"(/static/[^"]+)"', admin.get("/admin/").text))
     assert {admin.get(path).status_code for path in files} == {200}

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -68,16 +70,23 @@ def test_when_the_vendor_counts_more_tokens_old_rounds_are_dropped(client, vendo
 texts = st.text(max_size=200)
 
 
-@given(st.lists(st.builds(Round, texts, texts), max_size=12), texts, st.integers(700, 2000))
+@given(
+    st.lists(
+        st.builds(Round, texts, texts, st.just(""), st.just(()), st.just({}), st.just(())),
+        max_size=12,
+    ),
+    texts,
+    st.integers(700, 2000),
+)
 def test_what_is_sent_is_the_newest_whole_rounds_and_fits(rounds, system, window):
     prompt = Prompt("question", system, rounds)
     kept = prompt.rounds_that_fit(Model("m", window=window), None)
-    usable = [r for r in rounds if r.question.strip() and r.answer.strip()]
-    messages = prompt.messages(kept)
+    messages = prompt.messages(Model("m"), kept)
 
-    assert kept == usable[len(usable) - len(kept) :]
-    assert messages[-1] == {"role": "user", "content": "question"}
+    assert kept == rounds[len(rounds) - len(kept) :]
+    assert (messages[-1]["role"], messages[-1]["content"][-8:]) == ("user", "question")
+    assert all(a["role"] != b["role"] for a, b in pairwise(messages))
     assert all(message["content"].strip() for message in messages)
     assert sum(estimate_tokens(message["content"]) for message in messages) < window
     assert len(prompt.rounds_that_fit(Model("m", window=window * 2), None)) >= len(kept)
-    assert prompt.rounds_that_fit(Model("m", window=100_000), None) == usable
+    assert prompt.rounds_that_fit(Model("m", window=100_000), None) == rounds

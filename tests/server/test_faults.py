@@ -144,3 +144,17 @@ def test_workers_of_one_command_share_turns(production, vendor):
                 read_until(events, "a")
         assert Client(hub.url, hub.first_key).post(f"{chat}/stop").json()["state"] == "stopped"
         hub.stop()
+
+
+def test_limits_hold_across_processes_and_budgets_without_redis(pair, sql, redis_server):
+    def statuses(count):
+        return [pair[1 + n % 2].try_chat(agent="3").status_code for n in range(count)]
+
+    sql(
+        "INSERT INTO hub_limit (tenant_id, kind, amount, currency, used)"
+        " VALUES (1, 'requests_per_minute', 3, '', 0)"
+    )
+    assert statuses(5) == [200, 200, 200, 429, 429]
+    redis_server.kill()
+    sql("UPDATE hub_limit SET kind = 'monthly_tokens', amount = 90")
+    assert statuses(4) == [200, 200, 429, 429]

@@ -1,11 +1,13 @@
 """A real Ollama with a real, tiny model. Its wording varies, so only structure is checked."""
 
+import shutil
 import subprocess
 
 import pytest
 
 from agents.models import CatalogueModel, Credential
 from chats.models import ChatHisInfo, ChatInfo
+from tests.support.models import downloaded
 from tests.support.processes import Process, free_port, program
 
 pytestmark = pytest.mark.standalone
@@ -22,12 +24,7 @@ PARAMETER stop "<|im_end|>"
 @pytest.fixture(scope="module")
 def ollama(tmp_path_factory):
     binary, folder, port = program("ollama"), tmp_path_factory.mktemp("ollama"), free_port()
-    hub = pytest.importorskip("huggingface_hub")
-    hub.snapshot_download(
-        "HuggingFaceTB/SmolLM2-135M-Instruct",
-        local_dir=folder / "weights",
-        allow_patterns=["*.json", "*.safetensors", "*.txt"],
-    )
+    shutil.copytree(downloaded("HuggingFaceTB/SmolLM2-135M-Instruct"), folder / "weights")
     (folder / "Modelfile").write_text(MODELFILE.format(folder=folder / "weights"))
     env = {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1", "HOME": str(folder)}
     with Process([binary, "serve"], folder, port=port, env=env) as server:

@@ -27,6 +27,14 @@ class Think:
 
 
 @dataclass
+class Calls:
+    """Tool calls, each a name and its arguments, in the same delta as `text`."""
+
+    calls: list[tuple[str, dict | str]]
+    text: str = ""
+
+
+@dataclass
 class Finish:
     reason: str = "stop"
 
@@ -146,6 +154,9 @@ def _ollama_line(step):
             return {"message": {"role": "assistant", "content": step}, "done": False}
         case Think():
             return {"message": {"content": "", "thinking": step.text}, "done": False}
+        case Calls():
+            calls = [{"function": {"name": name, "arguments": given}} for name, given in step.calls]
+            return {"message": {"content": step.text, "tool_calls": calls}, "done": False}
         case Finish():
             counts = {"prompt_eval_count": 11, "eval_count": 7}
             return {"message": {"content": ""}, "done": True, "done_reason": step.reason, **counts}
@@ -161,6 +172,27 @@ def _openai_events(call, step):
             return [event({"content": step}, finish_reason=None)]
         case Think():
             return [event({"content": None, "reasoning_content": step.text})]
+        case Calls():
+            # In Aliyun's way, the hardest: later fragments have an empty id, and may have null.
+            fragments = [
+                {
+                    "index": n,
+                    "id": f"call_{n}" * (part == 0),
+                    "function": {"name": name if part == 0 else None, "arguments": piece},
+                }
+                for part in range(3)
+                for n, (name, given) in enumerate(step.calls)
+                for whole in [given if isinstance(given, str) else json.dumps(given)]
+                for piece in [(whole[:4], None, whole[4:])[part]]
+            ]
+            first = event(
+                {
+                    "content": step.text,
+                    "tool_calls": fragments[:1],
+                    "encrypted_content": "sig" * (call.vendor == "doubao"),
+                }
+            )
+            return [first, *(event({"tool_calls": [each]}) for each in fragments[1:])]
         case Finish() if call.vendor == "moonshot":
             return [event({}, finish_reason=step.reason, usage=USAGE)]
         case Finish():

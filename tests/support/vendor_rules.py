@@ -43,6 +43,7 @@ def _no_such_model(vendor, model):
 def _complaints(vendor, body):
     model, messages = body["model"], body["messages"]
     sampled = "temperature" in body or "top_p" in body
+    yield from _tool_complaints(vendor, body)
     if None in body.values():
         yield "null is not a valid value"
     if any(m["role"] == "system" for m in messages[1:]) or messages[-1]["role"] == "assistant":
@@ -65,3 +66,44 @@ def _complaints(vendor, body):
         yield "unknown reasoning setting"
     if model == "llama3:8b" and (body.get("think") or body.get("tools")):
         yield '"llama3:8b" does not support thinking or tools'
+
+
+def _tool_complaints(vendor, body):
+    waiting = []
+    for message in body["messages"]:
+        if message["role"] == "tool":
+            if message["tool_call_id"] not in waiting:
+                yield "a tool result has no call before it"
+            waiting.remove(message["tool_call_id"])
+            continue
+        if waiting:
+            yield "a tool call has no result"
+        calls = message.get("tool_calls", [])
+        waiting = [call["id"] for call in calls]
+        if any(
+            isinstance(call["function"]["arguments"], dict) != (vendor == "ollama")
+            for call in calls
+        ):
+            yield "arguments are of the wrong type"
+        if (
+            calls
+            and vendor == "moonshot"
+            and (not message.get("reasoning_content") or message.get("content") == "")
+        ):
+            yield "reasoning_content is missing, or text content is empty"
+        if vendor == "chatgpt" and "reasoning_content" in message:
+            yield "unknown field reasoning_content"
+        if vendor == "ollama" and not isinstance(message["content"], str):
+            yield "content must be a string"
+    if (
+        body.get("tools")
+        and body["model"] == "gpt-6-luna"
+        and body.get("reasoning_effort") != "none"
+    ):
+        yield "tools need reasoning_effort none"
+    if vendor == "aliyun" and any(
+        tool["function"]["name"] == "search" for tool in body.get("tools", ())
+    ):
+        yield "a tool may not be named search"
+    if vendor == "moonshot" and isinstance(body.get("tool_choice"), dict):
+        yield "a named tool_choice is not supported"

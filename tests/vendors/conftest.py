@@ -20,7 +20,7 @@ def call(vendor):
 
         async def read():
             try:
-                async for chunk in vendor_named(name).stream(request):
+                async for chunk in vendor_named(name).wire.stream(request):
                     got.text += chunk.text
                     got.reasoning += chunk.reasoning
                     got.usage = chunk.usage or got.usage

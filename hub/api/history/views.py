@@ -8,7 +8,7 @@ from rest_framework.request import Request
 
 from chats import deletion, history, rounds
 from chats.access import find_chat, rounds_of
-from chats.content import checked_content
+from chats.content import checked_content, flat_messages
 from hub.api.bodies import Id, OptionalId, PageSize, within_a_page
 from hub.api.history import shapes
 from hub.api.schema import documented
@@ -65,6 +65,8 @@ class SessionCallback(_View):
     @documented("Write a round", shapes.Written, body=CallbackBody)
     def post(self, request: Request) -> HttpResponse:
         body = self.body(CallbackBody)
+        if not any(m["content"].strip() for m in flat_messages(body.requestContent, "user")):
+            raise invalid("requestContent", "is blank")
         chat_id = rounds.record_round(
             caller=self.caller,
             session_id=body.sessionId,

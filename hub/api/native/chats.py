@@ -8,7 +8,7 @@ from rest_framework.request import Request
 
 from chats import deletion, versions
 from chats.access import access_chat
-from chats.live import Listening, start_turn, stop_turns
+from chats.live import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
 from chats.models import ChatInfo
 from chats.outcome import latest_outcome, outcome_of_run
 from chats.receipts import Receipt, receipt_of
@@ -22,7 +22,6 @@ from hub.api.views import ApiView, UserView, event_stream, json_response
 from hub.base.errors import invalid, not_found
 from hub.base.http import Later, Stream
 
-STOP_WAIT_SECONDS = 5
 _DELIVERED = {200: Chat, EVENTS: ServerSentEvent, 202: Chat}
 _LAST_EVENT_ID = OpenApiParameter("Last-Event-ID", location="header")
 

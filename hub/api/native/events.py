@@ -13,17 +13,17 @@ from hub.base.jsonstream import encode
 
 
 def parse_event_id(text: str) -> tuple[str, Position]:
-    found = re.fullmatch(r"([0-9a-f]{32}|):([0-9]{1,10}):([0-9]{1,10})(:end)?", text)
+    found = re.fullmatch(r"([0-9a-f]{32}|):((?:[0-9]{1,10}:){2}[0-9]{1,10})(:end)?", text)
     if not found:
         raise invalid("Last-Event-ID", "is not the id of one of this chat's events")
-    return found[1], Position(int(found[2]), int(found[3]))
+    return found[1], Position(*map(int, found[2].split(":")))
 
 
 async def events(turn: Listening, after: Position | None = None) -> AsyncGenerator[bytes, None]:
     chat, run_id, position = turn.known.chat, turn.known.run.pk, after or Position()
 
     def event(name: str, data: object, suffix: str = "") -> bytes:
-        head = f"id: {run_id}:{position.text}:{position.reasoning}{suffix}\nevent: {name}\ndata: "
+        head = f"id: {run_id}:{':'.join(map(str, position))}{suffix}\nevent: {name}\ndata: "
         return b"%s%s\n\n" % (head.encode(), encode(data))
 
     if after is None:
@@ -32,9 +32,12 @@ async def events(turn: Listening, after: Position | None = None) -> AsyncGenerat
         async for each in happenings:
             if isinstance(each, Piece):
                 position = each.position
-                yield event(
-                    "delta" if each.text else "reasoning", {"text": each.text or each.reasoning}
-                )
+                if each.note:
+                    yield event(each.note["type"], each.note)
+                else:
+                    yield event(
+                        "delta" if each.text else "reasoning", {"text": each.text or each.reasoning}
+                    )
             elif isinstance(each, Silence):
                 yield KEEP_ALIVE
             else:

@@ -1,0 +1,64 @@
+"""Hold a turn to the limits of its tenant, key and user."""
+
+from django.conf import settings
+from django.db.models import Sum
+
+from agents.health import model_to_call
+from agents.prompt import tokens_in
+from chats.models import Run
+from chats.turn import Turn
+from hub.tenants.access import Caller
+from hub.usage import budgets, money, rates
+from hub.usage.models import Limit
+from vendors.types import Usage
+
+ASSUMED_OUTPUT_TOKENS = 4096  # for an agent with no output cap
+_UNTIL_A_TURN_ENDS = 2
+
+
+def count_request(caller: Caller) -> list[Limit]:
+    """Once for a request, however often it starts over. Returns the limits still to be checked."""
+    if caller.has_token:
+        name = f"a user token's {settings.HUB_TOKEN_TURNS_PER_MINUTE} turns a minute"
+        rates.count(f"turns:{caller.user_id}", settings.HUB_TOKEN_TURNS_PER_MINUTE, name=name)
+    limits = budgets.limits_on(caller)
+    # A user's own first, so that one who is over it does not use up the tenant's.
+    for limit in sorted(limits, key=lambda limit: (not limit.user_id, not limit.key_id)):
+        if limit.kind == Limit.Kind.REQUESTS:
+            rates.count(f"limit:{limit.pk}", int(limit.amount), name=str(limit))
+    return [limit for limit in limits if limit.kind != Limit.Kind.REQUESTS]
+
+
+def admit(turn: Turn, limits: list[Limit]) -> None:
+    """In the transaction that creates the run.
+
+    A running turn holds what it is expected to use, so that many at once cannot overshoot.
+    """
+    if any(limit.is_budget for limit in limits):
+        _reserve(turn)
+    for limit in filter(None, map(budgets.lock, limits)):
+        running = Run.objects.filter(worker__gt="", **budgets.scope_of(limit))
+        if not limit.is_budget:
+            if running.count() >= limit.amount:
+                raise rates.limit_reached(str(limit), _UNTIL_A_TURN_ENDS)
+            continue
+        if (left := budgets.what_is_left(limit)) <= 0:
+            raise rates.limit_reached(str(limit), budgets.period_of(limit)[1])
+        if limit.is_cost:
+            held = running.filter(reserved_currency=limit.currency).aggregate(
+                held=Sum("reserved_cost")
+            )
+        else:
+            held = running.aggregate(held=Sum("reserved_tokens"))
+        if (held["held"] or 0) >= left:
+            raise rates.limit_reached(str(limit), _UNTIL_A_TURN_ENDS)
+
+
+def _reserve(turn: Turn) -> None:
+    run, target = turn.run, turn.targets[0]
+    model = model_to_call(target, target.endpoints[0])
+    prompt_tokens = tokens_in(turn.prompt.messages(model, turn.prompt.rounds))
+    expected = Usage(input=prompt_tokens, output=turn.options.max_tokens or ASSUMED_OUTPUT_TOKENS)
+    run.reserved_tokens = expected.input + expected.output
+    run.reserved_cost = min(money.cost_of(expected, model.prices) or 0, 2**56)
+    run.reserved_currency = model.prices.currency if model.prices else ""

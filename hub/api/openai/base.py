@@ -1,0 +1,188 @@
+"""Errors in OpenAI's shape, and the parameters that its two ways of asking share."""
+
+from typing import Annotated, Any, ClassVar, Literal
+from urllib.parse import quote
+
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from pydantic import BaseModel, Field, model_validator
+
+from chats.live import Listening
+from chats.outcome import Outcome
+from hub.api.bodies import Id, Variables
+from hub.api.views import UserView, json_response
+from hub.base.errors import Refusal
+
+Json = dict[str, Any]
+Metadata = Annotated[
+    dict[Annotated[str, Field(max_length=64)], Annotated[str, Field(max_length=512)]],
+    Field(max_length=16),
+]
+Effort = Literal["none", "low", "medium", "high"]
+
+_TYPES = {401: "authentication_error", 403: "permission_error", 429: "rate_limit_error"}
+_CODES = {
+    "agent_not_found": "model_not_found",
+    "context_overflow": "context_length_exceeded",
+    "quota": "insufficient_quota",
+}
+# The vendor's refusal of the hub's key is not the caller's 401, so it is among the 502s.
+_STATUSES = {"rate_limit": 429, "quota": 429, "timeout": 504, "internal_error": 500}
+_STATUSES |= dict.fromkeys(("context_overflow", "content_filter", "bad_request"), 400)
+
+
+class OpenAIProblem(BaseModel):
+    message: str
+    type: str
+    param: str | None
+    code: str
+
+
+class OpenAIError(BaseModel):
+    error: OpenAIProblem
+
+
+def error_json(refusal: Refusal) -> Json:
+    kind = _TYPES.get(
+        refusal.status, "server_error" if refusal.status >= 500 else "invalid_request_error"
+    )
+    code = _CODES.get(refusal.code, refusal.code)
+    return {
+        "error": {
+            "message": refusal.message,
+            "type": kind,
+            "param": refusal.details.get("field"),
+            "code": code,
+        }
+    }
+
+
+def failure_of(outcome: Outcome) -> Refusal:
+    error = outcome.error or {"code": "stopped", "message": "The answer was stopped."}
+    return Refusal(_STATUSES.get(error["code"], 502), error["code"], error["message"])
+
+
+def failed_response(outcome: Outcome) -> HttpResponse:
+    """The SDK would send the request again, with no idempotency key, and so ask twice."""
+    failure = failure_of(outcome)
+    response = json_response(error_json(failure), status=failure.status)
+    response["x-should-retry"] = "false"
+    return response
+
+
+def with_ids(response: HttpResponseBase, turn: Listening) -> HttpResponseBase:
+    """What the other protocols know the turn by."""
+    response["X-Chat-Id"] = quote(turn.known.chat.chat_id, safe=":@")
+    response["X-Session-Id"] = quote(turn.known.chat.session_id, safe=":@")
+    return response
+
+
+def unsupported(name: str, why: str = "is not supported") -> Refusal:
+    return Refusal(400, "unsupported_parameter", f"{name}: this {why}.", field=name)
+
+
+class View(UserView):
+    tag = "OpenAI"
+    error_shape = OpenAIError
+
+    def error_body(self, refusal: Refusal) -> Any:
+        return error_json(refusal)
+
+    def handle_exception(self, exc: Exception) -> Any:
+        response = super().handle_exception(exc)
+        is_hopeless = (
+            int(response.get("Retry-After", 0)) > 60 or getattr(exc, "code", "") == "not_configured"
+        )
+        # When the database fails, the question may have been committed all the same.
+        if is_hopeless or (response.status_code >= 500 and not isinstance(exc, Refusal)):
+            response["x-should-retry"] = "false"
+        return response
+
+
+class Strict(BaseModel):
+    """Refuses by name what it does not know, unless that is null or asks for nothing."""
+
+    asks_nothing: ClassVar[dict[str, tuple[Any, ...]]] = {}
+
+    @model_validator(mode="before")
+    @classmethod
+    def _nothing_is_dropped(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        given = {name: value for name, value in given.items() if value is not None}
+        for name in given.keys() - cls.model_fields.keys():
+            if given[name] not in cls.asks_nothing.get(name, ()):
+                raise unsupported(name)
+        return given
+
+
+class Asking(Strict):
+    model: Id = Field(description="An agent's id.", examples=["echo"])
+    stream: bool = False
+    store: bool = Field(True, description="If false, the turn is counted and no text is kept.")
+    temperature: Annotated[float, Field(ge=0, le=2)] | None = None
+    top_p: Annotated[float, Field(ge=0, le=1)] | None = None
+    tools: list[Json] = []
+    tool_choice: Literal["auto", "none", "required"] | Json = "auto"
+    parallel_tool_calls: bool = True
+    metadata: Metadata = {}
+    user: str = Field("", description="Kept like `metadata`. X-User says whose turn it is.")
+    variables: Variables = {}
+
+    def options(self, **others: Any) -> Json:
+        """Only what differs from OpenAI's defaults, since each is sent or refused."""
+        choice = self.tool_choice
+        if isinstance(choice, dict):
+            choice = {
+                "type": "function",
+                "function": {"name": _function(choice, "tool_choice")["name"]},
+            }
+        if choice not in ("auto", "none") and not self.tools:
+            raise unsupported("tool_choice", "needs tools")
+        options = {"temperature": self.temperature, "top_p": self.top_p, **others}
+        if self.tools:
+            options |= {
+                "tools": [
+                    {"type": "function", "function": _function(tool, "tools")}
+                    for tool in self.tools
+                ],
+                "tool_choice": None if choice == "auto" else choice,
+                "parallel_tool_calls": None if self.parallel_tool_calls else False,
+            }
+        return {name: value for name, value in options.items() if value is not None}
+
+
+def reasoning_of(effort: Effort | None) -> str | None:
+    return "off" if effort == "none" else effort
+
+
+def response_format_of(given: Json | None, field: str) -> Json | None:
+    """From either API's form, to that of Chat Completions."""
+    if given is None or (kind := given.get("type")) == "text":
+        return None
+    if kind == "json_object":
+        return {"type": kind}
+    schema = given.get(
+        "json_schema", {name: value for name, value in given.items() if name != "type"}
+    )
+    if (
+        kind != "json_schema"
+        or not isinstance(schema, dict)
+        or not isinstance(schema.get("schema"), dict)
+    ):
+        raise unsupported(field, "must be of type text, json_object, or json_schema with a schema")
+    return {"type": kind, "json_schema": schema}
+
+
+def _function(tool: Json, field: str) -> Json:
+    """Chat Completions nests a function's fields, and Responses does not."""
+    function = tool.get(
+        "function", {k: v for k, v in tool.items() if k != "type" and v is not None}
+    )
+    if (
+        tool.get("type") != "function"
+        or not isinstance(function, dict)
+        or not isinstance(function.get("name"), str)
+    ):
+        raise unsupported(field, "takes only functions, each with a name")
+    return function

@@ -1,0 +1,218 @@
+"""Chat Completions. It has no call for stopping, so closing the connection is the stop."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from typing import Annotated
+from urllib.parse import unquote
+
+from django.http.response import HttpResponseBase
+from drf_spectacular.utils import OpenApiParameter
+from pydantic import Field
+from rest_framework.request import Request
+
+from agents.notes import awaiting_caller, calling_message
+from chats.feed import Event, Piece, Silence
+from chats.listing import last_chat
+from chats.live import Listening, start_turn
+from chats.models import State
+from chats.outcome import Outcome
+from chats.turn import TurnRequest
+from hub.api.openai import base
+from hub.api.openai.base import Json
+from hub.api.openai.messages import Given, checked_message
+from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
+from hub.api.views import KEEP_ALIVE, event_stream, json_response
+from hub.base.errors import invalid
+from hub.base.http import Later
+from hub.base.ids import id_problem
+from hub.base.jsonstream import encode
+from sessions.access import find_session
+
+_Cap = Annotated[int, Field(ge=1, le=10_000_000)]
+_Penalty = Annotated[float, Field(ge=-2, le=2)]
+_SESSION = OpenApiParameter(
+    "X-Session-Id", location="header", description="The hub supplies the history."
+)
+
+
+class StreamOptions(base.Strict):
+    asks_nothing = {"include_obfuscation": (False,)}
+    include_usage: bool = False
+
+
+class CompletionRequest(base.Asking):
+    asks_nothing = {
+        "n": (1,),
+        "logprobs": (False,),
+        "logit_bias": ({},),
+        "modalities": (["text"],),
+        "service_tier": ("auto",),
+    }
+
+    messages: list[Json] = Field(min_length=1, examples=[[{"role": "user", "content": "Hello"}]])
+    stream_options: StreamOptions = StreamOptions()
+    max_tokens: _Cap | None = None
+    max_completion_tokens: _Cap | None = None
+    reasoning_effort: base.Effort | None = None
+    response_format: Json | None = None
+    stop: str | list[str] = []
+    seed: int | None = None
+    presence_penalty: _Penalty = 0
+    frequency_penalty: _Penalty = 0
+
+    def turn_options(self) -> Json:
+        return self.options(
+            max_tokens=self.max_completion_tokens or self.max_tokens,
+            reasoning=base.reasoning_of(self.reasoning_effort),
+            response_format=base.response_format_of(self.response_format, "response_format"),
+            stop=([self.stop] if isinstance(self.stop, str) else self.stop) or None,
+            seed=self.seed,
+            presence_penalty=self.presence_penalty or None,
+            frequency_penalty=self.frequency_penalty or None,
+        )
+
+
+class Completions(base.View):
+    carries_media = True
+
+    @documented(
+        "Chat Completions",
+        {200: dict, EVENTS: ServerSentEvent},
+        body=CompletionRequest,
+        headers=(_SESSION, IDEMPOTENCY_KEY),
+    )
+    def post(self, request: Request) -> HttpResponseBase:
+        body, session_id = (
+            self.body(CompletionRequest),
+            unquote(request.META.get("HTTP_X_SESSION_ID", "")),
+        )
+        if problem := id_problem(session_id):
+            raise invalid("X-Session-Id", problem)
+        given = Given.split(
+            [checked_message(m, f"messages.{n}") for n, m in enumerate(body.messages)]
+        )
+        goes_on = given.results and body.store
+        waiting = last_chat(find_session(self.caller, session_id)) if goes_on else None
+        turn = start_turn(
+            TurnRequest(
+                caller=self.caller,
+                agent_id=body.model,
+                session_id=session_id,
+                **given.turn_fields("messages", waiting=waiting),
+                before=() if session_id else given.before,
+                variables=body.variables,
+                options=body.turn_options(),
+                store=body.store,
+                protocol_data=body.model_dump(include={"metadata", "user"}, exclude_defaults=True)
+                or None,
+                idempotency_key=self.idempotency_key,
+                body=[session_id, request.data],
+            )
+        )
+        return base.with_ids(Later(_Completion(turn, body).respond), turn)
+
+
+class _Completion:
+    def __init__(self, turn: Listening, body: CompletionRequest) -> None:
+        self.turn, self.body, run = turn, body, turn.known.run
+        self.head = {
+            "id": f"chatcmpl-{run.pk}",
+            "created": int(run.started.timestamp()),
+            "model": run.agent_id,
+        }
+
+    async def respond(self) -> HttpResponseBase:
+        """The status waits for the first event, so that an early failure has its own."""
+        events = self._events()
+        first = await anext(events)
+        if isinstance(first, Outcome) and first.error:
+            return base.failed_response(first)
+        if self.body.stream:
+            return event_stream(self._chunks(first, events))
+        [*_, outcome] = [first, *[event async for event in events]]
+        assert isinstance(outcome, Outcome)
+        if outcome.state != State.COMPLETED:
+            return base.failed_response(outcome)
+        message = {"role": "assistant", "content": outcome.answer or None, **_tool_calls(outcome)}
+        if outcome.run.reasoning:
+            message["reasoning_content"] = outcome.run.reasoning
+        choice = {"index": 0, "message": message, "finish_reason": _finish_reason(outcome)}
+        return json_response(
+            {**self.head, "object": "chat.completion", "choices": [choice], **_ending(outcome)}
+        )
+
+    async def _events(self) -> AsyncGenerator[Event, None]:
+        event = None
+        try:
+            async with aclosing(self.turn.events()) as events:
+                async for event in events:
+                    if not (isinstance(event, Piece) and event.note):
+                        yield event
+        finally:
+            if not isinstance(event, Outcome):
+                self.turn.stop()
+
+    async def _chunks(
+        self, event: Event | None, rest: AsyncGenerator[Event, None]
+    ) -> AsyncGenerator[bytes, None]:
+        role: Json = {"role": "assistant"}
+        async with aclosing(rest):
+            while event:
+                if isinstance(event, Silence):
+                    yield KEEP_ALIVE
+                elif isinstance(event, Piece):
+                    yield self._chunk(
+                        role
+                        | (
+                            {"content": event.text}
+                            if event.text
+                            else {"reasoning_content": event.reasoning}
+                        )
+                    )
+                    role = {}
+                elif event.state != State.COMPLETED:
+                    yield b"data: %s\n\n" % encode(base.error_json(base.failure_of(event)))
+                else:
+                    yield self._last_chunks(event, role)
+                event = await anext(rest, None)
+
+    def _last_chunks(self, outcome: Outcome, role: Json) -> bytes:
+        calls = [
+            call | {"index": n} for n, call in enumerate(_tool_calls(outcome).get("tool_calls", ()))
+        ]
+        chunks = [self._chunk(role | {"tool_calls": calls})] if calls else []
+        chunks.append(self._chunk({}, _finish_reason(outcome)))
+        if self.body.stream_options.include_usage:
+            chunks.append(self._frame(choices=[], **_ending(outcome)))
+        return b"".join(chunks) + b"data: [DONE]\n\n"
+
+    def _chunk(self, delta: Json, finish_reason: str | None = None) -> bytes:
+        return self._frame(choices=[{"index": 0, "delta": delta, "finish_reason": finish_reason}])
+
+    def _frame(self, **fields: object) -> bytes:
+        return b"data: %s\n\n" % encode({**self.head, "object": "chat.completion.chunk", **fields})
+
+
+def _tool_calls(outcome: Outcome) -> Json:
+    calls = awaiting_caller(outcome.notes)
+    return {"tool_calls": calling_message("", calls)["tool_calls"]} if calls else {}
+
+
+def _finish_reason(outcome: Outcome) -> str:
+    return (
+        outcome.run.finish_reason
+        if outcome.run.finish_reason in ("length", "tool_calls")
+        else "stop"
+    )
+
+
+def _ending(outcome: Outcome) -> Json:
+    used = outcome.run.usage
+    usage = used and {
+        "prompt_tokens": used.input_tokens,
+        "completion_tokens": used.output_tokens,
+        "total_tokens": used.input_tokens + used.output_tokens,
+        "prompt_tokens_details": {"cached_tokens": used.cached_tokens},
+        "completion_tokens_details": {"reasoning_tokens": used.reasoning_tokens},
+    }
+    return {"usage": usage, "system_fingerprint": f"{outcome.run.vendor}/{outcome.run.model}"}

@@ -1,0 +1,148 @@
+"""Conversations: a session's main node, read and written as items."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Annotated
+
+from django.http import HttpResponse
+from pydantic import Field
+from rest_framework.request import Request
+
+from chats import deletion, listing, rounds
+from chats.access import find_chat
+from chats.models import ChatInfo, State
+from chats.outcome import outcome_in
+from hub.api.openai import base, items
+from hub.api.openai.base import Json
+from hub.api.openai.messages import messages_of_items
+from hub.api.schema import documented
+from hub.api.views import json_response
+from hub.base import prepared
+from hub.base.database import atomically
+from hub.base.errors import not_found
+from hub.base.ids import new_id
+from hub.tenants.access import Caller
+from sessions.access import access_session
+from sessions.editing import create_session
+from sessions.models import SessionInfo
+
+
+class NewItems(base.Strict):
+    items: Annotated[
+        list[Json], Field(max_length=20, examples=[[{"role": "user", "content": "Hello"}]])
+    ] = []
+
+
+class NewConversation(NewItems):
+    metadata: base.Metadata = {}
+
+
+class ConversationChange(base.Strict):
+    metadata: base.Metadata = {}
+
+
+def _conversation(session: SessionInfo) -> HttpResponse:
+    fields = {"created_at": int(session.created.timestamp()), "metadata": session.metadata or {}}
+    return json_response({"id": session.session_id, "object": "conversation", **fields})
+
+
+def _add_items(caller: Caller, session: SessionInfo, given: list[Json]) -> list[Json]:
+    """A question and the answer after it make one round. Any other message is half of one."""
+    pairs: list[list[str]] = []
+    for message in messages_of_items(given, "items"):
+        if (
+            len(message) > 2
+            or message["role"] == "system"
+            or not isinstance(message["content"], str)
+        ):
+            raise base.unsupported("items", "takes only a user's or an assistant's text")
+        if message["role"] == "user" or not pairs or pairs[-1][1]:
+            pairs.append(["", ""])
+        pairs[-1][message["role"] == "assistant"] = message["content"]
+    place = {"session_id": session.session_id, "node_id": ""}
+    ids = [rounds.record_round(caller=caller, **place, request=q, response=a) for q, a in pairs]
+    return [item for chat in map(partial(find_chat, caller), ids) if chat for item in _items(chat)]
+
+
+def _items(chat: ChatInfo) -> list[Json]:
+    """A conversation gains a response's items once it has ended."""
+    return [] if chat.state == State.RUNNING else items.items_of(outcome_in(chat, chat))
+
+
+def _access_item(caller: Caller, session: SessionInfo, item_id: str) -> tuple[ChatInfo, Json]:
+    chat = find_chat(caller, item_id.partition("_")[2])
+    for item in _items(chat) if chat and chat.session_ref_id == session.pk else ():
+        if chat and item["id"] == item_id:
+            return chat, item
+    raise not_found("item")
+
+
+class Conversations(base.View):
+    @documented("Create a conversation", dict, body=NewConversation)
+    def post(self, request: Request) -> HttpResponse:
+        body = self.body(NewConversation)
+
+        def create() -> SessionInfo:
+            session = create_session(self.caller, session_id=f"conv_{new_id()}")
+            prepared.update(session, metadata=body.metadata)
+            _add_items(self.caller, session, body.items)
+            return session
+
+        return _conversation(atomically(create))
+
+
+class OneConversation(base.View):
+    @documented("Get a conversation", dict)
+    def get(self, request: Request, id: str) -> HttpResponse:
+        return _conversation(access_session(self.caller, id))
+
+    @documented("Set a conversation's metadata", dict, body=ConversationChange)
+    def post(self, request: Request, id: str) -> HttpResponse:
+        session = access_session(self.caller, id)
+        prepared.update(session, metadata=self.body(ConversationChange).metadata)
+        return _conversation(session)
+
+    @documented("Delete a conversation", dict)
+    def delete(self, request: Request, id: str) -> HttpResponse:
+        deletion.delete_session(access_session(self.caller, id))
+        return json_response({"id": id, "object": "conversation.deleted", "deleted": True})
+
+
+class Items(base.View):
+    @documented("List a conversation's items", dict, query=items.ItemPaging)
+    def get(self, request: Request, id: str) -> HttpResponse:
+        session, query = access_session(self.caller, id), self.query(items.ItemPaging)
+        first = _access_item(self.caller, session, query.after)[0] if query.after else None
+        step = -1 if query.order == "desc" else 1
+
+        def in_order() -> Iterator[Json]:
+            for chat in listing.main_thread(session, newest_first=step < 0, beginning_with=first):
+                yield from _items(chat)[::step]
+
+        return json_response(query.page(in_order()))
+
+    @documented("Add items to a conversation", dict, body=NewItems)
+    def post(self, request: Request, id: str) -> HttpResponse:
+        session, body = access_session(self.caller, id), self.body(NewItems)
+        return json_response(
+            items.list_json(atomically(_add_items, self.caller, session, body.items))
+        )
+
+
+class OneItem(base.View):
+    @documented("Get an item", dict)
+    def get(self, request: Request, id: str, item_id: str) -> HttpResponse:
+        return json_response(_access_item(self.caller, access_session(self.caller, id), item_id)[1])
+
+    @documented("Delete an item", dict)
+    def delete(self, request: Request, id: str, item_id: str) -> HttpResponse:
+        session = access_session(self.caller, id)
+        chat, _ = _access_item(self.caller, session, item_id)
+        side = {"in": "question", "msg": "answer"}.get(item_id.partition("_")[0])
+        if len(_items(chat)) == 1:
+            deletion.delete_chats([chat])
+        elif side:
+            rounds.blank_side(chat, side)
+        else:
+            raise base.unsupported("item_id", "can be deleted only with its response")
+        return _conversation(session)

@@ -1,0 +1,95 @@
+"""Chats as the items of the Responses and Conversations APIs. An item's id is a kind and its chat."""
+
+from collections.abc import Iterable
+from itertools import dropwhile, islice
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, Field
+
+from agents.notes import Note
+from chats.models import State
+from chats.outcome import Outcome
+from hub.api.openai.base import Json
+from hub.api.openai.messages import text_of
+
+
+def text_part(text: str) -> Json:
+    return {"type": "output_text", "text": text, "annotations": [], "logprobs": []}
+
+
+def answer_item(chat_id: str, text: str | None, status: str) -> Json:
+    content = [] if text is None else [text_part(text)]
+    return {
+        "id": f"msg_{chat_id}",
+        "type": "message",
+        "role": "assistant",
+        "status": status,
+        "content": content,
+    }
+
+
+def reasoning_item(chat_id: str, text: str | None) -> Json:
+    summary = [] if text is None else [{"type": "summary_text", "text": text}]
+    return {"id": f"rs_{chat_id}", "type": "reasoning", "summary": summary}
+
+
+def callers_tool_items(outcome: Outcome) -> list[Json]:
+    """The calls of the caller's own tools, and the results that it has sent."""
+    theirs = {note["id"] for note in outcome.notes if note.get("by_caller")}
+    return [
+        _tool_item(note, f"{number}_{outcome.chat.chat_id}")
+        for number, note in enumerate(outcome.notes)
+        if note.get("id") in theirs
+    ]
+
+
+def input_items(outcome: Outcome) -> list[Json]:
+    chat, items = outcome.chat, []
+    before = [m for m in (chat.inputs or {}).get("before", ()) if m["role"] != "tool"]
+    messages = [(f"in{n}", m["role"], text_of(m)) for n, m in enumerate(before)]
+    for kind, role, text in [*messages, ("in", "user", outcome.question)]:
+        part = text_part(text) if role == "assistant" else {"type": "input_text", "text": text}
+        item = {
+            "id": f"{kind}_{chat.chat_id}",
+            "type": "message",
+            "role": role,
+            "status": "completed",
+        }
+        items += [item | {"content": [part]}] * bool(text)
+    return items
+
+
+def items_of(outcome: Outcome) -> list[Json]:
+    items = input_items(outcome) + callers_tool_items(outcome)
+    status = "completed" if outcome.state == State.COMPLETED else "incomplete"
+    return items + [answer_item(outcome.chat.chat_id, outcome.answer, status)] * bool(
+        outcome.answer
+    )
+
+
+def list_json(items: list[Json], *, has_more: bool = False) -> Json:
+    ends = {
+        "first_id": items[0]["id"] if items else None,
+        "last_id": items[-1]["id"] if items else None,
+    }
+    return {"object": "list", "data": items, **ends, "has_more": has_more}
+
+
+class ItemPaging(BaseModel):
+    limit: Annotated[int, Field(ge=1, le=100)] = 20
+    order: Literal["asc", "desc"] = "desc"
+    after: str = ""
+
+    def page(self, in_order: Iterable[Json]) -> Json:
+        items = iter(in_order)
+        if self.after:
+            items = islice(dropwhile(lambda item: item["id"] != self.after, items), 1, None)
+        found = list(islice(items, self.limit + 1))
+        return list_json(found[: self.limit], has_more=len(found) > self.limit)
+
+
+def _tool_item(note: Note, suffix: str) -> Json:
+    item = {"id": f"fc{suffix}", "call_id": note["id"], "status": "completed"}
+    if note["type"] == "tool_result":
+        return item | {"type": "function_call_output", "output": note["content"]}
+    return item | {"type": "function_call", "name": note["name"], "arguments": note["arguments"]}

@@ -1,0 +1,201 @@
+"""Responses. A response is a run, and a conversation is a session."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from pydantic import BaseModel, BeforeValidator, Field
+from rest_framework.request import Request
+
+from agents.notes import awaiting_caller
+from agents.prompt import images_in
+from chats import deletion, duplicates, forking
+from chats.access import find_chat
+from chats.listing import last_chat
+from chats.live import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
+from chats.models import ChatInfo, State
+from chats.outcome import Outcome, outcome_in, outcome_of_run
+from chats.turn import TurnRequest
+from chats.versions import busy_with
+from hub.api.bodies import OptionalId
+from hub.api.openai import base, items
+from hub.api.openai.base import Json
+from hub.api.openai.messages import Given, messages_of_items
+from hub.api.openai.response_events import ResponseStream, response_json
+from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
+from hub.api.views import event_stream, json_response
+from hub.base.errors import invalid, not_found
+from hub.base.http import Later
+from hub.tenants.access import Caller
+from sessions.access import access_session
+from sessions.models import SessionInfo
+
+_EITHER = {200: dict, EVENTS: ServerSentEvent}
+# What a response says again of its request.
+_REPEATED = {"instructions", "metadata", "user", "tools", "tool_choice", "parallel_tool_calls"}
+_REPEATED |= {"temperature", "top_p", "max_output_tokens", "previous_response_id"}
+
+
+class ReasoningSetting(base.Strict):
+    asks_nothing = {"summary": ("auto",)}
+    effort: base.Effort | None = None
+
+
+class TextSetting(base.Strict):
+    format: Json | None = None
+
+
+class ResponseRequest(base.Asking):
+    asks_nothing = {
+        "include": ([],),
+        "truncation": ("auto",),
+        "service_tier": ("auto",),
+        "top_logprobs": (0,),
+    }
+
+    input: str | list[Json] = Field(examples=["Hello"])
+    instructions: str = ""
+    conversation: Annotated[
+        OptionalId, BeforeValidator(lambda v: v.get("id") if isinstance(v, dict) else v)
+    ] = ""
+    previous_response_id: str = ""
+    background: bool = False
+    max_output_tokens: Annotated[int, Field(ge=1, le=10_000_000)] | None = None
+    reasoning: ReasoningSetting = ReasoningSetting()
+    text: TextSetting = TextSetting()
+
+
+class Responses(base.View):
+    carries_media = True
+
+    @documented("Create a response", _EITHER, body=ResponseRequest, headers=(IDEMPOTENCY_KEY,))
+    def post(self, request: Request) -> HttpResponseBase:
+        body = self.body(ResponseRequest)
+        if body.conversation and body.previous_response_id:
+            raise invalid("previous_response_id", "cannot go with conversation")
+        if body.background and not body.store:
+            raise invalid("background", "needs store, or its answer could never be read")
+        turn = self._start(body, Given.split(messages_of_items(body.input, "input")))
+        if body.stream:
+            return base.with_ids(event_stream(ResponseStream(turn).frames()), turn)
+        if body.background:
+            return base.with_ids(json_response(response_json(turn.known)), turn)
+
+        async def when_ended() -> HttpResponse:
+            outcome = await turn.outcome()
+            return (
+                base.failed_response(outcome)
+                if outcome.error
+                else json_response(response_json(outcome))
+            )
+
+        return base.with_ids(Later(when_ended), turn)
+
+    def _start(self, body: ResponseRequest, given: Given) -> Listening:
+        if images_in(given.before):
+            raise base.unsupported("input", "may hold images only in its last user's message")
+        asked = TurnRequest(
+            caller=self.caller,
+            question="",
+            agent_id=body.model,
+            before=given.before,
+            keeps_before=True,
+            variables=body.variables,
+            options=body.options(
+                max_tokens=body.max_output_tokens,
+                reasoning=base.reasoning_of(body.reasoning.effort),
+                response_format=base.response_format_of(body.text.format, "text.format"),
+            ),
+            store=body.store,
+            background=body.background,
+            protocol_data=body.model_dump(include=_REPEATED, exclude_defaults=True) or None,
+            idempotency_key=self.idempotency_key,
+            body=self.request.data,
+        )
+        if earlier := duplicates.earlier_turn(asked):  # before a fork is made for nothing
+            return Listening(earlier)
+        given.instructions = "\n\n".join(filter(None, [body.instructions, given.instructions]))
+        session, node_id, is_fork = self._place(body)
+        has_turn = False
+        try:
+            waiting = last_chat(session, node_id) if given.results and body.store else None
+            place: Json = {"session_id": session.session_id if session else "", "node_id": node_id}
+            turn = start_turn(
+                replace(asked, **place, **given.turn_fields("input", waiting=waiting))
+            )
+            has_turn = body.store
+            return turn
+        finally:
+            if session and is_fork and not has_turn:
+                deletion.discard_copy(session)
+
+    def _place(self, body: ResponseRequest) -> tuple[SessionInfo | None, str, bool]:
+        """The session and node to go on in, and whether that session is a new fork."""
+        if not body.previous_response_id:
+            return (
+                access_session(self.caller, body.conversation) if body.conversation else None,
+                "",
+                False,
+            )
+        previous = access_response(self.caller, body.previous_response_id)
+        chat = previous.chat
+        if previous.state == State.RUNNING:
+            raise busy_with(chat.chat_id)
+        if previous.is_current and last_chat(chat.session_ref, chat.node_id) == chat:
+            return chat.session_ref, chat.node_id, False
+        return forking.fork_at(self.caller, previous), chat.node_id, True
+
+
+def access_response(caller: Caller, response_id: str) -> Outcome:
+    """By a run's id, or by a chat's for its current answer."""
+    bare = response_id.removeprefix("resp_")
+    outcome = outcome_of_run(bare) if bare.isalnum() and bare.isascii() else None
+    chat = find_chat(caller, outcome.chat.chat_id if outcome else bare)
+    if chat is None or (outcome and outcome.chat != chat):
+        raise not_found("response")
+    return outcome or outcome_in(chat, chat)
+
+
+class Retrieval(BaseModel):
+    stream: bool = False
+    starting_after: int = -1
+
+
+class OneResponse(base.View):
+    @documented("Get a response, or its stream", _EITHER, query=Retrieval)
+    def get(self, request: Request, id: str) -> HttpResponseBase:
+        outcome, query = access_response(self.caller, id), self.query(Retrieval)
+        if query.stream:
+            return event_stream(ResponseStream(Listening(outcome), query.starting_after).frames())
+        return json_response(response_json(outcome))
+
+    @documented("Delete a response, with its chat", dict)
+    def delete(self, request: Request, id: str) -> HttpResponse:
+        deletion.delete_chats([access_response(self.caller, id).chat])
+        return json_response({"id": id, "object": "response", "deleted": True})
+
+
+class Cancel(base.View):
+    @documented("Stop a response", dict)
+    def post(self, request: Request, id: str) -> Later:
+        outcome = access_response(self.caller, id)
+        if outcome.state == State.RUNNING:
+            stop_turns(ChatInfo.objects.filter(pk=outcome.chat.pk))
+
+        async def when_ended() -> HttpResponse:
+            return json_response(response_json(await Listening(outcome).outcome(STOP_WAIT_SECONDS)))
+
+        return Later(when_ended)
+
+
+class InputItems(base.View):
+    @documented("List what a response was asked", dict, query=items.ItemPaging)
+    def get(self, request: Request, id: str) -> HttpResponse:
+        outcome, query = access_response(self.caller, id), self.query(items.ItemPaging)
+        waiting = {call["id"] for call in awaiting_caller(outcome.notes)}
+        tools = [
+            item for item in items.callers_tool_items(outcome) if item["call_id"] not in waiting
+        ]
+        found = items.input_items(outcome) + tools
+        return json_response(query.page(found if query.order == "asc" else reversed(found)))

@@ -1,0 +1,1 @@
+"""The UI message stream of the Vercel AI SDK, under /vercel."""

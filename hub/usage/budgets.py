@@ -1,0 +1,69 @@
+"""Budgets of tokens and cost. They are kept in the database, so they hold with Redis down."""
+
+from datetime import UTC, date, datetime, time, timedelta
+
+from django.db.models import F, Q, Sum
+from django.utils import timezone
+
+from hub.base import prepared
+from hub.base.prepared import Prepared, arg
+from hub.tenants.access import Caller
+from hub.usage import money
+from hub.usage.models import Limit, UsageEntry
+
+_applying = Prepared(
+    Limit.objects.filter(
+        Q(key=None) | Q(key=arg("key")), Q(user=None) | Q(user=arg("user")), tenant=arg("tenant")
+    ).order_by("id")  # which is the order to lock them in
+)
+_locked = Prepared(Limit.objects.select_for_update().filter(pk=arg("pk")))
+
+
+def limits_on(caller: Caller) -> list[Limit]:
+    return _applying.all(tenant=caller.tenant_id, key=caller.key_id or 0, user=caller.user_id)
+
+
+def lock(limit: Limit) -> Limit | None:
+    return _locked.first(pk=limit.pk)
+
+
+def scope_of(limit: Limit) -> dict[str, int]:
+    """As a filter on the ledger, or on runs."""
+    ids = {"tenant_id": limit.tenant_id, "key_id": limit.key_id, "user_id": limit.user_id}
+    return {name: value for name, value in ids.items() if value}
+
+
+def what_is_left(locked: Limit) -> int:
+    """In tokens, or in the units of `money`."""
+    start, _ = period_of(locked)
+    if locked.period != start:
+        entries = UsageEntry.objects.filter(**scope_of(locked), created__gte=_midnight(start))
+        if locked.is_cost:
+            total = entries.filter(currency=locked.currency).aggregate(used=Sum("cost"))
+        else:
+            total = entries.aggregate(used=Sum(F("input_tokens") + F("output_tokens")))
+        prepared.update(locked, period=start, used=int(total["used"] or 0))
+    return (money.to_units(locked.amount) if locked.is_cost else int(locked.amount)) - locked.used
+
+
+def spend(limits: list[Limit], entry: UsageEntry) -> None:
+    """In the transaction that writes the entry."""
+    for limit in limits:
+        if limit.is_budget and limit.currency in ("", entry.currency):
+            amount = entry.cost if limit.is_cost else entry.input_tokens + entry.output_tokens
+            Limit.objects.filter(pk=limit.pk).update(used=F("used") + (amount or 0))
+
+
+def period_of(limit: Limit) -> tuple[date, float]:
+    """Its first day, and the seconds until the next begins."""
+    now = timezone.now()
+    if limit.kind.startswith("daily"):
+        start, following = now.date(), now.date() + timedelta(1)
+    else:
+        start = now.date().replace(day=1)
+        following = (start + timedelta(32)).replace(day=1)
+    return start, (_midnight(following) - now).total_seconds()
+
+
+def _midnight(day: date) -> datetime:
+    return datetime.combine(day, time(), UTC)

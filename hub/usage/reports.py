@@ -1,0 +1,87 @@
+"""Totals from the ledger. A row is of one currency, or of calls whose price is unknown."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Annotated, Any, Literal, Self
+
+from django.db.models import Count, F, Q, Sum
+from django.db.models.functions import TruncDate
+from django.utils import timezone
+from pydantic import BaseModel, BeforeValidator, Field, model_validator
+
+from hub.usage import money
+from hub.usage.models import UsageEntry
+
+Group = Literal["day", "agent", "model", "user", "purpose"]
+Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(3000, 1, 1))]
+
+_GROUPS: dict[str, dict[str, Any]] = {
+    "day": {"day": TruncDate("created")},
+    "agent": {"agent": F("agent_id")},
+    "model": {"vendor": F("vendor"), "model": F("model")},
+    "user": {"user": F("user__name")},
+    "purpose": {"purpose": F("purpose")},
+}
+_TOKENS = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
+_SUMS = ("currency", "calls", "estimated_calls", *_TOKENS, "cost")
+
+
+class Report(BaseModel):
+    start: Day = Field(
+        default_factory=lambda: timezone.now().date() - timedelta(29),
+        description="UTC. By default 30 days are shown.",
+    )
+    end: Day = Field(default_factory=lambda: timezone.now().date(), description="The last day.")
+    group_by: Annotated[
+        list[Group], BeforeValidator(lambda text: text.split(",") if text else [])
+    ] = Field(["day"], description="Separated by commas.")
+    format: Literal["json", "csv"] = "json"
+
+    @model_validator(mode="after")
+    def _in_order(self) -> Self:
+        if self.start > self.end:
+            raise ValueError("start is after end")
+        return self
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self._keys, *_SUMS]
+
+    @property
+    def _keys(self) -> dict[str, Any]:
+        return {name: key for group in self.group_by for name, key in _GROUPS[group].items()}
+
+    def rows(self, **scope: Any) -> list[dict[str, Any]]:
+        start, end = (
+            datetime.combine(day, time(), UTC) for day in (self.start, self.end + timedelta(1))
+        )
+        entries = UsageEntry.objects.filter(**scope, created__gte=start, created__lt=end)
+        keys = [*self._keys.values(), F("currency")]
+        sums: list[Any] = [Count("pk"), Count("pk", filter=Q(estimated=True))]
+        sums += [Sum(name) for name in (*_TOKENS, "cost")]
+        grouped = entries.values(**{f"k{n}": key for n, key in enumerate(keys)})
+        totals = grouped.annotate(**{f"s{n}": each for n, each in enumerate(sums)})
+        rows: list[dict[str, Any]] = [
+            dict(zip(self.columns, values.values(), strict=True))
+            for values in totals.order_by(*(f"k{n}" for n in range(len(keys))))
+        ]
+        return [
+            row | {"currency": row["currency"] or None, "cost": money.as_text(row["cost"])}
+            for row in rows
+        ]
+
+    def as_csv(self, rows: Sequence[dict[str, Any]]) -> bytes:
+        file = io.StringIO()
+        csv.writer(file).writerows([self.columns, *(map(_cell, row.values()) for row in rows)])
+        return file.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles Chinese
+
+
+def _cell(value: Any) -> Any:
+    """A spreadsheet would run a name that begins like a formula, and read 007 as 7."""
+    is_risky = isinstance(value, str) and re.match(
+        r"\s*[=+\-@＝＋－＠]|0\d|\d{12}|\d+[eE/:-]\d+$", value
+    )
+    return f"'{value}" if is_risky else value

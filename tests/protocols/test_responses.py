@@ -1,0 +1,161 @@
+import threading
+
+import openai
+import pytest
+from openai.types.responses import Response, ResponseStreamEvent
+from pydantic import TypeAdapter
+
+from sessions.models import SessionInfo
+from tests.support.client import events_of
+from tests.support.fake_vendor import CLOSE, Calls, Think
+
+WEATHER = {"type": "function", "name": "weather", "parameters": {"type": "object"}, "strict": False}
+
+
+def create(sdk, text="Q", **options):
+    return sdk.responses.create(model="test", input=text, **options)
+
+
+def text_in(events):
+    return "".join(event.delta for event in events if event.type == "response.output_text.delta")
+
+
+def test_create_retrieve_list_inputs_and_delete(sdk, vendor):
+    response = create(sdk, instructions="Be brief.", metadata={"a": "b"})
+    Response.model_validate(response.to_dict())
+
+    assert (response.output_text, vendor.last.texts) == ("re: Q", ["Be brief.", "Q"])
+    assert sdk.responses.retrieve(response.id) == response
+    assert [item.content[0].text for item in sdk.responses.input_items.list(response.id)] == ["Q"]
+    sdk.responses.delete(response.id)
+    with pytest.raises(openai.NotFoundError):
+        sdk.responses.retrieve(response.id)
+
+
+def test_every_event_has_the_sdks_own_shape(client, vendor):
+    vendor.will(Think("hm"), Calls([("weather", {"a": 1})], "a"))
+    body = {"model": "test", "input": "Q", "stream": True, "tools": [WEATHER]}
+    events = [
+        TypeAdapter(ResponseStreamEvent).validate_python(e.data)
+        for e in events_of(client.post("/v1/responses", json=body))
+    ]
+    numbers = [event.sequence_number for event in events]
+    assert numbers == sorted(set(numbers))
+    assert [item.type for item in events[-1].response.output] == [
+        "reasoning",
+        "message",
+        "function_call",
+    ]
+
+
+def test_the_stream_helper(sdk, vendor):
+    vendor.will(Think("hm"), "a", 0.1, "b")
+    with sdk.responses.stream(model="test", input="Q") as stream:
+        assert text_in(stream) == stream.get_final_response().output_text == "ab"
+
+
+def test_a_stream_resumes_after_any_event(sdk, vendor):
+    vendor.will(Think("h"), 0.1, Think("m"), "a", 0.1, "b😀", 0.1, "c")
+    live = list(create(sdk, stream=True))
+    for seen in range(1, len(live)):
+        after = live[seen - 1].sequence_number
+        events = live[:seen] + list(
+            sdk.responses.retrieve(live[0].response.id, stream=True, starting_after=after)
+        )
+        assert (text_in(events), events[-1].type) == ("ab😀c", "response.completed")
+        assert [e.type for e in events].count("response.output_item.added") == 2
+
+
+def test_background_resume_and_cancel(sdk, vendor):
+    vendor.will(go := threading.Event(), "a", 600)
+    response = create(sdk, background=True)
+    assert response.status == "in_progress"
+    go.set()
+    with sdk.responses.stream(response_id=response.id) as stream:
+        next(event for event in stream if event.type == "response.output_text.delta")
+    cancelled = sdk.responses.cancel(response.id)
+    assert (cancelled.status, cancelled.output_text) == ("cancelled", "a")
+
+
+def test_a_failure(sdk, vendor):
+    vendor.will("a", CLOSE, times=2)
+    last = list(create(sdk, stream=True))[-1]
+    assert (last.type, last.response.error.code, last.response.output_text) == (
+        "response.failed",
+        "server_error",
+        "a",
+    )
+    with pytest.raises(openai.InternalServerError):
+        create(sdk)
+    assert len(vendor.calls) == 2
+
+
+def test_the_previous_response_goes_on_and_an_earlier_one_forks(sdk, client, vendor):
+    history = [{"role": "user", "content": "Q0"}, {"role": "assistant", "content": "A0"}]
+    first = create(
+        sdk, [*history, {"role": "user", "content": "Q1"}], instructions="Not inherited."
+    )
+    second = create(sdk, "Q2", previous_response_id=first.id)
+    assert (second.conversation, vendor.last.texts[::2]) == (first.conversation, ["Q0", "Q1", "Q2"])
+
+    client.post(
+        f"/api/v1/chats/{first.id.removeprefix('resp_')}/regenerate", json={"content": "edited"}
+    )
+    branch = create(sdk, "Q3", previous_response_id=first.id)
+    assert (branch.conversation != first.conversation, vendor.last.texts[::2]) == (
+        True,
+        ["Q0", "Q1", "Q3"],
+    )
+    with pytest.raises(openai.BadRequestError):
+        create(sdk, " ", previous_response_id=first.id)
+    assert SessionInfo.objects.filter(status=0).count() == 2
+
+
+def test_function_calls(sdk, vendor, make_agent):
+    make_agent(vendor="moonshot", model="kimi-k3")
+    vendor.will(Think("hm"), Calls([("weather", {"city": "Oslo"})]))
+    first = create(sdk, tools=[WEATHER], tool_choice={"type": "function", "name": "weather"})
+    call = first.output[-1]
+    result = {"type": "function_call_output", "call_id": call.call_id, "output": "-5"}
+    with pytest.raises(openai.BadRequestError, match="waiting"):
+        create(sdk, [result | {"call_id": "other"}], previous_response_id=first.id)
+
+    second = create(sdk, [result], previous_response_id=first.id, tools=[WEATHER])
+    assert (second.output_text, vendor.last.body["messages"][1]["reasoning_content"]) == (
+        "re: -5",
+        "hm",
+    )
+    assert sdk.responses.retrieve(first.id).output == first.output
+    assert (
+        create(
+            sdk, [{"role": "user", "content": "Q"}, *first.output, result], store=False
+        ).output_text
+        == "re: -5"
+    )
+
+
+def test_conversations_and_their_items(sdk, vendor):
+    def texts(**query):
+        return [
+            item.content[0].text for item in sdk.conversations.items.list(talk.id, limit=2, **query)
+        ]
+
+    talk = sdk.conversations.create(
+        items=[{"role": "user", "content": "I am Ann."}], metadata={"a": "1"}
+    )
+    response = create(sdk, "Who am I?", conversation=talk.id)
+    assert vendor.last.texts == ["I am Ann.\n\nWho am I?"]
+    pair = [{"role": "user", "content": "Q"}, {"role": "assistant", "content": "A"}]
+    added = sdk.conversations.items.create(talk.id, items=pair).data
+    assert (
+        texts(order="asc")
+        == texts()[::-1]
+        == ["I am Ann.", "Who am I?", response.output_text, "Q", "A"]
+    )
+
+    assert sdk.conversations.items.retrieve(added[1].id, conversation_id=talk.id) == added[1]
+    for item in (response.output[0], *added):
+        sdk.conversations.items.delete(item.id, conversation_id=talk.id)
+    assert texts() == ["Who am I?", "I am Ann."]
+    assert sdk.conversations.update(talk.id, metadata={"b": "2"}).metadata == {"b": "2"}
+    assert sdk.conversations.delete(talk.id).deleted

@@ -1,0 +1,39 @@
+import json
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from tests.support.fake_vendor import Refuse, Think
+from tests.support.processes import program
+
+FOLDER = Path(__file__).parent / "vercel"
+
+
+def test_the_real_client_with_only_an_address_and_a_token(client, server_url, vendor):
+    if not (FOLDER / "node_modules").exists():
+        pytest.skip(f"run npm install in {FOLDER}")
+    for script in [
+        (Think("hm"), "A1"),
+        ("A2",),
+        ("A2b",),
+        ("A1b",),
+        ("half", 1, " whole"),
+        (Refuse(402, "no"),),
+    ]:
+        vendor.will(*script)
+    command = [
+        program("node"),
+        "conversation.js",
+        f"{server_url}/vercel/test/chat",
+        client.with_token("ann").key,
+    ]
+    steps = json.loads(subprocess.check_output(command, cwd=FOLDER, timeout=60))
+
+    assert steps["regenerated"] == ["Q1", "hm|A1", "Q2", "A2b"]
+    assert steps["edited"] == ["edited", "A1b"]
+    assert steps["resumed"] == ["edited", "A1b", "Q3", "half whole"]
+    assert "no credit" in steps["error"]
+    assert vendor.last.texts == ["edited", "A1b", "Q3"]
+    chats = client.as_user("ann").get("/api/v1/sessions/s/chats").json()["results"]
+    assert [(chat["answer"], chat["versions"]) for chat in chats] == [("half whole", 1), ("A1b", 2)]
