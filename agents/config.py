@@ -37,6 +37,15 @@ class AgentConfig(ModelChoice):
     reasoning: Reasoning | None = None
     history_rounds: Annotated[int, Field(ge=0, le=1000)] = DEFAULT_HISTORY_ROUNDS
     auto_title: bool = False
+    long_memory: bool = False
+    attachments: bool = True
+    web_pages: bool = True
+    material_tokens: Annotated[int, Field(ge=100, le=2_000_000)] = 32_000
+    skills: list[str] = []
+    knowledge_bases: list[str] = []
+    knowledge_passages: Annotated[int, Field(ge=1, le=50)] = 5
+    tools: list[str] = Field([], max_length=128)
+    max_tool_steps: Annotated[int, Field(ge=1, le=50)] = 8
 
     @property
     def options(self) -> Options:
@@ -54,5 +63,6 @@ def config_problems(configs: Any) -> list[tuple[str, str]]:
 def shown_to_users(configs: Any) -> dict[str, Any]:
     config = AgentConfig.model_construct() if config_problems(configs) else AgentConfig(**configs)
     return {
-        name: getattr(config, name) for name in ("greeting", "suggested_questions", "variables")
+        name: getattr(config, name)
+        for name in ("greeting", "suggested_questions", "variables", "attachments", "web_pages")
     }

@@ -7,8 +7,10 @@ from django.db import IntegrityError
 from django.utils import timezone
 
 from agents.config import config_problems
-from agents.models import AgentInfo, AgentVersion
+from agents.knowledge.models import KnowledgeBase
+from agents.models import AgentInfo, AgentVersion, Skill
 from agents.targets import vendor_names
+from agents.tools.toolbox import available_tools
 from hub.base.database import atomically
 from hub.base.errors import Refusal, not_found
 from hub.base.models import Status
@@ -74,6 +76,20 @@ def _content(row: AgentInfo | AgentVersion) -> dict[str, Any]:
     return {name: getattr(row, name) for name in VERSIONED}
 
 
+def choices_for(tenant_id: int) -> dict[str, dict[str, str]]:
+    """For each key of `configs` that names things: what it may name, with a label."""
+    return {
+        "skills": {
+            name: name
+            for name in Skill.objects.filter(tenant=tenant_id).values_list("name", flat=True)
+        },
+        "knowledge_bases": dict(
+            KnowledgeBase.objects.filter(tenant=tenant_id).values_list("pk", "name")
+        ),
+        "tools": {name: name for name in available_tools(tenant_id)},
+    }
+
+
 def _unknown_names(agent: AgentInfo) -> list[tuple[str, str]]:
     known = vendor_names()
     named = [("vendor", agent.setting("vendor"))]
@@ -82,4 +98,9 @@ def _unknown_names(agent: AgentInfo) -> list[tuple[str, str]]:
         (key, f"There is no vendor {name}. Use one of {', '.join(known)}, or add a credential.")
         for key, name in named
         if name not in known
+    ] + [
+        (key, f"This tenant has none named {name}.")
+        for key, choices in choices_for(agent.tenant_id).items()
+        for name in agent.setting(key) or ()
+        if name not in choices
     ]

@@ -6,9 +6,11 @@ from django.db import models
 from django.utils import timezone
 
 from agents.config import VENDOR_NAME
+from agents.knowledge import models as _knowledge  # noqa: F401 - Django finds an app's models here
+from agents.tools import models as _tools  # noqa: F401
 from hub.base.ids import ID_LENGTH, validate_id
 from hub.base.jsonstream import why_not_storable
-from hub.tenants.models import OwnedRow
+from hub.tenants.models import DEFAULT_TENANT_ID, OwnedRow, Tenant
 from hub.usage.models import CURRENCY
 
 _vendor_name = RegexValidator(VENDOR_NAME, "Use lower-case letters, digits, - and _.")
@@ -66,6 +68,19 @@ class AgentVersion(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name}, version {self.number}"
+
+
+class Skill(models.Model):
+    tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="+", default=DEFAULT_TENANT_ID)
+    name = models.CharField(max_length=ID_LENGTH, validators=[validate_id])
+    instructions = models.TextField(help_text="Markdown, added to the system prompt of its agents.")
+
+    class Meta:
+        db_table = "hub_skill"
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="uniq_skill")]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 def _validate_extra(parameters: Any) -> None:

@@ -28,6 +28,10 @@ def awaiting_caller(notes: Sequence[Note]) -> list[Note]:
     return [note for note in notes if note.get("by_caller") and _key(note) not in results]
 
 
+def sources_in(notes: Sequence[Note]) -> list[dict[str, Any]]:
+    return [source for note in notes for source in note.get("sources", ())]
+
+
 def calls_with_results(notes: Sequence[Note]) -> list[dict[str, Any]]:
     results, nothing = _results(notes), {"content": None, "is_error": False}
     pairs = [(n, results.get(_key(n), nothing)) for n in notes if n["type"] == "tool_call"]

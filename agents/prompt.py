@@ -19,7 +19,7 @@ class Round:
     chat_id: str = ""
     notes: Sequence[Note] = ()
     inputs: Mapping[str, Any] = field(default_factory=dict)  # what came with the question
-    images: Sequence[str] = ()
+    images: list[str] = field(default_factory=list)
 
     def messages(self, model: Model) -> list[Message]:
         """None is empty, which some vendors refuse."""
@@ -42,10 +42,6 @@ class Prompt:
     material: str = ""  # quoted pages, files and passages
     images: list[str] = field(default_factory=list)  # addresses or `data:` URLs
     after: list[Message] = field(default_factory=list)  # this turn's tool calls and results
-
-    @property
-    def all_images(self) -> list[str]:
-        return [*images_in(self.before), *self.images]
 
     def check_fit(self, model: Model) -> None:
         if model.window and (needed := self._least_tokens()) >= model.window:

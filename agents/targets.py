@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import cache
 
-from agents.config import AgentConfig
+from agents.config import AgentConfig, ModelChoice
 from agents.models import CatalogueModel, Credential
 from hub.base import secrets
 from hub.base.errors import Refusal
@@ -31,16 +31,20 @@ _credentials = Prepared(
 
 
 def targets_of(config: AgentConfig) -> list[Target]:
-    """The agent's model, then its fallbacks; of those, the ones whose vendor has a key."""
+    return configured_targets([config, *config.fallbacks])
+
+
+def configured_targets(choices: list[ModelChoice]) -> list[Target]:
+    """Those whose vendor has a key. Raises Refusal if none has."""
     targets = []
-    for choice in (config, *config.fallbacks):
+    for choice in choices:
         vendor = vendor_named(choice.vendor)
         if endpoints := endpoints_of(vendor):
             model, successor = _look_up(vendor, choice.model)
             replacement = _look_up(vendor, successor)[0] if successor else None
             targets.append(Target(vendor, endpoints, model, replacement))
     if not targets:
-        raise Refusal(503, Kind.NOT_CONFIGURED, what_is_missing(vendor_named(config.vendor)))
+        raise Refusal(503, Kind.NOT_CONFIGURED, what_is_missing(vendor_named(choices[0].vendor)))
     return targets
 
 

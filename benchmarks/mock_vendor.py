@@ -26,6 +26,7 @@ _MODELS = {
 }
 
 
+_EMBEDDING = {"embedding": list(range(384))}
 _calls: Counter[str] = Counter()
 
 
@@ -119,6 +120,10 @@ class Connection(asyncio.Protocol):
     def on_message_complete(self) -> None:
         if not self.body:
             body = json.dumps(_calls if self.url == b"/calls" else _MODELS)
+            self.transport.write(_HEAD % b"application/json" + _chunk(body) + _chunk(""))
+            return
+        if self.url.endswith(b"/embeddings"):
+            body = json.dumps({"data": [_EMBEDDING] * len(json.loads(self.body)["input"])})
             self.transport.write(_HEAD % b"application/json" + _chunk(body) + _chunk(""))
             return
         script = Script.of(str(json.loads(self.body)["messages"][-1]["content"]))

@@ -1,10 +1,21 @@
-"""Between the pipeline's two halves: ask the model, and tell listeners what comes."""
+"""Between the pipeline's two halves: gather material, ask the model, and run the tools it calls."""
+
+import asyncio
+from dataclasses import replace
+
+from django.conf import settings
 
 from agents import notes
 from agents.calling import Asking
+from agents.material import cut_to
+from agents.notes import Note
 from chats.feed import Feed, Source
+from chats.gathering import gather
 from chats.turn import Turn
+from hub.base.errors import Refusal
 from vendors.types import Chunk
+
+_MOST_CALLS_A_STEP = 16
 
 
 class Answering:
@@ -12,20 +23,82 @@ class Answering:
         self.turn, self.feed = turn, feed
 
     async def run(self) -> None:
+        """Raises VendorError or Refusal."""
         turn = self.turn
+        if sources := await gather(turn) + turn.background_sources:
+            self._note({"type": "sources", "sources": sources})
         for carried in turn.carried_notes:
             self._note(carried)
-        await Asking(turn.prompt, turn.options, turn.reply, self._publish).ask(turn.targets)
-        step = 1 + max((note.get("step", 0) for note in turn.reply.notes), default=0)
-        for call in turn.reply.attempts[-1].tool_calls:
-            self._note(notes.call_note(call, step=step, by_caller=True))
+        first = 1 + max((note["step"] for note in turn.carried_notes), default=0)
+        options, targets = turn.options, turn.targets
+        for steps_taken in range(turn.config.max_tool_steps + 1):
+            if is_last := steps_taken == turn.config.max_tool_steps:
+                options = replace(options, tool_choice="none")
+            # Whoever began the answer goes on with it.
+            targets = [await Asking(turn.prompt, options, turn.reply, self._publish).ask(targets)]
+            if not turn.reply.attempts[-1].tool_calls:
+                return
+            if is_last:
+                raise Refusal(
+                    400,
+                    "too_many_tool_steps",
+                    f"The model still called tools after {steps_taken} steps.",
+                )
+            if not await self._take_step(first + steps_taken):
+                return
+            options = replace(options, tool_choice=None)  # a call that was forced has been made
+
+    async def _take_step(self, step: int) -> bool:
+        """False if a call is the caller's to run, which ends the turn."""
+        attempt = self.turn.reply.attempts[-1]
+        theirs = {tool["function"]["name"] for tool in self.turn.request.options.get("tools", ())}
+        calls = [
+            notes.call_note(call, step=step, by_caller=call.name in theirs)
+            for call in attempt.tool_calls
+        ]
+        for call in calls:
+            self._note(call)
+        ours = [call for call in calls if not call["by_caller"]]
+        results = await asyncio.gather(
+            *(self._run_tool(call, n, len(ours)) for n, call in enumerate(ours))
+        )
+        reasoning = {
+            "reasoning_content": "".join(attempt.reasoning),
+            "encrypted_content": attempt.encrypted_reasoning,
+        }
+        self.turn.prompt.after.append(
+            notes.calling_message("".join(attempt.text), calls, **reasoning)
+        )
+        self.turn.prompt.after += map(notes.result_message, results)
+        return len(ours) == len(calls)
+
+    async def _run_tool(self, call: Note, number: int, of: int) -> Note:
+        turn = self.turn
+        if number < _MOST_CALLS_A_STEP:
+            text, is_error = await turn.toolbox.run(
+                call["name"], call["arguments"], turn.request.caller
+            )
+        else:
+            text, is_error = f"At most {_MOST_CALLS_A_STEP} calls are run at once.", True
+        kept = text[: settings.HUB_MAX_TOOL_RESULT_CHARS].encode(errors="replace").decode()
+        if window := turn.reply.attempts[
+            -1
+        ].call.model.window:  # half, to leave room for more steps
+            kept = cut_to(kept, turn.prompt.room(window, turn.options.max_tokens) // (2 * of))
+        result = notes.result_note(
+            call,
+            kept + "\n[The rest is cut for length.]" * (len(kept) < len(text)),
+            is_error=is_error,
+        )
+        self._note(result)
+        return result
 
     def _publish(self, chunk: Chunk) -> None:
         attempt = self.turn.reply.attempts[-1]
         self.feed.source = Source(attempt.vendor, attempt.call.model.name, attempt.response_id)
         self.feed.add(chunk.text, chunk.reasoning)
 
-    def _note(self, note: notes.Note) -> None:
+    def _note(self, note: Note) -> None:
         note = {**note, "at": self.feed.text.length}
         self.turn.reply.notes.append(note)
         self.feed.add_note(note)

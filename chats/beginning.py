@@ -80,3 +80,5 @@ def _save_question(turn: Turn) -> None:
         prepared.update(chat, last_run_id=run.pk, inputs=chat.inputs)
     run.chat_ref_id = chat.pk
     prepared.insert(run)
+    if turn.attachments:
+        chat.attachments.add(*turn.attachments)

@@ -1,62 +1,97 @@
-"""From a request and a session's rounds to a prompt."""
+"""From a request, its agent and the session's rounds to a prompt."""
 
 from typing import Any
 
 from agents import notes, variables
-from agents.config import AgentConfig
-from agents.notes import Note
-from agents.prompt import Prompt, Round
-from chats import history
-from chats.models import ChatInfo
-from chats.turn import TurnRequest
-from hub.base.errors import invalid
-from sessions.models import SessionInfo
+from agents.models import Skill
+from agents.prompt import Round, estimate_tokens
+from agents.reading.addresses import checked_url
+from chats import history, memory
+from chats.attachments import access_attachments
+from chats.turn import Turn
+from hub.base.errors import Refusal, invalid
 
 
-def build_prompt(
-    request: TurnRequest, config: AgentConfig, session: SessionInfo, chat: ChatInfo
-) -> Prompt:
-    inputs = _update_inputs(chat, request, config)
-    system = variables.system_prompt(config, inputs.get("variables", {}))
-    earlier = history.rounds_before(chat, session, config.history_rounds)
-    return Prompt(
-        question=request.question,
-        system="\n\n".join(filter(None, [system, request.instructions])),
-        rounds=[Round(r.question, r.answer, r.id, r.notes or (), r.inputs or {}) for r in earlier],
-        before=list(request.before or inputs.get("before", ())),
-        images=list(request.images),
-        after=list(request.after),
-    )
+def take_inputs(turn: Turn) -> None:
+    """What came with the question. A re-answer keeps the last one's, unless it is given others."""
+    request, config, inputs = turn.request, turn.config, dict(turn.chat.inputs or {})
+    if (request.attachments or request.images) and not config.attachments:
+        raise Refusal(
+            400, "attachments_off", "This agent takes no attachments.", field="attachments"
+        )
+    if request.url and not config.web_pages:
+        raise Refusal(400, "web_pages_off", "This agent reads no web pages.", field="url")
+    if request.images:
+        inputs.pop("files", None)
+    turn.attachments = access_attachments(request.caller, list(request.attachments))
+    given = {name: value for name, value in request.variables.items() if name in config.variables}
+    new = {
+        "variables": inputs.get("variables", {}) | given,
+        "files": [attachment.as_input() for attachment in turn.attachments],
+        "url": request.url and str(checked_url(request.url)),
+        "before": request.remembers and list(request.before),
+        "images": request.remembers
+        and [url for url in request.images if not url.startswith("data:")],
+    }
+    inputs |= {name: value for name, value in new.items() if value}
+    turn.chat.inputs = inputs or None
+    turn.prompt.before = list(request.before or inputs.get("before", ()))
+    turn.prompt.images = list(request.images or inputs.get("images", ()))
+    turn.prompt.after = list(request.after)
 
 
-def continue_after_tools(prompt: Prompt, chat: ChatInfo, results: dict[str, str]) -> list[Note]:
-    """The caller has run its tools, so the chat is answered again with their results.
+def write_system_prompt(turn: Turn) -> None:
+    """The agent's own, then its skills, then the caller's instructions."""
+    config = turn.config
+    parts = [variables.system_prompt(config, (turn.chat.inputs or {}).get("variables", {}))]
+    if config.skills:
+        skills = {
+            s.name: s
+            for s in Skill.objects.filter(tenant=turn.agent.tenant_id, name__in=config.skills)
+        }
+        for skill in filter(None, map(skills.get, config.skills)):
+            parts.append(f"# {skill.name}\n\n{skill.instructions}")
+            turn.background_sources.append(_source("skill", skill.name, skill.instructions))
+    turn.prompt.system = "\n\n".join(filter(None, [*parts, turn.request.instructions]))
 
-    Returns the calls and results, which the new answer carries as its first notes.
-    """
+
+def recall_rounds(turn: Turn) -> None:
+    """The last rounds; with long memory, the summary and all that it does not cover yet."""
+    config, count, summary = turn.config, turn.config.history_rounds, None
+    if config.long_memory:
+        summary, count = memory.summary_for(turn.chat, turn.session), count + 2 * memory.BLOCK
+    earlier = history.rounds_before(turn.chat, turn.session, count)
+    if summary:
+        earlier = [stored for stored in earlier if int(stored.seq) > summary.up_to]
+        turn.prompt.memory = memory.as_prompt(summary)
+        turn.background_sources.append(
+            _source("memory", "A summary of earlier rounds", summary.text)
+        )
+    turn.prompt.rounds = [
+        Round(r.question, r.answer, r.id, r.notes or (), r.inputs or {}) for r in earlier
+    ]
+    turn.earlier_chats = [stored.id for stored in earlier]
+
+
+def continue_after_tools(turn: Turn) -> None:
+    """The caller has run its tools, so the chat is answered again, with their results."""
+    chat, results = turn.chat, turn.request.tool_results
+    if not results:
+        return
     waiting = notes.awaiting_caller(chat.notes or ())
     if {call["id"] for call in waiting} != results.keys():
         expected = ", ".join(call["id"] for call in waiting) or "none"
         raise invalid(
             "tool results", f"there must be one for each call that is waiting: {expected}"
         )
-    steps = [note for note in chat.notes or () if "step" in note]
-    steps += [notes.result_note(call, results[call["id"]]) for call in waiting]
-    prompt.after, _ = notes.replayed(steps, chat.answer or "")
+    turn.carried_notes = [note for note in chat.notes or () if "step" in note]
+    turn.carried_notes += [notes.result_note(call, results[call["id"]]) for call in waiting]
+    turn.prompt.after, _ = notes.replayed(turn.carried_notes, chat.answer or "")
     if chat.run and chat.run.reasoning:  # Kimi refuses a call that comes back without it
-        [*_, last_call] = (message for message in prompt.after if "tool_calls" in message)
+        [*_, last_call] = (message for message in turn.prompt.after if "tool_calls" in message)
         last_call["reasoning_content"] = chat.run.reasoning
-    return steps
 
 
-def _update_inputs(chat: ChatInfo, request: TurnRequest, config: AgentConfig) -> dict[str, Any]:
-    """A re-answer has what came with the question before it, unless it is given something else."""
-    inputs = dict(chat.inputs or {})
-    given = {name: value for name, value in request.variables.items() if name in config.variables}
-    new = {
-        "variables": inputs.get("variables", {}) | given,
-        "before": request.keeps_before and list(request.before),
-    }
-    inputs |= {name: value for name, value in new.items() if value}
-    chat.inputs = inputs or None
-    return inputs
+def _source(kind: str, title: str, text: str) -> dict[str, Any]:
+    """Without its text, which is not for the user to read."""
+    return {"kind": kind, "title": title, "text": "", "tokens": estimate_tokens(text), "cut": False}

@@ -36,6 +36,7 @@ def delete_session(session: SessionInfo, *, if_idle_since: datetime | None = Non
             **locked.next_revisions(None),
         )
         history_cache.drop(locked, locked.chats.values_list("node_id", flat=True).distinct())
+        locked.summaries.all().delete()
         return _mark_deleted(locked.chats.all())
 
     return atomically(delete)
@@ -70,8 +71,9 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
         return 0
     count = _mark_deleted(session.chats.filter(pk__in=[chat.pk for chat in chats]))
     rename_if_named_after(session, min(chats, key=lambda chat: chat.pk))
-    for node_id in {chat.node_id for chat in chats}:
-        history.changed(session, node_id)
+    oldest_in_node = {chat.node_id: chat for chat in sorted(chats, key=lambda chat: -chat.pk)}
+    for chat in oldest_in_node.values():
+        history.changed(session, chat)
     return count
 
 

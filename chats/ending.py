@@ -12,7 +12,7 @@ from django.utils import timezone
 from agents.notes import awaiting_caller
 from agents.reply import estimated_usage
 from agents.targets import model_named
-from chats import content, history, naming, receipts, versions, webhooks
+from chats import content, history, memory, naming, receipts, versions, webhooks
 from chats.models import ChatInfo, Run, State
 from chats.outcome import Outcome, outcome_of_run
 from chats.turn import INTERRUPTED, Ending, Turn
@@ -62,6 +62,14 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
     if turn.config.auto_title and ending.state == State.COMPLETED and not session.title_asked:
         prepared.update(session, title_asked=True)
         naming.name_session.schedule(session.pk)
+    if turn.config.long_memory and reply.last:
+        memory.fold_if_due(
+            session,
+            chat.node_id,
+            turn.config,
+            read=len(turn.earlier_chats),
+            sent=len(reply.last.rounds),
+        )
     return outcome
 
 
@@ -125,7 +133,10 @@ def _settle(session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: E
         ended=now,
     )
     is_new_round = is_first_answer and ending.state == State.COMPLETED and not chat.status
-    history.changed(session, chat.node_id, new_round=chat if is_new_round else None)
+    if kept:
+        history.changed(session, chat, is_new_round=is_new_round)
+    else:  # the rounds are as they were, but the chat's last run is not
+        prepared.update(session, **session.next_revisions(chat.node_id))
     if run.background:
         webhooks.announce(chat, run)
     return Outcome(chat, run, question, text, chat.version if kept else None, notes or [])

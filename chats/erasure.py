@@ -9,8 +9,9 @@ from django.db.models import Model, Q
 from django.utils import timezone
 
 from chats import history_cache
+from chats.attachments import delete_attachments
 from chats.live import stop_turns
-from chats.models import ChatHisInfo, ChatInfo, Run
+from chats.models import Attachment, ChatHisInfo, ChatInfo, Run
 from chats.relay import stream_key
 from hub.base import redis
 from hub.base.database import Conflict, atomically, retrying
@@ -19,7 +20,12 @@ from hub.usage.models import UsageEntry
 from sessions.models import SessionInfo
 
 _BATCH = 50
-_COUNTED = {"sessions": SessionInfo, "chats": ChatInfo, "earlier_answers": ChatHisInfo}
+_COUNTED = {
+    "sessions": SessionInfo,
+    "chats": ChatInfo,
+    "earlier_answers": ChatHisInfo,
+    "files": Attachment,
+}
 
 
 def erase_user(user: User) -> dict[str, int]:
@@ -30,6 +36,7 @@ def erase_user(user: User) -> dict[str, int]:
     def erase() -> int:
         while counts := atomically(_erase_some_sessions, user):
             removed.update(counts)
+        removed[Attachment._meta.label] += delete_attachments(Attachment.objects.filter(user=user))
         try:
             return atomically(_erase_name, user)
         except IntegrityError as error:  # a request of theirs has just made another session

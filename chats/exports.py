@@ -6,8 +6,10 @@ from collections.abc import Iterable, Iterator
 from copy import copy
 from typing import Any
 
+from django.core.files.storage import default_storage
+
 from chats import content, listing
-from chats.models import ChatHisInfo, ChatInfo, Exchange, Run
+from chats.models import Attachment, ChatHisInfo, ChatInfo, Exchange, Run
 from chats.outcome import outcome_aside, outcome_in
 from chats.shapes import answer_json, outcome_json
 from hub.base.jsonstream import Lazy, batches, encode_lazily
@@ -33,7 +35,12 @@ def user_as_json(user: User) -> Iterator[bytes]:
     usage = (
         _usage(entry) for batch in batches(UsageEntry.objects.filter(user=user)) for entry in batch
     )
-    return encode_lazily(Lazy(user=user.name, created=user.created, sessions=sessions, usage=usage))
+    files = (
+        _file(file) for batch in batches(Attachment.objects.filter(user=user)) for file in batch
+    )
+    return encode_lazily(
+        Lazy(user=user.name, created=user.created, sessions=sessions, files=files, usage=usage)
+    )
 
 
 def session_as_markdown(session: SessionInfo) -> Iterator[bytes]:
@@ -67,7 +74,21 @@ def _session(session: SessionInfo, statuses: Iterable[int], **more: Any) -> Lazy
         for batch in listing.chats_in_order(session, status=status)
         for chat in _chats(batch)
     )
-    return Lazy(**session_json(session).model_dump(), **more, chats=chats)
+    return Lazy(**session_json(session).model_dump(), **more, **_extras(session), chats=chats)
+
+
+def _extras(session: SessionInfo) -> dict[str, Any]:
+    summaries = list(session.summaries.values("node_id", "text")) if session.has_summaries else None
+    return {
+        name: value
+        for name, value in [("metadata", session.metadata), ("summaries", summaries)]
+        if value
+    }
+
+
+def _file(attachment: Attachment) -> dict[str, Any]:
+    with default_storage.open(attachment.path) as file:
+        return attachment.as_input() | {"created": attachment.created, "base64": file.read()}
 
 
 def _chats(chats: list[ChatInfo]) -> Iterator[dict[str, Any]]:

@@ -63,6 +63,8 @@ def _copy_chat(original: ChatInfo, session: SessionInfo) -> None:
     chat.rating, chat.comment, chat.rated_at = "", "", None
     chat.run_id = chat.last_run_id = new_id() if run else None
     prepared.insert(chat)
+    if (chat.inputs or {}).get("files"):
+        chat.attachments.add(*original.attachments.all())
     if run:  # for its reasoning and its model. With no `ended`, it is not counted as a turn
         run.pk, run.chat_ref_id = chat.run_id, chat.pk
         run.idempotency_key = run.ended = run.facts = None

@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from chats import content, history_cache
+from chats import content, history_cache, memory
 from chats.history_cache import StoredRound
 from chats.models import ChatInfo
 from hub.base import background, prepared, redis
@@ -67,14 +67,16 @@ def messages_as_written(session: SessionInfo, node_id: str) -> Iterator[dict[str
             yield from content.as_messages(content.from_column(response, answer), "assistant")
 
 
-def changed(session: SessionInfo, node_id: str, *, new_round: ChatInfo | None = None) -> None:
-    """Say `new_round` if the only change is that this chat has become a round."""
+def changed(session: SessionInfo, chat: ChatInfo, *, is_new_round: bool = False) -> None:
+    """`chat` is the oldest of its node that has changed. `is_new_round`: it only became a round."""
+    node_id = chat.node_id
+    memory.forget(session, node_id, since=chat.pk)
     before = history_cache.stamp(session, node_id)
     prepared.update(session, **session.next_revisions(node_id), updated=timezone.now())
     if not redis.available() or session.status:
         return
-    if new_round:
-        row = [getattr(new_round, column) for column in _COLUMNS]
+    if is_new_round:
+        row = [getattr(chat, column) for column in _COLUMNS]
         newest = _stored(history_cache.stamp(session, node_id), *row)
         if history_cache.append(session, node_id, newest, after=before):
             return

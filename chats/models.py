@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from hub.base.ids import ID_LENGTH, new_id
-from hub.tenants.models import OwnedRow
+from hub.tenants.models import OwnedRow, User
 from hub.usage.models import UsageEntry
 from sessions.models import SessionInfo
 
@@ -157,6 +157,51 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return self.id
+
+
+class Attachment(models.Model):
+    id = models.CharField(primary_key=True, max_length=32, default=new_id)
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    chats = models.ManyToManyField(ChatInfo, related_name="attachments")
+    name = models.CharField(max_length=255)
+    size = models.BigIntegerField()
+    image_type = models.CharField(max_length=16, blank=True)
+    created = models.DateTimeField(default=timezone.now, db_index=True)
+
+    class Meta:
+        db_table = "chat_attachment"
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def path(self) -> str:
+        return f"attachments/{self.pk}"
+
+    @property
+    def text_path(self) -> str:
+        return f"{self.path}.txt"
+
+    def as_input(self) -> dict[str, object]:
+        return {"id": self.pk, "name": self.name, "is_image": bool(self.image_type)}
+
+
+class Summary(models.Model):
+    """Of a node's rounds up to and with the chat whose `id` is `up_to`."""
+
+    session = models.ForeignKey(
+        SessionInfo, models.CASCADE, related_name="summaries", db_index=False
+    )
+    node_id = models.CharField(max_length=ID_LENGTH, blank=True)
+    up_to = models.BigIntegerField()
+    text = models.TextField()
+
+    class Meta:
+        db_table = "chat_summary"
+        constraints = [models.UniqueConstraint(fields=["session", "node_id"], name="uniq_summary")]
+
+    def __str__(self) -> str:
+        return f"up to {self.up_to}"
 
 
 class Worker(models.Model):

@@ -1,6 +1,7 @@
 """The pipeline: what happens before a vendor is called, and after."""
 
 import math
+import re
 from dataclasses import replace
 
 from django.conf import settings
@@ -10,7 +11,9 @@ from agents.config import AgentConfig
 from agents.health import model_to_call
 from agents.honouring import able_targets
 from agents.models import AgentInfo
+from agents.prompt import Prompt, images_in
 from agents.targets import targets_of
+from agents.tools.toolbox import Toolbox
 from chats import beginning, context, duplicates, ending, steps
 from chats.access import access_chat, chat_or_free_id
 from chats.models import ChatInfo, Run
@@ -37,26 +40,23 @@ class SimpleContextProcess:
         session, chat = _find_place(request)
         agent = _choose_agent(request, session, chat)
         config = config_of(agent)
-        prompt = context.build_prompt(request, config, session, chat)
-        options = replace(config.options, **request.options) if request.options else config.options
         turn = Turn(
             request=request,
             agent=agent,
             config=config,
-            targets=able_targets(
-                targets_of(config), options, request.options, images=prompt.all_images
-            ),
-            options=options,
-            run=self._new_run(request, agent, config, chat),
             session=session,
             chat=chat,
-            prompt=prompt,
-            earlier_chats=[earlier.chat_id for earlier in prompt.rounds],
+            run=self._new_run(request, agent, config, chat),
+            prompt=Prompt(request.question),
+            toolbox=Toolbox.of(agent.tenant_id, config.tools),
             limits=limits,
             is_new_chat=chat.pk is None,
         )
-        if request.tool_results:
-            turn.carried_notes = context.continue_after_tools(prompt, chat, request.tool_results)
+        context.take_inputs(turn)
+        context.write_system_prompt(turn)
+        context.recall_rounds(turn)
+        context.continue_after_tools(turn)
+        _choose_models(turn)
         steps.run_before(turn)
         _check_that_it_fits(turn)
         try_atomically(beginning.begin, turn)
@@ -127,6 +127,23 @@ def _choose_agent(request: TurnRequest, session: SessionInfo, chat: ChatInfo) ->
     answered_before = chat.run.agent_id if request.is_regenerate and chat.run else ""
     agent_id = request.agent_id or answered_before or session.agent_id
     return access_agent(request.caller, agent_id) if agent_id else first_agent(request.caller)
+
+
+def _choose_models(turn: Turn) -> None:
+    """Of the agent's model and its fallbacks, those that can do what this turn needs."""
+    asked, prompt = turn.request.options, turn.prompt
+    theirs = {tool["function"]["name"]: tool for tool in asked.get("tools", ())}
+    tools = [t for t in turn.toolbox.definitions if t["function"]["name"] not in theirs] + [
+        *theirs.values()
+    ]
+    turn.options = replace(turn.config.options, **{**asked, "tools": tools or None})
+    images = [
+        url
+        for url in (*images_in(prompt.before), *prompt.images)
+        if not re.match("data:(?!image/)", url)
+    ]
+    images += ["data:" for file in (turn.chat.inputs or {}).get("files", ()) if file["is_image"]]
+    turn.targets = able_targets(targets_of(turn.config), turn.options, asked, images=images)
 
 
 def _check_that_it_fits(turn: Turn) -> None:

@@ -6,13 +6,14 @@ from typing import Any, Literal
 from django.conf import settings
 from pydantic import BaseModel, Field
 
+from agents.notes import calls_with_results, sources_in
 from chats.models import ChatInfo
 from chats.outcome import Outcome
-from chats.shapes import StateName, TokenUsage, usage_json
+from chats.shapes import AnswerSource, StateName, TokenUsage, ToolUse, usage_json
 from chats.turn import Turn
 from hub.usage import money
 
-Why = Literal["window", "step", "history_rounds", "not_completed", "deleted"]
+Why = Literal["window", "step", "history_rounds", "summarised", "not_completed", "deleted"]
 
 
 class DroppedRound(BaseModel):
@@ -48,6 +49,8 @@ class Receipt(BaseModel):
     agent_version: int | None
     rounds_sent: list[str] = Field(description="Chat ids, oldest first.")
     rounds_dropped: list[DroppedRound] = Field(description="The newest 200, newest first.")
+    sources: list[AnswerSource] = Field(description="Pages, files, passages, skills and memory.")
+    tool_calls: list[ToolUse]
     attempts: list[VendorAttempt]
     usage: TokenUsage | None
     cost: str | None = Field(description="An exact decimal. Null if a price is unknown.")
@@ -91,6 +94,8 @@ def receipt_of(outcome: Outcome) -> Receipt:
             "agent_version": run.agent_version,
             "rounds_sent": facts.get("sent", []),
             "rounds_dropped": _dropped(outcome, facts) if facts else [],
+            "sources": sources_in(outcome.notes),
+            "tool_calls": calls_with_results(outcome.notes),
             "attempts": facts.get("attempts", []),
             "usage": usage_json(run.usage),
             "cost": money.as_text(run.usage.cost) if run.usage else None,
@@ -103,6 +108,8 @@ def receipt_of(outcome: Outcome) -> Receipt:
 def _dropped(outcome: Outcome, facts: dict[str, Any]) -> list[dict[str, str]]:
     """The turn noted the rounds that it read. Why it read no others can be told from them."""
     chat, sent, dropped = outcome.chat, set(facts["sent"]), []
+    has_memory = any(source["kind"] == "memory" for source in sources_in(outcome.notes))
+    too_old = "summarised" if has_memory else "history_rounds"
     unread = len(sent) + len(facts["left"])
     earlier = ChatInfo.objects.filter(
         session_ref=chat.session_ref_id, node_id=chat.node_id, pk__lt=chat.pk
@@ -114,9 +121,7 @@ def _dropped(outcome: Outcome, facts: dict[str, Any]) -> list[dict[str, str]]:
         elif chat_id in sent or chat_id in facts["left"]:
             reason, unread = facts["left"].get(chat_id), unread - 1
         else:
-            reason = (
-                "history_rounds" if not unread and (is_round or deleted_at) else "not_completed"
-            )
+            reason = too_old if not unread and (is_round or deleted_at) else "not_completed"
         if reason:
             dropped.append({"id": chat_id, "reason": reason})
     return dropped[: settings.HUB_MAX_PAGE_ROWS]

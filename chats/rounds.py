@@ -65,7 +65,7 @@ def record_round(
             remark=remark,
         )
         prepared.insert(chat)
-        history.changed(session, node_id, new_round=chat)
+        history.changed(session, chat, is_new_round=True)
         return chat.chat_id
 
     return atomically(record)
@@ -81,7 +81,7 @@ def edit_round(chat: ChatInfo, *, question: str, answer: str) -> None:
     Run.objects.filter(pk=chat.run_id).update(reasoning="")
     session = SessionInfo.objects.get(pk=chat.session_ref_id)
     rename_if_named_after(session, chat)
-    history.changed(session, chat.node_id)
+    history.changed(session, chat)
 
 
 def blank_side(chat: ChatInfo, side: str) -> None:

@@ -50,6 +50,8 @@ class LiveTurn:
         except VendorError as error:
             logger.warning("Chat %s failed: %s", turn.chat, error.kind)
             return Ending(State.FAILED, error.kind, error.message, error.detail)
+        except Refusal as refusal:  # such as a page that cannot be read
+            return Ending(State.FAILED, refusal.code, refusal.message)
         except Exception:
             if self._halted:
                 return self._halted

@@ -6,7 +6,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from agents.notes import calls_with_results
+from agents.notes import calls_with_results, sources_in
 from chats.models import ChatInfo, Run
 from chats.outcome import Outcome, outcome_aside, outcome_in
 from hub.usage.models import UsageEntry
@@ -32,6 +32,23 @@ class Feedback(BaseModel):
     comment: str = Field("", max_length=4000)
 
 
+class AnswerSource(BaseModel):
+    kind: Literal["page", "file", "knowledge", "skill", "memory"]
+    title: str
+    text: str = Field(description="Its beginning. Empty for a skill or memory.")
+    tokens: int
+    cut: bool = Field(description="The model was given only a part of it.")
+    url: str | None = None
+    file: str | None = None
+    document: str | None = None
+
+
+class AttachedFile(BaseModel):
+    id: str
+    name: str
+    is_image: bool
+
+
 class ToolUse(BaseModel):
     id: str
     name: str
@@ -46,6 +63,7 @@ class Answer(BaseModel):
         description="While it runs, the text of a few seconds ago.", examples=["Mice."]
     )
     reasoning: str
+    sources: list[AnswerSource]
     tool_calls: list[ToolUse]
     state: StateName
     finish_reason: str | None = Field(examples=["stop"])
@@ -65,6 +83,8 @@ class Chat(Answer):
     id: str
     session: str
     node: str
+    attachments: list[AttachedFile]
+    url: str | None
     versions: int = Field(description="How many answers it has had.")
     created: datetime
     re_answer: Answer | None = Field(
@@ -85,6 +105,8 @@ def outcome_json(outcome: Outcome, re_answer: Answer | None = None) -> Chat:
             "id": chat.chat_id,
             "session": chat.session_id,
             "node": chat.node_id,
+            "attachments": (chat.inputs or {}).get("files", []),
+            "url": (chat.inputs or {}).get("url"),
             "versions": chat.versions,
             "created": chat.created,
             "re_answer": re_answer,
@@ -122,6 +144,7 @@ def _answer_fields(outcome: Outcome) -> dict[str, object]:
         "question": outcome.question,
         "answer": outcome.answer,
         "reasoning": run.reasoning,
+        "sources": sources_in(outcome.notes),
         "tool_calls": calls_with_results(outcome.notes),
         "state": outcome.state,
         "finish_reason": run.finish_reason or None,

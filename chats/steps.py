@@ -5,10 +5,10 @@ from functools import cache
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.utils.module_loading import import_string
 
 from chats.outcome import Outcome
 from chats.turn import Turn
+from hub.base.plugins import load_named
 
 logger = logging.getLogger(__name__)
 
@@ -42,10 +42,7 @@ def configured() -> list[Step]:
 
 @cache
 def _load(path: str) -> Step:
-    try:
-        found = import_string(path)
-    except ImportError as error:
-        raise ImproperlyConfigured(f"HUB_PIPELINE_STEPS: cannot import {path}: {error}") from None
+    found = load_named("HUB_PIPELINE_STEPS", path)
     if not (isinstance(found, type) and issubclass(found, Step)):
         raise ImproperlyConfigured(
             f"HUB_PIPELINE_STEPS: {path} is not a subclass of chats.steps.Step"

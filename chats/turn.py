@@ -11,7 +11,8 @@ from agents.notes import Note
 from agents.prompt import Prompt
 from agents.reply import Reply
 from agents.targets import Target
-from chats.models import ChatInfo, Run, State
+from agents.tools.toolbox import Toolbox
+from chats.models import Attachment, ChatInfo, Run, State
 from hub.tenants.access import Caller
 from hub.usage.models import Limit
 from sessions.models import SessionInfo
@@ -32,11 +33,13 @@ class TurnRequest:
     is_regenerate: bool = False
     same_question: bool = False  # the client sent none, and `question` is the chat's own
     variables: Mapping[str, str] = field(default_factory=dict)
+    attachments: Sequence[str] = ()
+    url: str = ""
     # For callers that bring their own prompt, tools or parameters.
     instructions: str = ""
     before: Sequence[Message] = ()
-    keeps_before: bool = False  # as context for the session's later turns
-    images: Sequence[str] = ()
+    images: Sequence[str] = ()  # addresses, or `data:` URLs of any file
+    remembers: bool = False  # the two above, as context for the session's later turns
     after: Sequence[Message] = ()
     tool_results: dict[str, str] | None = None  # by id, for the calls that this chat ended with
     options: Mapping[str, Any] = field(default_factory=dict)  # fields of Options
@@ -59,7 +62,7 @@ class TurnRequest:
             self.session_id,
             self.node_id,
             self.chat_id,
-            self.variables,
+            [self.variables, self.attachments, self.url, self.images],
         ]
 
 
@@ -70,13 +73,18 @@ class Turn:
     request: TurnRequest
     agent: AgentInfo
     config: AgentConfig
-    targets: list[Target]  # the agent's model, then its fallbacks
-    options: Options
+    toolbox: Toolbox
+    targets: list[Target] = field(default_factory=list)  # the agent's model, then its fallbacks
+    options: Options = Options()
     session: SessionInfo
     chat: ChatInfo
     prompt: Prompt  # a step may change what the model is sent; the question is stored as asked
     run: Run
-    earlier_chats: list[str]  # the ids of the rounds that were read for it
+    attachments: list[Attachment] = field(default_factory=list)
+    background_sources: list[dict[str, Any]] = field(default_factory=list)  # skills and memory
+    earlier_chats: list[str] = field(
+        default_factory=list
+    )  # the ids of the rounds that were read for it
     limits: list[Limit]
     is_new_chat: bool
     carried_notes: list[Note] = field(default_factory=list)

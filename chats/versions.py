@@ -60,7 +60,7 @@ def restore(chat: ChatInfo, version: int) -> ChatInfo:
         columns = {name: getattr(earlier, name) for name in _VERSION}
         replace_answer(now, **columns, last_run_id=earlier.run_id)
         earlier.delete()
-        history.changed(session, now.node_id)
+        history.changed(session, now)
         return now
 
     return atomically(swap)

@@ -2,9 +2,9 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from pydantic import AfterValidator, Field, Json, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from hub import environment
 from hub.environment import list_setting, setting
@@ -41,6 +41,14 @@ FIXTURE_DIRS = [
     _package / "seeds" if (_package / "seeds").is_dir() else _package.parent / "fixtures"
 ]
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+STORAGES = {
+    "default": {
+        "BACKEND": setting("HUB_STORAGE", str, "django.core.files.storage.FileSystemStorage"),
+        "OPTIONS": setting("HUB_STORAGE_OPTIONS", Json[dict[str, Any]], {}),
+    },
+    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+}
+MEDIA_ROOT = HUB_DATA_DIR / "files"
 HUB_DATABASE_THREADS: int = setting("HUB_DATABASE_THREADS", PositiveInt, 8)
 
 # Redis: the history cache and Celery's queue
@@ -66,6 +74,7 @@ _sweeps = [
     "hub.base.jobs.run_overdue_jobs",
     "chats.deletion.purge_deleted",
     "chats.deletion.apply_retention",
+    "chats.attachments.purge_unattached",
     "chats.figures.sum_ended_hours",
 ]
 CELERY = {
@@ -73,7 +82,7 @@ CELERY = {
     "broker_transport_options": {"socket_timeout": 5, "socket_connect_timeout": 2},
     "broker_connection_retry_on_startup": True,
     "broker_connection_max_retries": None,
-    "imports": ["hub.base.jobs", "chats.history", "chats.deletion", "chats.figures"],
+    "imports": ["chats.history", *(task.rpartition(".")[0] for task in _sweeps)],
     "task_default_queue": "hub",
     "task_ignore_result": True,
     "worker_hijack_root_logger": False,
@@ -136,6 +145,15 @@ HUB_MAX_RUNNING_TURNS: int = setting("HUB_MAX_RUNNING_TURNS", PositiveInt, 1500)
 HUB_SHUTDOWN_GRACE: float = setting("HUB_SHUTDOWN_GRACE", NonNegativeFloat, 20)
 HUB_VENDOR_RETRIES: int = setting("HUB_VENDOR_RETRIES", Annotated[int, Field(ge=0, le=8)], 2)
 HUB_VENDOR_MAX_WAIT: float = setting("HUB_VENDOR_MAX_WAIT", NonNegativeFloat, 20)
+HUB_TOOLS = list_setting("HUB_TOOLS", [])
+HUB_TOOL_TIMEOUT: float = setting("HUB_TOOL_TIMEOUT", PositiveFloat, 60)
+HUB_MAX_TOOL_RESULT_CHARS: int = setting("HUB_MAX_TOOL_RESULT_CHARS", PositiveInt, 20_000)
+HUB_MAX_UPLOAD_BYTES: int = setting("HUB_MAX_UPLOAD_BYTES", PositiveInt, 20 * MiB)
+HUB_MAX_UNPACKED_BYTES: int = setting("HUB_MAX_UNPACKED_BYTES", PositiveInt, 50 * MiB)
+HUB_READ_TIMEOUT: float = setting("HUB_READ_TIMEOUT", PositiveFloat, 60)
+HUB_MAX_PAGE_BYTES: int = setting("HUB_MAX_PAGE_BYTES", PositiveInt, 5 * MiB)
+HUB_FETCH_TIMEOUT: float = setting("HUB_FETCH_TIMEOUT", PositiveFloat, 15)
+HUB_FETCH_INTERNAL_HOSTS = [host.lower() for host in list_setting("HUB_FETCH_INTERNAL_HOSTS", [])]
 HUB_PIPELINE_STEPS = list_setting("HUB_PIPELINE_STEPS", [])
 
 # Django

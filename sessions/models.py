@@ -1,17 +1,11 @@
-import secrets
 from typing import Any
 
 from django.db import models
 
-from hub.base.ids import ID_LENGTH
+from hub.base.ids import ID_LENGTH, new_revision
 from hub.tenants.models import OwnedRow
 
 _MOST_NODES = 32
-
-
-def new_revision() -> int:
-    # Random, not counted: after a backup is restored, a counter would give old numbers again.
-    return secrets.randbits(53)
 
 
 class SessionInfo(OwnedRow):
@@ -21,6 +15,7 @@ class SessionInfo(OwnedRow):
     pinned = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
     metadata = models.JSONField(null=True, editable=False)  # of an OpenAI conversation
+    has_summaries = models.BooleanField(default=False, editable=False)  # or ever had
     named_by_person = models.BooleanField(default=False, editable=False)
     title_asked = models.BooleanField(default=False, editable=False)  # of a model, which is once
     deleted_at = models.DateTimeField(null=True, db_index=True, editable=False)

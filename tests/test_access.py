@@ -63,6 +63,19 @@ ROUTES = {
     "GET api/v1/agents/{agent}": (TENANT_READ,),
     "PATCH api/v1/agents/{agent}": (TENANT_WRITE,),
     "DELETE api/v1/agents/{agent}": (TENANT_WRITE,),
+    "POST ai-model-hub/ai/stream/chat/flow/analyze_webpage_jsoup": (USERS, ASK),
+    "POST api/v1/files": (USERS,),
+    "GET api/v1/files/{file}": (USERS_ROW,),
+    "DELETE api/v1/files/{file}": (USERS_ROW,),
+    "GET api/v1/knowledge-bases": (KEYS,),
+    "POST api/v1/knowledge-bases": (KEYS,),
+    "GET api/v1/knowledge-bases/{base}": (TENANT_WRITE,),
+    "DELETE api/v1/knowledge-bases/{base}": (TENANT_WRITE,),
+    "GET api/v1/knowledge-bases/{base}/documents": (TENANT_WRITE,),
+    "POST api/v1/knowledge-bases/{base}/documents": (TENANT_WRITE,),
+    "GET api/v1/knowledge-bases/{base}/documents/{document}": (TENANT_WRITE,),
+    "DELETE api/v1/knowledge-bases/{base}/documents/{document}": (TENANT_WRITE,),
+    "POST api/v1/knowledge-bases/{base}/search": (TENANT_WRITE, {"query": "private"}),
     "GET api/v1/usage": (KEYS,),
     "GET v1/models": (USERS,),
     "GET v1/models/{agent}": (TENANT_READ,),
@@ -122,12 +135,16 @@ def test_every_route_is_listed():
         for m in methods(view)
         if view.__name__ != "no_such_route"
     }
-    listed = (route.partition("?")[0].split() for route in ROUTES)
+    listed = (re.sub(r"[{}]|\?.*", "", route).split() for route in ROUTES)
     assert served == {(method, resolver.resolve(f"/{path}").func) for method, path in listed}
 
 
 @pytest.fixture
-def owned(client, make_agent):
+def owned(client, make_agent, queued):
+    base = client.post("/api/v1/knowledge-bases", json={"name": "ours"}).json()["id"]
+    document = client.upload(
+        "a.txt", "private", f"/api/v1/knowledge-bases/{base}/documents"
+    ).json()["id"]
     make_agent("ours", system_prompt="private")
     owner = client.as_user("owner")
     for _ in range(2):
@@ -138,6 +155,9 @@ def owned(client, make_agent):
         "earlier": ChatHisInfo.objects.get().chat_his_id,
         "agent": "ours",
         "user": "owner",
+        "base": base,
+        "document": document,
+        "file": owner.upload("a.txt", "private").json()["id"],
         "run": ChatInfo.objects.get().run_id,
     }
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncGenerator
 from typing import Any
 
+from vendors.errors import Kind, VendorError
 from vendors.types import Call, Chunk, Vendor
 
 _MOST_PIECES = 50
@@ -29,5 +30,8 @@ class _Wire:
             await asyncio.sleep(0.01)
         yield Chunk(finish_reason="length" if pieces[: call.max_tokens] != pieces else "stop")
 
+    async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
+        raise VendorError(Kind.BAD_REQUEST, message="echo has no embeddings.")
 
-ECHO = Vendor(name="echo", wire=_Wire(), needs_key=False)
+
+ECHO = Vendor(name="echo", wire=_Wire(), needs_key=False, embedding_batch=0)

@@ -27,14 +27,28 @@ def _parameters(call: Call) -> dict[str, Any]:
     sent = without_none(**parameters, **reasoning, max_completion_tokens=call.max_tokens)
     if fixed_sampling or call.model.sampling == "never":
         sent |= {"presence_penalty": None, "frequency_penalty": None}
+    tools = call.options.tools or []
     if isinstance(choice := call.options.tool_choice, dict):  # it cannot be told which to call
-        named = [
-            t
-            for t in call.options.tools or ()
-            if t["function"]["name"] == choice["function"]["name"]
-        ]
-        sent |= {"tools": named, "tool_choice": "required"}
-    return sent
+        tools = [tool for tool in tools if tool["function"]["name"] == choice["function"]["name"]]
+        sent["tool_choice"] = "required"
+    return sent | without_none(tools=_with_types(tools) or None)
+
+
+def _with_types(schema: Any) -> Any:
+    """Every property of a tool's schema must say its type, also one that is only an enum."""
+    if isinstance(schema, list):
+        return [_with_types(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    typed = {key: _with_types(value) for key, value in schema.items()}
+    if schema.get("type") == "object" and isinstance(properties := typed.get("properties"), dict):
+        for each in properties.values():
+            if (
+                isinstance(each, dict)
+                and not {"type", "anyOf", "oneOf", "allOf", "$ref"} & each.keys()
+            ):
+                each["type"] = "string"
+    return typed
 
 
 def _calling_message(message: Message) -> Message:
@@ -51,6 +65,7 @@ MOONSHOT = Vendor(
     name="moonshot",
     wire=OpenAIWire(_parameters, _SIGNS, _calling_message),
     fetches_images=False,
+    embedding_batch=0,
     default_url="https://api.moonshot.cn/v1",
     key_variable="MOONSHOT_API_KEY",
 )

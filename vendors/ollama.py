@@ -1,7 +1,7 @@
 """Ollama, on its native API: the OpenAI-style one cannot set the size of the context."""
 
-from collections.abc import AsyncGenerator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager
 from functools import partial
 from typing import Any
 
@@ -11,7 +11,7 @@ from httpx_aiohttp import AiohttpTransport
 
 from vendors import connections
 from vendors.errors import Kind, classify, classify_response
-from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks
+from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks, readable
 from vendors.types import Call, Chunk, Endpoint, Message, ToolCall, Usage, Vendor, without_none
 
 _SIGNS = ((Kind.CONTEXT_OVERFLOW, r"exceeds the (available )?context|longer than the context"),)
@@ -45,28 +45,46 @@ class _Line(msgspec.Struct, gc=False):
 _decode = msgspec.json.Decoder(_Line).decode
 
 
+class _Embeddings(msgspec.Struct):
+    embeddings: list[list[float]]
+    prompt_eval_count: int = 0
+
+
 class _Wire:
     def body(self, call: Call) -> dict[str, Any]:
         return _request(call)
 
-    def stream(self, call: Call) -> AsyncGenerator[Chunk, None]:
-        return _stream(call)
+    async def stream(self, call: Call) -> AsyncGenerator[Chunk, None]:
+        read = partial(_read_line, call.endpoint.key)
+        async with (
+            _post(call, "/api/chat", _request(call)) as response,
+            aclosing(read_chunks(response.aiter_bytes(), read)) as chunks,
+        ):
+            async for chunk in chunks:
+                yield chunk
+
+    async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
+        async with _post(
+            call, "/api/embed", {"model": call.model.name, "input": texts}
+        ) as response:
+            with readable():
+                found = msgspec.json.decode(await response.aread(), type=_Embeddings)
+        return found.embeddings, found.prompt_eval_count
 
 
-async def _stream(call: Call) -> AsyncGenerator[Chunk, None]:
+@asynccontextmanager
+async def _post(call: Call, path: str, body: dict[str, Any]) -> AsyncIterator[httpx.Response]:
     endpoint = call.endpoint
     client = connections.current().client(("ollama", endpoint), partial(_build_client, endpoint))
     timeout = httpx.Timeout(call.silence_timeout, connect=call.connect_timeout)
-    body = msgspec.json.encode(_request(call))
     try:
-        async with client.stream("POST", "/api/chat", content=body, timeout=timeout) as response:
+        async with client.stream(
+            "POST", path, content=msgspec.json.encode(body), timeout=timeout
+        ) as response:
             if response.status_code != 200:
                 await response.aread()
                 raise classify_response(response, signs=_SIGNS, key=endpoint.key)
-            read = partial(_read_line, endpoint.key)
-            async with aclosing(read_chunks(response.aiter_bytes(), read)) as chunks:
-                async for chunk in chunks:
-                    yield chunk
+            yield response
     except NETWORK_ERRORS as error:
         raise network_failure(error, otherwise=Kind.UNAVAILABLE) from error
 

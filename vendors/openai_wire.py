@@ -13,7 +13,7 @@ from httpx_aiohttp.httpx2 import AiohttpTransport
 
 from vendors import connections
 from vendors.errors import Kind, Signs, classify, classify_response
-from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks
+from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks, readable
 from vendors.types import Call, Chunk, Endpoint, Message, ToolCall, Usage, without_none
 
 
@@ -73,6 +73,16 @@ class _Event(msgspec.Struct, gc=False):
     error: Any = None
 
 
+class _Embedding(msgspec.Struct):
+    embedding: list[float]
+    index: int = 0
+
+
+class _Embeddings(msgspec.Struct):
+    data: list[_Embedding]
+    usage: Any = None
+
+
 # The SDK's typed chunks cost four times a whole turn read this way.
 _decode = msgspec.json.Decoder(_Event).decode
 
@@ -112,7 +122,7 @@ class OpenAIWire:
         )
 
     async def stream(self, call: Call) -> AsyncGenerator[Chunk, None]:
-        response = await self._send(call)
+        response = await self._send(call, "/chat/completions", self.body(call), stream=True)
         try:
             read = partial(self._read_line, call.endpoint.key)
             async with aclosing(read_chunks(response.aiter_bytes(), read)) as chunks:
@@ -121,21 +131,35 @@ class OpenAIWire:
         finally:
             await response.aclose()
 
-    async def _send(self, call: Call) -> httpx2.Response:
-        client = connections.current().client(
+    async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
+        body = {
+            **call.model.extra,
+            "model": call.model.name,
+            "input": texts,
+            "encoding_format": "float",
+        }
+        response = await self._send(call, "/embeddings", body, stream=False)
+        with readable():
+            found = msgspec.json.decode(response.content, type=_Embeddings)
+        in_order = sorted(found.data, key=lambda each: each.index)
+        return [each.embedding for each in in_order], (_usage(found.usage) or Usage()).input
+
+    async def _send(
+        self, call: Call, path: str, body: dict[str, Any], *, stream: bool
+    ) -> httpx2.Response:
+        client: Any = connections.current().client(
             (call.endpoint, self.is_openai), partial(self._build_client, call.endpoint)
         )
         timeout = httpx2.Timeout(call.silence_timeout, connect=call.connect_timeout)
         try:
             # `post` takes bytes, where `create` would check each message against its types.
-            return await client.post(
-                "/chat/completions",
-                content=msgspec.json.encode(self.body(call)),
+            response: httpx2.Response = await client.post(
+                path,
+                content=msgspec.json.encode(body),
                 cast_to=httpx2.Response,
-                stream=True,
-                stream_cls=openai.AsyncStream[object],
+                stream=stream,
                 options={"timeout": timeout},
-            )  # type: ignore[return-value]
+            )
         except openai.APIStatusError as error:
             raise classify_response(
                 error.response, signs=self.signs, key=call.endpoint.key
@@ -143,6 +167,7 @@ class OpenAIWire:
         except (openai.APIConnectionError, *NETWORK_ERRORS) as error:
             cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else None
             raise network_failure(cause or error, otherwise=Kind.UNAVAILABLE) from error
+        return response
 
     def _build_client(self, endpoint: Endpoint) -> openai.AsyncOpenAI:
         proxy = connections.proxy_for(endpoint.base_url)

@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from typing import Protocol
 
 import aiohttp
@@ -86,17 +86,24 @@ def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:
     return failure
 
 
+@contextlib.contextmanager
+def readable() -> Iterator[None]:
+    try:
+        yield
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise VendorError(Kind.BAD_STREAM, str(error)) from None
+
+
 def _read_lines(lines: list[bytes], read: LineReader) -> tuple[Chunk, bool, VendorError | None]:
     """An error is returned, not raised, so that the text before it is not lost."""
     chunk = Chunk()
     try:
-        for line in lines:
-            if line and read(line, chunk):
-                return chunk, True, None
+        with readable():
+            for line in lines:
+                if line and read(line, chunk):
+                    return chunk, True, None
     except VendorError as error:
         return chunk, True, error
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        return chunk, True, VendorError(Kind.BAD_STREAM, str(error))
     return chunk, False, None
 
 

@@ -148,6 +148,8 @@ class Chunk:
 class Wire(Protocol):
     def body(self, call: Call) -> dict[str, Any]: ...
     def stream(self, call: Call) -> AsyncGenerator[Chunk, None]: ...
+    async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
+        """A vector for each text, and the tokens that it took."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +158,7 @@ class Vendor:
     wire: Wire
     default_url: str = ""
     needs_key: bool = True
+    embedding_batch: int = 10  # the most texts in one request; 0 if it has no embeddings
     fetches_images: bool = True  # by their address; else it takes them only as data
     # The variables that the vendor's own tools read.
     key_variable: str = ""

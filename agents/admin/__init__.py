@@ -1,3 +1,3 @@
-from agents.admin import agents, catalogue, credentials, tenants
+from agents.admin import agents, capabilities, catalogue, credentials, tenants
 
-__all__ = ["agents", "catalogue", "credentials", "tenants"]
+__all__ = ["agents", "capabilities", "catalogue", "credentials", "tenants"]

@@ -7,7 +7,7 @@ from django.utils.html import format_html, format_html_join
 from unfold import widgets
 
 from agents.config import DEFAULT_HISTORY_ROUNDS, AgentConfig
-from agents.editing import id_is_taken, problems_with
+from agents.editing import choices_for, id_is_taken, problems_with
 from agents.models import AgentInfo, CatalogueModel
 from agents.targets import vendor_names
 from hub.base.admin import ExactText
@@ -68,8 +68,24 @@ def _whole(help_text: str, **options: Any) -> forms.IntegerField:
     return forms.IntegerField(required=False, widget=widget, help_text=help_text, **options)
 
 
-def _is_set(value: Any) -> bool:
-    return bool(value) or type(value) in (int, float)  # 0 is a value; a clear box is not
+def _switch(label: str, help_text: str) -> forms.BooleanField:
+    return forms.BooleanField(
+        required=False, label=label, widget=widgets.UnfoldBooleanSwitchWidget, help_text=help_text
+    )
+
+
+def _several(help_text: str) -> forms.MultipleChoiceField:
+    widget = widgets.UnfoldAdminCheckboxSelectMultipleWidget
+    return forms.MultipleChoiceField(required=False, widget=widget, help_text=help_text)
+
+
+def _is_set(key: str, value: Any) -> bool:
+    """An empty field, or a switch in its usual place, puts nothing into `configs`."""
+    return (
+        value != AgentConfig.model_fields[key].default
+        if type(value) is bool
+        else value not in (None, "", [])
+    )
 
 
 class AgentForm(forms.ModelForm):
@@ -93,12 +109,18 @@ class AgentForm(forms.ModelForm):
     history_rounds = _whole(
         f"Earlier rounds sent with a question. Empty means {DEFAULT_HISTORY_ROUNDS}."
     )
-    auto_title = forms.BooleanField(
-        required=False,
-        label="Name sessions",
-        widget=widgets.UnfoldBooleanSwitchWidget,
-        help_text="Ask the model for each session's name. Otherwise it is the first question.",
+    auto_title = _switch("Name sessions", "Ask the model for each session's name.")
+    long_memory = _switch(
+        "Long memory", "Fold old rounds into a summary, instead of dropping them."
     )
+    attachments = _switch("Attachments", "Take images and files with a question.")
+    web_pages = _switch("Web pages", "Read the public page that a question names.")
+    material_tokens = _whole("For pages, files and knowledge together. Empty means 32,000.")
+    skills = _several("Added to the system prompt. Write them under Skills.")
+    knowledge_bases = _several("Searched for each question. Add them under Knowledge bases.")
+    knowledge_passages = _whole("Given to the model. Empty means 5.")
+    tools = _several("From MCP servers, and from HUB_TOOLS.")
+    max_tool_steps = _whole("Rounds of calls in one answer. Empty means 8.")
     other_keys = forms.JSONField(
         required=False,
         widget=widgets.UnfoldAdminTextareaWidget({"rows": 3}),
@@ -114,7 +136,12 @@ class AgentForm(forms.ModelForm):
         configs = self.instance.configs if isinstance(self.instance.configs, dict) else {}
         known = {key: value for key, value in configs.items() if key in AgentConfig.model_fields}
         other = {key: value for key, value in configs.items() if key not in known}
-        self.initial.update(known, other_keys=other or None)
+        self.initial.update(
+            {"attachments": True, "web_pages": True} | known, other_keys=other or None
+        )
+        for key, choices in choices_for(self.instance.tenant_id).items():
+            if field := self.fields.get(key):
+                field.choices = list(choices.items())  # type: ignore[attr-defined]
         if vendor := self.fields.get("vendor"):  # absent for an admin who may only look
             names = dict.fromkeys([*vendor_names(), *filter(None, [known.get("vendor")])])
             vendor.choices = [(name, name) for name in names]  # type: ignore[attr-defined]
@@ -131,7 +158,7 @@ class AgentForm(forms.ModelForm):
 
     def clean(self) -> None:
         data = self.cleaned_data
-        given = {key: data[key] for key in AgentConfig.model_fields if _is_set(data.get(key))}
+        given = {key: data[key] for key in AgentConfig.model_fields if _is_set(key, data.get(key))}
         self.instance.configs = given | data.get("other_keys", {})
         for name in self._meta.fields or ():
             if name in data:

@@ -53,6 +53,18 @@ class AgentAdmin(SoftDeleteAdmin):
                 ]
             },
         ),
+        (
+            "Capabilities",
+            {
+                "fields": [
+                    ("long_memory", "attachments"),
+                    ("web_pages", "material_tokens"),
+                    "skills",
+                    ("knowledge_bases", "knowledge_passages"),
+                    ("tools", "max_tool_steps"),
+                ]
+            },
+        ),
         ("Your own keys", {"fields": ["other_keys"], "classes": ["collapse"]}),
     ]
 

@@ -9,44 +9,48 @@ from vendors import vendor_named
 from vendors.environment import is_usable_key, is_usable_url
 
 
-class CredentialForm(forms.ModelForm):
+class KeyAndAddressForm(forms.ModelForm):
+    """For a model with a `base_url`, and an `encrypted_key` that is sent there."""
+
     key = forms.CharField(
         required=False,
         widget=UnfoldAdminPasswordWidget({"autocomplete": "new-password"}),
         help_text="Stored encrypted and never shown. Empty keeps the stored key.",
     )
 
-    class Meta:
-        model = Credential
-        fields = ["vendor", "base_url", "key", "label", "active"]
-
-    def clean(self) -> None:
-        if self.errors:
-            return
-        vendor = vendor_named(self.cleaned_data["vendor"])
+    def check_key_and_address(self, *, moved: bool) -> None:
         url, key = self.cleaned_data["base_url"], self.cleaned_data["key"]
         if url and not is_usable_url(url):
             self.add_error(
                 "base_url", "Give an http:// or https:// address with no password in it."
             )
-        elif not url and not vendor.default_url:
-            self.add_error("base_url", "This vendor has no usual address, so it needs one.")
         if key and not is_usable_key(key):
             self.add_error("key", "This holds a space or a character that no key has.")
         elif key:
             self.instance.encrypted_key = secrets.encrypt(key)
-        elif self.instance.encrypted_key and {"vendor", "base_url"} & set(self.changed_data):
+        elif self.instance.encrypted_key and moved:
             # Otherwise an admin who cannot read the key could have it sent to themselves.
             self.add_error(
                 "key", "Enter the key again: a stored one is never sent to a new address."
             )
-        elif vendor.needs_key and not self.instance.encrypted_key:
+
+
+class CredentialForm(KeyAndAddressForm):
+    def clean(self) -> None:
+        if self.errors:
+            return
+        vendor, url = vendor_named(self.cleaned_data["vendor"]), self.cleaned_data["base_url"]
+        self.check_key_and_address(moved=bool({"vendor", "base_url"} & set(self.changed_data)))
+        if not url and not vendor.default_url:
+            self.add_error("base_url", "This vendor has no usual address, so it needs one.")
+        if vendor.needs_key and not self.instance.encrypted_key and not self.has_error("key"):
             self.add_error("key", "This vendor needs a key.")
 
 
 @admin.register(Credential)
 class CredentialAdmin(ModelAdmin):
     form = CredentialForm
+    fields = ["vendor", "base_url", "key", "label", "active"]
     list_display = ["vendor", "label", "base_url", "has_key", "active"]
 
     @admin.display(boolean=True, description="has a key")

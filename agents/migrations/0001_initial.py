@@ -306,6 +306,198 @@ class Migration(migrations.Migration):
                 ],
             },
         ),
+        migrations.CreateModel(
+            name="KnowledgeBase",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=hub.base.ids.new_id,
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                (
+                    "embedding_vendor",
+                    models.CharField(
+                        blank=True, help_text="Empty searches by keywords alone.", max_length=64
+                    ),
+                ),
+                ("embedding_model", models.CharField(blank=True, max_length=255)),
+                (
+                    "revision",
+                    models.BigIntegerField(default=hub.base.ids.new_revision, editable=False),
+                ),
+                (
+                    "created",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        default=1,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "hub_knowledge_base",
+            },
+        ),
+        migrations.CreateModel(
+            name="Document",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=hub.base.ids.new_id,
+                        editable=False,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("size", models.BigIntegerField()),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "Queued"),
+                            ("indexing", "Indexing"),
+                            ("ready", "Ready"),
+                            ("failed", "Failed"),
+                        ],
+                        default="queued",
+                        max_length=8,
+                    ),
+                ),
+                ("progress", models.PositiveSmallIntegerField(default=0, verbose_name="per cent")),
+                ("error", models.TextField(blank=True)),
+                ("edition", models.BigIntegerField(default=hub.base.ids.new_revision)),
+                (
+                    "created",
+                    models.DateTimeField(default=django.utils.timezone.now, editable=False),
+                ),
+                (
+                    "base",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="documents",
+                        to="agents.knowledgebase",
+                        verbose_name="knowledge base",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "hub_document",
+            },
+        ),
+        migrations.CreateModel(
+            name="Passage",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("text", models.TextField()),
+                ("vector", models.BinaryField(null=True)),
+                (
+                    "document",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="passages",
+                        to="agents.document",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "hub_passage",
+            },
+        ),
+        migrations.CreateModel(
+            name="Skill",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=127, validators=[hub.base.ids.validate_id])),
+                (
+                    "instructions",
+                    models.TextField(
+                        help_text="Markdown, added to the system prompt of its agents."
+                    ),
+                ),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        default=1,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "hub_skill",
+            },
+        ),
+        migrations.CreateModel(
+            name="ToolServer",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="Agents name its tools as name/tool.",
+                        max_length=20,
+                        validators=[
+                            django.core.validators.RegexValidator(
+                                "^[a-z][a-z0-9-]*\\Z", "Use lower-case letters, digits and -."
+                            )
+                        ],
+                    ),
+                ),
+                (
+                    "base_url",
+                    models.CharField(
+                        help_text="Of its streamable HTTP endpoint.",
+                        max_length=500,
+                        verbose_name="URL",
+                    ),
+                ),
+                ("encrypted_key", models.TextField(blank=True, editable=False)),
+                ("tools", models.JSONField(default=dict, editable=False)),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        default=1,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "MCP server",
+                "db_table": "hub_tool_server",
+            },
+        ),
         migrations.AddConstraint(
             model_name="agentinfo",
             constraint=models.UniqueConstraint(
@@ -315,5 +507,13 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="agentversion",
             constraint=models.UniqueConstraint(fields=("agent", "number"), name="uniq_version"),
+        ),
+        migrations.AddConstraint(
+            model_name="skill",
+            constraint=models.UniqueConstraint(fields=("tenant", "name"), name="uniq_skill"),
+        ),
+        migrations.AddConstraint(
+            model_name="toolserver",
+            constraint=models.UniqueConstraint(fields=("tenant", "name"), name="uniq_tool_server"),
         ),
     ]

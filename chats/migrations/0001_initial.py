@@ -149,6 +149,36 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Attachment",
+            fields=[
+                (
+                    "id",
+                    models.CharField(
+                        default=hub.base.ids.new_id,
+                        max_length=32,
+                        primary_key=True,
+                        serialize=False,
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("size", models.BigIntegerField()),
+                ("image_type", models.CharField(blank=True, max_length=16)),
+                ("created", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.user",
+                    ),
+                ),
+                ("chats", models.ManyToManyField(related_name="attachments", to="chats.chatinfo")),
+            ],
+            options={
+                "db_table": "chat_attachment",
+            },
+        ),
+        migrations.CreateModel(
             name="HourlyFigures",
             fields=[
                 (
@@ -379,6 +409,32 @@ class Migration(migrations.Migration):
                 "db_table": "chat_his_info",
             },
         ),
+        migrations.CreateModel(
+            name="Summary",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("node_id", models.CharField(blank=True, max_length=127)),
+                ("up_to", models.BigIntegerField()),
+                ("text", models.TextField()),
+                (
+                    "session",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="summaries",
+                        to="hub_sessions.sessioninfo",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "chat_summary",
+            },
+        ),
         migrations.AddIndex(
             model_name="chatinfo",
             index=models.Index(
@@ -410,5 +466,9 @@ class Migration(migrations.Migration):
             constraint=models.UniqueConstraint(
                 fields=("tenant", "chat_his_id", "alive"), name="idx_chat_his_id"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="summary",
+            constraint=models.UniqueConstraint(fields=("session", "node_id"), name="uniq_summary"),
         ),
     ]

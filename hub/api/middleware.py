@@ -4,6 +4,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import Resolver404, resolve
 
+from hub.api.native.files import TakesUpload
 from hub.api.views import ApiView
 
 GetResponse = Callable[[HttpRequest], HttpResponseBase]
@@ -29,5 +30,5 @@ def body_limit(request: HttpRequest) -> int:
     try:
         view = getattr(resolve(request.path_info, "hub.api.urls").func, "cls", ApiView)
     except Resolver404:
-        view = ApiView
+        view = TakesUpload if request.path.startswith("/admin/") else ApiView
     return view.body_limit()[0]

@@ -1,16 +1,18 @@
 """What the views of all protocols share: who calls, JSON in and out, and errors."""
 
 import logging
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
 from pydantic import BaseModel, Field
 from rest_framework.exceptions import APIException, UnsupportedMediaType
+from rest_framework.parsers import BaseParser
 from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
@@ -18,7 +20,7 @@ from rest_framework.views import APIView
 from hub.api.auth import KeyAuthentication
 from hub.api.bodies import JsonParser, checked
 from hub.base.errors import Refusal
-from hub.base.http import Stream, made_on_pool
+from hub.base.http import Later, Stream, made_on_pool
 from hub.base.jsonstream import encode
 from hub.tenants.access import Caller
 
@@ -40,7 +42,7 @@ class Error(BaseModel):
 class ApiView(APIView):
     authentication_classes = [KeyAuthentication]
     permission_classes = []
-    parser_classes = [JsonParser]
+    parser_classes: Sequence[type[BaseParser]] = [JsonParser]
     metadata_class = None
     renderer_classes = [JSONRenderer]  # for the schema: views make their responses themselves
 
@@ -83,10 +85,24 @@ class ApiView(APIView):
     def default_response_headers(self) -> dict[str, str]:
         return {}
 
+    def later(self, respond: Callable[[], Awaitable[HttpResponseBase]]) -> Later:
+        """For work off this thread, whose errors are answered like the view's own."""
+
+        async def guarded() -> Any:
+            try:
+                return await respond()
+            except Exception as error:
+                return self.handle_exception(error)
+
+        return Later(guarded)
+
     def error_body(self, refusal: Refusal) -> Any:
         return {"error": refusal.as_dict()}
 
     def handle_exception(self, exc: Exception) -> Any:
+        if isinstance(exc, UnsupportedMediaType):
+            wanted = self.parser_classes[0].media_type
+            exc = Refusal(415, exc.default_code, f"Send the body as 'Content-Type: {wanted}'.")
         refusal = _as_refusal(exc)
         response = json_response(self.error_body(refusal), status=refusal.status)
         if refusal.status == 401:
@@ -127,10 +143,7 @@ def _as_refusal(error: Exception) -> Refusal:
     match error:
         case Refusal():
             return error
-        case UnsupportedMediaType():
-            return Refusal(
-                415, error.default_code, "Send the body as 'Content-Type: application/json'."
-            )
+
         case APIException():
             return Refusal(error.status_code, error.default_code, str(error.detail))
         case DisallowedHost():

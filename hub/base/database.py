@@ -54,6 +54,8 @@ def _with_good_connection(job: Callable[[], T]) -> T:
 
 pool = Pool("database", settings.HUB_DATABASE_THREADS)
 admin_pool = Pool("admin", 2)  # apart, so that a slow report never holds up a turn
+file_pool = Pool("files", 3)  # and likewise a slow file
+search_pool = Pool("search", 2)  # or an index that has to catch up
 
 # SQLite has one writer, and makes the others sleep and poll. Waiting on a lock is quicker and fair.
 _is_sqlite = settings.DATABASES["default"]["ENGINE"].endswith("sqlite3")

@@ -1,6 +1,7 @@
 """Ids: the ones that the hub makes, and the rule for the ones that clients choose."""
 
 import os
+import secrets
 import time
 
 from django.conf import settings
@@ -12,6 +13,11 @@ ID_LENGTH = 127
 def new_id() -> str:
     """32 hex digits that sort by time, so that an index on them grows at its end."""
     return f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}"
+
+
+def new_revision() -> int:
+    # Random, not counted: after a backup is restored, a counter would give old numbers again.
+    return secrets.randbits(53)
 
 
 def id_problem(text: str) -> str | None:

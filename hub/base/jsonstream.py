@@ -56,7 +56,7 @@ def encode_lazily(value: Any) -> Iterator[bytes]:
 
 def batches(rows: QuerySet[M], size: int = 200) -> Iterator[list[M]]:
     """A query for each. MySQL's client would hold all of an `iterator()` in memory."""
-    after = 0
-    while batch := list(rows.filter(pk__gt=after).order_by("pk")[:size]):
+    rest = rows = rows.order_by("pk")
+    while batch := list(rest[:size]):
         yield batch
-        after = batch[-1].pk
+        rest = rows.filter(pk__gt=batch[-1].pk)

@@ -3,7 +3,7 @@ import django.db.models.functions.datetime
 import django.utils.timezone
 from django.db import migrations, models
 
-import sessions.models
+import hub.base.ids
 
 
 class Migration(migrations.Migration):
@@ -63,13 +63,14 @@ class Migration(migrations.Migration):
                 ("pinned", models.BooleanField(default=False)),
                 ("archived", models.BooleanField(default=False)),
                 ("metadata", models.JSONField(editable=False, null=True)),
+                ("has_summaries", models.BooleanField(default=False, editable=False)),
                 ("named_by_person", models.BooleanField(default=False, editable=False)),
                 ("title_asked", models.BooleanField(default=False, editable=False)),
                 ("deleted_at", models.DateTimeField(db_index=True, editable=False, null=True)),
                 ("node_revisions", models.JSONField(default=list, editable=False)),
                 (
                     "revision",
-                    models.BigIntegerField(default=sessions.models.new_revision, editable=False),
+                    models.BigIntegerField(default=hub.base.ids.new_revision, editable=False),
                 ),
                 (
                     "tenant",

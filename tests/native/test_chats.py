@@ -18,7 +18,16 @@ def test_send_and_get(client, vendor):
         **{"session": "s", "node": "n", "question": "Q", "answer": "A", "reasoning": "hm"},
         **{"state": "completed", "finish_reason": "stop", "error": None, "re_answer": None},
         **{"agent": "test", "vendor": "chatgpt", "model": "test-model"},
-        **{"version": 1, "versions": 1, "current": True, "feedback": None, "tool_calls": []},
+        **{
+            "version": 1,
+            "versions": 1,
+            "current": True,
+            "feedback": None,
+            "tool_calls": [],
+            "sources": [],
+            "attachments": [],
+            "url": None,
+        },
     }
     assert (chat["usage"]["input_tokens"], chat["usage"]["estimated"]) == (11, False)
 

@@ -72,7 +72,7 @@ texts = st.text(max_size=200)
 
 @given(
     st.lists(
-        st.builds(Round, texts, texts, st.just(""), st.just(()), st.just({}), st.just(())),
+        st.builds(Round, texts, texts, st.just(""), st.just(()), st.just({}), st.just([])),
         max_size=12,
     ),
     texts,

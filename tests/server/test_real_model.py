@@ -1,34 +1,27 @@
 """A real Ollama with a real, tiny model. Its wording varies, so only structure is checked."""
 
-import shutil
-import subprocess
-
 import pytest
 
 from agents.models import CatalogueModel, Credential
 from chats.models import ChatHisInfo, ChatInfo
-from tests.support.models import downloaded
-from tests.support.processes import Process, free_port, program
+from tests.support.models import CHAT, EMBEDDING, downloaded
+from tests.support.processes import Ollama
 
 pytestmark = pytest.mark.standalone
 
-MODELFILE = '''FROM {folder}
-TEMPLATE """{{{{ range .Messages }}}}<|im_start|>{{{{ .Role }}}}
-{{{{ .Content }}}}<|im_end|>
-{{{{ end }}}}<|im_start|>assistant
+TEMPLATE = """{{ range .Messages }}<|im_start|>{{ .Role }}
+{{ .Content }}<|im_end|>
+{{ end }}<|im_start|>assistant
 """
-PARAMETER stop "<|im_end|>"
-'''
 
 
 @pytest.fixture(scope="module")
 def ollama(tmp_path_factory):
-    binary, folder, port = program("ollama"), tmp_path_factory.mktemp("ollama"), free_port()
-    shutil.copytree(downloaded("HuggingFaceTB/SmolLM2-135M-Instruct"), folder / "weights")
-    (folder / "Modelfile").write_text(MODELFILE.format(folder=folder / "weights"))
-    env = {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1", "HOME": str(folder)}
-    with Process([binary, "serve"], folder, port=port, env=env) as server:
-        subprocess.run([binary, "create", "smol"], cwd=folder, env=server.env, check=True)
+    with Ollama(tmp_path_factory.mktemp("ollama")) as server:
+        server.create(
+            "smol", downloaded(CHAT), template=TEMPLATE, parameters={"stop": ["<|im_end|>"]}
+        )
+        server.create("mini", downloaded(EMBEDDING))
         yield server
 
 
@@ -60,3 +53,19 @@ def test_its_errors(client, local, make_agent):
     make_agent(vendor="ollama", model="smol", max_tokens=4)
     # A digit is a token to this model, so the hub's estimate lets the question through.
     assert client.ask("1234567890" * 60).error == "context_overflow"
+
+
+@pytest.mark.parametrize("name", ["ollama", "local"], ids=["native", "OpenAI-style"])
+def test_search_by_meaning(client, local, queued, name):
+    made = client.post(
+        "/api/v1/knowledge-bases",
+        json={"name": "Pets", "embedding": {"vendor": name, "model": "mini"}},
+    )
+    base = f"/api/v1/knowledge-bases/{made.json()['id']}"
+    for text in ("Automobiles need fuel.", "Puppies enjoy walks.", "Bread contains flour."):
+        client.upload("a.txt", text, f"{base}/documents")
+    queued.run()
+    assert (
+        client.post(f"{base}/search", json={"query": "dog"}).json()["results"][0]["text"]
+        == "Puppies enjoy walks."
+    )

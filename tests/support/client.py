@@ -73,6 +73,11 @@ class Client(httpx.Client):
             self.base_url, self.post("/api/v1/tokens", json={"user": user}).json()["token"]
         )
 
+    def upload(self, name, data, to="/api/v1/files"):
+        return self.post(
+            to, files={"file": (name, data.encode() if isinstance(data, str) else data)}
+        )
+
     def try_ask(self, content="Q", agent="test", **fields):
         return self.post(ASK, json={"content": content, "agent": agent, **fields})
 

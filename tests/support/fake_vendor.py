@@ -18,6 +18,7 @@ from tests.support import vendor_rules
 RESET = object()  # break the connection
 CUT = object()  # close the connection in the middle of the response
 CLOSE = object()  # end the response cleanly, with no finish reason
+MEANINGS = [("car", "automobile"), ("dog", "hound")]
 USAGE = {"prompt_tokens": 11, "completion_tokens": 7}
 
 
@@ -67,6 +68,8 @@ class FakeVendor:
         app = web.Application(client_max_size=2**26)
         app.router.add_post("/{vendor}/v1/chat/completions", self._chat)
         app.router.add_post("/{vendor}/api/chat", self._chat)
+        app.router.add_post("/{vendor}/v1/embeddings", self._embed)
+        app.router.add_post("/{vendor}/api/embed", self._embed)
         self._runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
         self._loop.run_until_complete(self._runner.setup())
         self._loop.run_until_complete(web.SockSite(self._runner, self._listener).start())
@@ -109,6 +112,25 @@ class FakeVendor:
             return await self._play(request, call, steps)
         finally:
             call.closed_at = time.monotonic()
+
+    async def _embed(self, request):
+        """Words of one meaning share a dimension, and no other word has any."""
+        call = Received(request.match_info["vendor"], dict(request.headers), await request.json())
+        self.calls.append(call)
+        texts = call.body["input"]
+        if (
+            not call.body["model"].startswith("test")
+            or len(texts) > vendor_rules.EMBEDDING_BATCH[call.vendor]
+        ):
+            return web.json_response(
+                vendor_rules.error("no such model, or too many inputs"), status=400
+            )
+        vectors = [
+            [0.01, *(sum(word in text for word in meaning) for meaning in MEANINGS)]
+            for text in texts
+        ]
+        data = [{"index": n, "embedding": vector} for n, vector in enumerate(vectors)]
+        return web.json_response({"data": data[::-1], "usage": USAGE, "embeddings": vectors})
 
     async def _play(self, request, call, steps):
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})

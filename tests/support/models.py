@@ -2,7 +2,10 @@
 
 import pytest
 
-MODELS = ["HuggingFaceTB/SmolLM2-135M-Instruct"]
+CHAT, EMBEDDING = MODELS = [
+    "HuggingFaceTB/SmolLM2-135M-Instruct",
+    "sentence-transformers/all-MiniLM-L6-v2",
+]
 _FILES = ["*.json", "*.safetensors", "*.txt"]
 
 

@@ -1,6 +1,7 @@
 """Real programs on loopback, for tests and benchmarks. Each is ended by its own process id."""
 
 import contextlib
+import hashlib
 import os
 import re
 import shutil
@@ -195,6 +196,28 @@ class MySQL(Process):
     def new_database(self, name, options=""):
         self.sql(f"CREATE DATABASE {name} {options}")
         return f"mysql://root@127.0.0.1:{self.port}/{name}"
+
+
+class Ollama(Process):
+    def __init__(self, folder):
+        port = free_port()
+        env = {"OLLAMA_HOST": f"127.0.0.1:{port}", "OLLAMA_NO_CLOUD": "1", "HOME": str(folder)}
+        super().__init__([program("ollama"), "serve"], folder, port=port, env=env)
+
+    def create(self, name, weights, **fields):
+        """From a folder of safetensors. Its own command would lose the subfolders."""
+        files = {}
+        for path in Path(weights).rglob("*.*"):
+            data = path.read_bytes()
+            digest = files[str(path.relative_to(weights))] = (
+                f"sha256:{hashlib.sha256(data).hexdigest()}"
+            )
+            httpx.post(
+                f"{self.url}/api/blobs/{digest}", content=data, timeout=60
+            ).raise_for_status()
+        body = {"model": name, "files": files, "stream": False, **fields}
+        response = httpx.post(f"{self.url}/api/create", json=body, timeout=120)
+        assert response.is_success, response.text
 
 
 class Redis(Process):

@@ -9,6 +9,9 @@ MODELS = {
 }
 
 
+EMBEDDING_BATCH = {"chatgpt": 2048, "doubao": 10, "aliyun": 10, "ollama": 10**6}
+
+
 def key_of(vendor):
     return f"sk-{vendor}-secret"
 

@@ -4,7 +4,7 @@ import pytest
 
 from agents.models import AgentInfo
 from chats.models import ChatInfo
-from tests.support.fake_vendor import Refuse, Think
+from tests.support.fake_vendor import Calls, Refuse, Think
 
 
 @pytest.fixture
@@ -155,3 +155,21 @@ def test_an_admin_edits_an_agent_and_chats_with_it(page, expect, admin, vendor, 
 def test_the_api_reference_needs_no_network(page, expect):
     page.goto("/api/docs")
     expect(page.get_by_text("Ask an agent")).to_be_visible()
+
+
+def test_files_sources_and_tools(chat, expect, vendor, make_agent, settings):
+    settings.HUB_TOOLS = ["tests.capabilities.test_tools.add"]
+    make_agent(tools=["add"])
+    chat.locator("#files").set_input_files({"name": "bad.pdf", "mimeType": "", "buffer": b"%PDF-"})
+    expect(chat.get_by_role("alert")).to_contain_text("bad.pdf is damaged")
+    chat.locator("#files").set_input_files(
+        {"name": "notes.txt", "mimeType": "", "buffer": b"two and two"}
+    )
+    expect(chat.locator("#extras")).to_have_text("notes.txt ×")
+    vendor.will(Calls([("add", {"a": 2, "b": 2})]))
+    ask(chat, "Q")
+
+    expect(chat.locator(".answer")).to_have_text("re: 4")
+    expect(chat.locator(".given")).to_have_text("notes.txt")
+    expect(chat.locator(".tools summary")).to_have_text("Used add")
+    expect(chat.locator(".sources")).to_contain_text("two and two")

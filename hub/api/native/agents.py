@@ -24,6 +24,8 @@ class Agent(BaseModel):
     greeting: str
     suggested_questions: list[str]
     variables: list[str] = Field(description="The names that a chat must fill.")
+    attachments: bool
+    web_pages: bool
     ready: bool
     lacks: str | None = Field(description="Why it is not ready.")
     version: int

@@ -14,7 +14,7 @@ from chats.outcome import latest_outcome, outcome_of_run
 from chats.receipts import Receipt, receipt_of
 from chats.shapes import Answer, Chat, Feedback, answer_json, chat_json, outcome_json
 from chats.turn import TurnRequest
-from hub.api.bodies import OptionalId, Variables
+from hub.api.bodies import Id, OptionalId, Variables
 from hub.api.native.events import events, parse_event_id
 from hub.api.native.paging import Page
 from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
@@ -60,6 +60,8 @@ class NewChat(Delivery):
     agent: OptionalId = Field("", description="By default the session's, else the tenant's first.")
     session: OptionalId = Field("", description="Generated if left out; created if it is new.")
     node: OptionalId = Field("", description="An independent thread in the session.")
+    attachments: list[Id] = Field([], max_length=20, description="Ids from `/files`.")
+    url: str | None = Field(None, description="A public web page to answer from.")
     variables: Variables | None = None
 
 
@@ -73,6 +75,8 @@ class Chats(_View):
             agent_id=body.agent,
             session_id=body.session,
             node_id=body.node,
+            attachments=body.attachments,
+            url=body.url or "",
             variables=body.variables or {},
             background=body.background,
             idempotency_key=self.idempotency_key,

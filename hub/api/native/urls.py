@@ -1,6 +1,6 @@
 from django.urls import path
 
-from hub.api.native import agents, chats, markdown, sessions, usage, users
+from hub.api.native import agents, chats, files, knowledge, markdown, sessions, usage, users
 
 # An id may hold a slash, so the routes that end in one come last.
 urlpatterns = [
@@ -22,6 +22,13 @@ urlpatterns = [
     path("markdown", markdown.Markdown.as_view()),
     path("agents", agents.Agents.as_view()),
     path("agents/<path:agent_id>", agents.OneAgent.as_view()),
+    path("files", files.Files.as_view()),
+    path("files/<slug:id>", files.OneFile.as_view()),
+    path("knowledge-bases", knowledge.Bases.as_view()),
+    path("knowledge-bases/<slug:id>", knowledge.OneBase.as_view()),
+    path("knowledge-bases/<slug:id>/documents", knowledge.Documents.as_view()),
+    path("knowledge-bases/<slug:id>/documents/<slug:document_id>", knowledge.OneDocument.as_view()),
+    path("knowledge-bases/<slug:id>/search", knowledge.Search.as_view()),
     path("usage", usage.Usage.as_view()),
     path("tokens", users.Tokens.as_view()),
     path("users/<path:name>/export", users.Export.as_view()),

@@ -41,6 +41,7 @@ class UserData(BaseModel):
     user: str
     created: datetime
     sessions: list[dict[str, object]]
+    files: list[dict[str, object]]
     usage: list[dict[str, object]]
 
 
@@ -55,6 +56,7 @@ class Erased(BaseModel):
     sessions: int
     chats: int
     earlier_answers: int
+    files: int
     usage_entries_anonymised: int
 
 

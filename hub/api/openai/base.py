@@ -29,6 +29,9 @@ _CODES = {
 # The vendor's refusal of the hub's key is not the caller's 401, so it is among the 502s.
 _STATUSES = {"rate_limit": 429, "quota": 429, "timeout": 504, "internal_error": 500}
 _STATUSES |= dict.fromkeys(("context_overflow", "content_filter", "bad_request"), 400)
+_STATUSES |= dict.fromkeys(
+    ("invalid_request", "file_damaged", "file_unsupported", "file_too_large"), 400
+)
 
 
 class OpenAIProblem(BaseModel):

@@ -100,6 +100,7 @@ class Completions(base.View):
                 session_id=session_id,
                 **given.turn_fields("messages", waiting=waiting),
                 before=() if session_id else given.before,
+                remembers=bool(session_id) and body.store,
                 variables=body.variables,
                 options=body.turn_options(),
                 store=body.store,

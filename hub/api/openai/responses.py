@@ -100,7 +100,7 @@ class Responses(base.View):
             question="",
             agent_id=body.model,
             before=given.before,
-            keeps_before=True,
+            remembers=body.store,
             variables=body.variables,
             options=body.options(
                 max_tokens=body.max_output_tokens,

@@ -5,6 +5,7 @@ from hub.api.original import views
 urlpatterns = [
     path("ai/stream/chat", views.Ask.as_view()),
     path("ai/stream/chat/flow", views.Ask.as_view()),
+    path("ai/stream/chat/flow/analyze_webpage_jsoup", views.AskAboutPage.as_view()),
     path("ai/sse/chat", views.Ask.as_view(names_events=True)),
     path("agent/list", views.AgentList.as_view()),
     path("agent/<path:id>", views.Agent.as_view()),

@@ -35,7 +35,9 @@ class Ask(_View):
         "Ask, or re-answer", {EVENTS: ServerSentEvent}, body=AskBody, headers=(IDEMPOTENCY_KEY,)
     )
     def post(self, request: Request) -> Stream:
-        body = self.body(AskBody)
+        return self.ask(self.body(AskBody))
+
+    def ask(self, body: AskBody, url: str = "") -> Stream:
         turn = start_turn(
             TurnRequest(
                 caller=self.caller,
@@ -43,11 +45,26 @@ class Ask(_View):
                 agent_id=body.agent,
                 session_id=body.session,
                 chat_id=body.id,
+                url=url,
                 variables=body.variables or {},
                 idempotency_key=self.idempotency_key,
             )
         )
         return event_stream(frames(turn, names_events=self.names_events))
+
+
+class PageBody(AskBody):
+    content: str = "What does this page say?"
+    url: str = Field(min_length=1)
+
+
+class AskAboutPage(Ask):
+    @documented(
+        "Ask about a web page", {EVENTS: ServerSentEvent}, body=PageBody, headers=(IDEMPOTENCY_KEY,)
+    )
+    def post(self, request: Request) -> Stream:
+        body = self.body(PageBody)
+        return self.ask(body, body.url)
 
 
 class Agent(_View):

@@ -110,7 +110,7 @@ def _ending(outcome: Outcome) -> Iterator[Json]:
 def _note_chunks(note: Note) -> Iterator[Json]:
     ran_here = {"dynamic": True, "providerExecuted": True}
     if note["type"] == "sources":
-        for number, source in enumerate(note["sources"]):
+        for number, source in enumerate(each for each in note["sources"] if each["text"]):
             kind = (
                 {"type": "source-url", "url": source["url"]}
                 if source.get("url")

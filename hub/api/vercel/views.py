@@ -83,6 +83,7 @@ class Send(_View):
                 session_id=body.id,
                 chat_id=self._chat_id(body.id, message.id),
                 images=files,
+                remembers=True,
                 variables=body.variables,
                 idempotency_key=self.idempotency_key,
             )

@@ -14,6 +14,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from uvicorn.supervisors import Multiprocess
 
 from agents import targets
+from agents.tools.functions import functions
 from chats import leases, steps
 from hub import discovery, installation
 from vendors import BUILT_IN, environment, vendor_named
@@ -78,6 +79,7 @@ def _check_settings(workers: int) -> None:
             "DATABASE_URL and REDIS_URL."
         )
     steps.configured()
+    functions()
     for name in BUILT_IN:
         try:
             targets.environment_endpoint(name)

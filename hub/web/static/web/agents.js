@@ -43,6 +43,8 @@ export function choose(id) {
     return element("button", { className: "outlined", onclick }, question);
   });
   $("#suggestions").replaceChildren(...suggestions);
+  $("#attach").hidden = !agent?.attachments;
+  $("#add-page").hidden = !agent?.web_pages;
   const filled = variables();
   const inputs = (agent?.variables ?? []).map((name) =>
     element("input", { name, placeholder: name, ariaLabel: name, required: true, value: filled[name] ?? "" }),

@@ -2,6 +2,7 @@
 import { call, chatEvents, path } from "./api.js";
 import { $, attempt, copy, submitOnEnter } from "./dom.js";
 import { MarkdownView } from "./markdown.js";
+import { givenWith, sourceList, toolList } from "./notes.js";
 
 export class ChatView {
   // `conversation` gives the signal that ends listening, and is told when a turn starts and ends.
@@ -33,6 +34,7 @@ export class ChatView {
     if (chat.re_answer?.state === "running") return void attempt(() => this.#listen(chat.re_answer));
     this.#begin(chat, { busy: false });
     this.#showReasoning(chat.reasoning);
+    this.#showNotes(chat);
     const error = chat.re_answer?.error ?? chat.error;
     this.$(".problem").hidden = !error;
     this.$(".problem span").textContent = (chat.re_answer ? "No new answer. " : "") + error?.message;
@@ -52,6 +54,7 @@ export class ChatView {
     this.node.ariaBusy = busy;
     this.$(".question").textContent = question;
     this.$(".question").hidden = false;
+    this.$(".given").replaceChildren(...givenWith(this.chat));
     this.$(".editor").hidden = this.$(".problem").hidden = true;
   }
 
@@ -60,11 +63,18 @@ export class ChatView {
     this.$(".reasoning p").textContent = text;
   }
 
+  #showNotes({ sources, tool_calls }) {
+    this.$(".sources").replaceChildren(...sourceList(sources));
+    this.$(".tools").replaceChildren(...toolList(tool_calls, this.node.ariaBusy === "true"));
+  }
+
   async #listen(run) {
     const { signal } = this.conversation;
     const texts = { delta: "", reasoning: "" };
     this.#begin(run, { busy: true });
     this.#showReasoning("");
+    const notes = { sources: [], tool_calls: [] };
+    this.#showNotes(notes);
     this.markdown.show("");
     this.conversation.turnStarted(this);
     try {
@@ -72,6 +82,13 @@ export class ChatView {
         if (name in texts) texts[name] += data.text;
         if (name === "delta") this.markdown.show(texts.delta, { growing: true });
         if (name === "reasoning") this.#showReasoning(texts.reasoning);
+        if (name === "sources") notes.sources = data.sources;
+        if (name === "tool_call") notes.tool_calls.push({ ...data, result: null });
+        if (name === "tool_result") {
+          const call = notes.tool_calls.findLast(({ id }) => id === data.id);
+          Object.assign(call, { result: data.content, is_error: data.is_error });
+        }
+        if (data.type) this.#showNotes(notes);
         // A re-answer that came to nothing has left the answer before it in place.
         if (isLast) this.show(data.current ? data : await call("GET", this.#path()));
       }

@@ -3,6 +3,7 @@ import * as agents from "./agents.js";
 import { call, nextPage, path, request } from "./api.js";
 import { ChatView } from "./chat.js";
 import { $, attempt, element, submitOnEnter } from "./dom.js";
+import * as extras from "./extras.js";
 import * as sidebar from "./sidebar.js";
 
 const scroller = $("#scroller");
@@ -67,7 +68,8 @@ async function showEarlier(url) {
 async function send() {
   const content = question.value;
   if (!content.trim() || running || sending) return;
-  const body = { content, session: session?.id, background: true, ...conversation.choices() };
+  if (extras.isUploading()) throw new Error("A file is still being read.");
+  const body = { content, session: session?.id, background: true, ...conversation.choices(), ...extras.fields() };
   // If the reply is lost, the same question goes again under the same key, and is asked only once.
   if (unsent?.body !== JSON.stringify(body)) {
     unsent = { body: JSON.stringify(body), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
@@ -77,6 +79,7 @@ async function send() {
   const headers = { "Idempotency-Key": unsent.key };
   const chat = await call("POST", path("chats"), body, { headers }).finally(() => (sending = false));
   unsent = null;
+  extras.clear();
   if (question.value === content) question.value = "";
   if (signal.aborted) return sidebar.refresh();
   following = true;

@@ -1,0 +1,1 @@
+"""Knowledge bases: documents, cut into passages that an agent can look up."""

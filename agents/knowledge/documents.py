@@ -1,0 +1,122 @@
+"""Add, index and delete documents. The database holds all that a search index is made from."""
+
+import shutil
+from typing import Any
+
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+from semantic_text_splitter import TextSplitter
+
+from agents.knowledge import index
+from agents.knowledge.embeddings import Embedder
+from agents.knowledge.models import Document, KnowledgeBase, Passage
+from agents.reading import check_size, read_text
+from hub.base.database import atomically
+from hub.base.errors import Refusal
+from hub.base.files import discard_files
+from hub.base.ids import new_revision
+from hub.base.jobs import job
+from hub.tenants.access import Caller
+from vendors import connections
+from vendors.errors import VendorError
+
+_splitter = TextSplitter(capacity=1200, overlap=150)  # characters
+
+
+def add_document(base: KnowledgeBase, upload: "File[Any]") -> Document:
+    document = Document(base=base, name=(upload.name or "document")[-255:], size=upload.size)
+    check_size(document.name, upload.size)
+    default_storage.save(document.path, upload)
+
+    def queue() -> None:
+        document.save(force_insert=True)
+        index_document.schedule(document.pk, document.edition)
+
+    atomically(queue)
+    return document
+
+
+def index_again(documents: QuerySet[Document]) -> None:
+    def queue() -> None:
+        for document in documents.all():
+            edition = new_revision()
+            Document.objects.filter(pk=document.pk).update(
+                state=Document.State.QUEUED, progress=0, error="", edition=edition
+            )
+            _touch(document.base_id)
+            index_document.schedule(document.pk, edition)
+
+    atomically(queue)
+
+
+def delete_document(document: Document) -> None:
+    def delete() -> None:
+        discard_files.schedule([document.path])
+        Document.objects.filter(pk=document.pk).delete()
+        _touch(document.base_id)
+
+    atomically(delete)
+
+
+def delete_base(base: KnowledgeBase) -> None:
+    def delete() -> None:
+        discard_files.schedule([document.path for document in base.documents.only("pk")])
+        KnowledgeBase.objects.filter(pk=base.pk).delete()
+
+    atomically(delete)
+    shutil.rmtree(index.folder_of(base.pk), ignore_errors=True)
+
+
+@job(waits=(60, 600), patience=3600)
+def index_document(pk: str, edition: int) -> None:
+    # Each write is for this edition only, so a delete or a newer edition ends the work.
+    this = Document.objects.filter(pk=pk, edition=edition).exclude(state=Document.State.READY)
+    if not this.update(state=Document.State.INDEXING, error="") or not (document := this.first()):
+        return
+    try:
+        with default_storage.open(document.path) as file:
+            texts = _splitter.chunks(read_text(document.name, file.read()))
+        vectors = _embed(document.base, texts, this)
+    except (Refusal, VendorError) as error:
+        this.update(state=Document.State.FAILED, error=error.message)
+        return
+    except Exception:
+        this.update(
+            state=Document.State.FAILED, error="The hub had a fault. Its log has the cause."
+        )
+        raise
+
+    def store() -> None:
+        if this.update(state=Document.State.READY, progress=100):
+            document.passages.all().delete()
+            rows = (
+                Passage(document=document, text=t, vector=v)
+                for t, v in zip(texts, vectors, strict=True)
+            )
+            Passage.objects.bulk_create(rows, batch_size=200)
+            _touch(document.base_id)
+
+    atomically(store)
+
+
+def _embed(
+    base: KnowledgeBase, texts: list[str], document: QuerySet[Document]
+) -> list[bytes | None]:
+    if not (embedder := Embedder.of(base)):
+        return [None] * len(texts)
+    vectors: list[bytes | None] = []
+    size = embedder.target.vendor.embedding_batch
+    try:
+        for start in range(0, len(texts), size):
+            if not document.update(progress=100 * start // len(texts)):
+                raise Refusal(404, "document_not_found", "It was deleted.")
+            rows = connections.run(embedder.embed(texts[start : start + size], tries=6))
+            vectors += [row.tobytes() for row in rows]
+    finally:
+        embedder.record_usage(Caller(base.tenant_id, user_id=0))
+    return vectors
+
+
+def _touch(base_id: str) -> None:
+    KnowledgeBase.objects.filter(pk=base_id).update(revision=new_revision())

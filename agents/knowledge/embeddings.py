@@ -1,0 +1,66 @@
+import asyncio
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+
+from agents import health
+from agents.config import ModelChoice
+from agents.knowledge.models import KnowledgeBase
+from agents.prompt import estimate_tokens
+from agents.targets import Target, configured_targets
+from hub.base.database import atomically
+from hub.tenants.access import Caller
+from hub.usage import ledger
+from vendors.errors import Kind, VendorError
+from vendors.types import Call, Options, Usage
+
+
+@dataclass
+class Embedder:
+    target: Target
+    used: Usage = Usage()
+
+    @classmethod
+    def of(cls, base: KnowledgeBase) -> "Embedder | None":
+        """Raises Refusal if its vendor has no key."""
+        if not base.embedding_model:
+            return None
+        choice = ModelChoice.model_construct(
+            vendor=base.embedding_vendor, model=base.embedding_model
+        )
+        return cls(configured_targets([choice])[0])
+
+    async def embed(self, texts: list[str], *, tries: int) -> Any:
+        """One batch, as rows of length 1."""
+        target, timeouts = (
+            self.target,
+            (settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT),
+        )
+        for wait in range(tries):
+            endpoint = health.next_endpoint(target, target.endpoints)
+            try:
+                vectors, tokens = await target.vendor.wire.embed(
+                    Call(endpoint, target.model, [], Options(), *timeouts), texts
+                )
+                break
+            except VendorError as error:
+                health.note_failure(target, endpoint, error)
+                if not error.may_pass or wait == tries - 1:
+                    raise
+                await asyncio.sleep(min(error.retry_after or 2**wait, 60))
+        self.used += Usage(tokens or sum(map(estimate_tokens, texts)), estimated=not tokens)
+        if len(vectors) != len(texts) or len({len(vector) for vector in vectors}) != 1:
+            raise VendorError(Kind.BAD_STREAM, "The embeddings do not match the texts.")
+        rows = np.array(vectors, dtype="<f4")
+        return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))
+
+    def record_usage(self, caller: Caller, agent_id: str = "") -> None:
+        if self.used.input:
+            what: dict[str, Any] = {
+                "vendor": self.target.vendor.name,
+                "model": self.target.model,
+                "usage": self.used,
+            }
+            atomically(ledger.record, caller=caller, agent_id=agent_id, purpose="embedding", **what)

@@ -1,0 +1,150 @@
+"""A knowledge base's search index, on this host's disk: Tantivy for words, a matrix for vectors.
+
+It is only a cache. A search first brings it up to the database's revision, so hosts share nothing
+but the database, and deleting the folder rebuilds it.
+"""
+
+import json
+import re
+import shutil
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tantivy
+from django.conf import settings
+from filelock import FileLock
+
+from agents.knowledge.models import Document, KnowledgeBase, Passage
+
+_MOST_TERMS = 500
+_UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
+_ANALYZER = (
+    tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
+    .filter(tantivy.Filter.lowercase())
+    .filter(tantivy.Filter.ascii_fold())
+    .filter(tantivy.Filter.stemmer("english"))
+    .build()
+)
+_SCHEMA = (
+    tantivy.SchemaBuilder()
+    .add_text_field("text", tokenizer_name="words", index_option="freq")
+    .add_integer_field("passage", stored=True)
+    .add_integer_field("edition", indexed=True)
+    .build()
+)
+
+Scores = dict[int, float]  # by passage
+
+
+@dataclass(frozen=True)
+class Index:
+    revision: int
+    searcher: tantivy.Searcher
+    rows: Any  # for each vector, its passage and its document's edition
+    vectors: Any
+
+    def by_words(self, query: str, count: int) -> Scores:
+        terms = list(dict.fromkeys(_ANALYZER.analyze(_spaced(query))))[:_MOST_TERMS]
+        any_term = [
+            (tantivy.Occur.Should, tantivy.Query.term_query(_SCHEMA, "text", term, "freq"))
+            for term in terms
+        ]
+        hits = self.searcher.search(tantivy.Query.boolean_query(any_term), count, count=False).hits
+        return {self.searcher.doc(address)["passage"][0]: score for score, address in hits}
+
+    def by_meaning(self, vector: Any, count: int, *, also: Scores) -> Scores:
+        """The nearest passages, and those in `also`."""
+        if self.vectors.shape[1:] != vector.shape:  # none yet, or those of another model
+            return {}
+        likeness = self.vectors @ vector
+        nearest = np.argpartition(-likeness, min(count, len(likeness)) - 1)[:count]
+        wanted = np.union1d(nearest, np.flatnonzero(np.isin(self.rows[:, 0], list(also))))
+        return dict(zip(self.rows[wanted, 0].tolist(), likeness[wanted].tolist(), strict=True))
+
+
+_open: dict[str, Index] = {}
+
+
+def folder_of(base_id: str) -> Path:
+    return Path(settings.HUB_DATA_DIR, "index", base_id)
+
+
+def current(base: KnowledgeBase) -> Index:
+    if not (index := _open.get(base.pk)) or index.revision != base.revision:
+        folder = folder_of(base.pk)
+        with FileLock(folder.with_suffix(".lock")):
+            index = _open[base.pk] = _catch_up(base, folder)
+        _forget_deleted_bases(folder.parent)
+    return index
+
+
+def _catch_up(base: KnowledgeBase, folder: Path) -> Index:
+    manifest = folder / "editions.json"
+    if not manifest.exists():  # new, or left half written
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        _save_vectors(folder, np.empty((0, 2), np.int64), np.empty(0, np.float32))
+    words = tantivy.Index(_SCHEMA, str(folder))
+    words.register_tokenizer("words", _ANALYZER)
+    held = set(json.loads(manifest.read_text())) if manifest.exists() else set()
+    ready = dict(base.documents.filter(state=Document.State.READY).values_list("edition", "pk"))
+    if held != ready.keys() or not manifest.exists():
+        manifest.unlink(missing_ok=True)
+        _update(
+            folder,
+            words,
+            gone=held - ready.keys(),
+            new={e: pk for e, pk in ready.items() if e not in held},
+        )
+        (written := folder / "editions.new").write_text(json.dumps(list(ready)))
+        written.replace(manifest)
+    words.reload()
+    return Index(base.revision, words.searcher(), *_load_vectors(folder))
+
+
+def _update(folder: Path, words: tantivy.Index, *, gone: set[int], new: dict[int, str]) -> None:
+    old_rows, old_vectors = _load_vectors(folder)
+    kept = np.flatnonzero(~np.isin(old_rows[:, 1], list(gone)))
+    rows, vectors = old_rows[kept].tolist(), [old_vectors[n] for n in kept]
+    with words.writer(heap_size=30_000_000, num_threads=1) as writer:
+        for edition in gone:
+            writer.delete_documents_by_query(tantivy.Query.term_query(_SCHEMA, "edition", edition))
+        for edition, pk in new.items():
+            for passage, text, vector in Passage.objects.filter(document=pk).values_list(
+                "pk", "text", "vector"
+            ):
+                writer.add_document(
+                    tantivy.Document(text=_spaced(text), passage=passage, edition=edition)
+                )
+                if vector:
+                    rows.append([passage, edition])
+                    vectors.append(np.frombuffer(vector, "<f4"))
+    _save_vectors(folder, np.array(rows, np.int64).reshape(-1, 2), np.array(vectors, np.float32))
+
+
+def _load_vectors(folder: Path) -> tuple[Any, Any]:
+    # Mapped, so that a host's processes share one copy.
+    return np.load(folder / "rows.npy"), np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
+
+
+def _save_vectors(folder: Path, rows: Any, vectors: Any) -> None:
+    for name, array in [("rows.npy", rows), ("vectors.npy", vectors)]:
+        (folder / name).unlink(missing_ok=True)  # a new file, since searches may be reading the old
+        np.save(folder / name, array)
+
+
+def _forget_deleted_bases(parent: Path) -> None:
+    here = {path.name for path in parent.iterdir() if path.is_dir()}
+    for base_id in here - set(KnowledgeBase.objects.values_list("pk", flat=True)):
+        _open.pop(base_id, None)
+        shutil.rmtree(parent / base_id, ignore_errors=True)
+
+
+def _spaced(text: str) -> str:
+    """Scripts that put no space between words become single characters and pairs."""
+    return _UNSPACED.sub(
+        lambda run: f" {' '.join([*run[0], *map(''.join, pairwise(run[0]))])} ", text
+    )

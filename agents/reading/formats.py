@@ -1,0 +1,175 @@
+"""From a file's bytes to its text. It runs as a program of its own: see `read_file`."""
+
+import io
+import os
+import re
+import resource
+import sys
+import zipfile
+from contextlib import suppress
+from pathlib import PurePosixPath
+
+import charset_normalizer
+import msgspec
+from markdownify import markdownify
+from PIL import Image, UnidentifiedImageError
+
+IMAGE_TYPES = {
+    "PNG": "image/png",
+    "JPEG": "image/jpeg",
+    "MPO": "image/jpeg",
+    "GIF": "image/gif",
+    "WEBP": "image/webp",
+}
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
+_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+_SUPPORTED = (
+    "Text, Markdown, HTML, CSV, PDF, DOCX, a ZIP of those, PNG, JPEG, GIF and WebP can be read"
+)
+_MOST_MEMBERS = 500
+_MOST_MEMORY = 2 * 2**30
+
+
+class Unreadable(Exception):
+    def __init__(self, cause: str, why: str) -> None:
+        self.cause, self.why = cause, why
+
+
+class Reader:
+    def __init__(self, most_unpacked: int) -> None:
+        self._most_unpacked = self._room = most_unpacked
+
+    def text_of(self, name: str, data: bytes, *, in_archive: bool = False) -> str:
+        """What a file holds says what it is. Its name only settles what the bytes leave open."""
+        suffix = PurePosixPath(name.lower()).suffix
+        if data.startswith(b"%PDF-") or suffix == ".pdf":
+            return _pdf(data)
+        if data.startswith(b"\xd0\xcf\x11\xe0"):  # Office's old container, and its encrypted one
+            if "EncryptedPackage".encode("utf-16-le") in data or suffix == ".docx":
+                raise Unreadable("encrypted", "is encrypted. Save it without a password")
+            raise Unreadable("unsupported", f"is in an old Office format. {_SUPPORTED}")
+        if data.startswith((b"PK\x03\x04", b"PK\x05\x06")) or suffix in (".zip", ".docx"):
+            return self._archive(data, in_archive=in_archive)
+        text = _decoded(data)
+        return _html(text) if suffix in (".html", ".htm", ".xhtml") else text
+
+    def _archive(self, data: bytes, *, in_archive: bool) -> str:
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        members = [
+            m
+            for m in archive.infolist()
+            if not m.is_dir()
+            and not re.search(r"(^|/)(\.|__MACOSX/|~\$|Thumbs\.db$|desktop\.ini$)", m.filename)
+        ]
+        self._room -= sum(member.file_size for member in archive.infolist())
+        if self._room < 0 or len(members) > _MOST_MEMBERS:
+            limit = f"{self._most_unpacked} bytes (HUB_MAX_UNPACKED_BYTES) or {_MOST_MEMBERS} files"
+            raise Unreadable("too_large", f"is too large: it unpacks to more than {limit}")
+        if any(member.flag_bits & 1 for member in members):
+            raise Unreadable("encrypted", "is encrypted. Save it without a password")
+        names = archive.namelist()
+        if any(re.fullmatch(r"word/document\d*\.xml", name) for name in names):
+            return _docx(data)
+        if in_archive or "[Content_Types].xml" in names or "mimetype" in names:
+            raise Unreadable("unsupported", f"is of a kind that is not supported. {_SUPPORTED}")
+        return "\n\n".join(self._member(archive, member) for member in members)
+
+    def _member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> str:
+        is_unicode = member.flag_bits & 0x800 or member.filename.isascii()
+        name = member.filename if is_unicode else _decoded(member.filename.encode("cp437"))
+        if name.lower().endswith(_IMAGE_SUFFIXES):
+            return f"## {name}\n\n(An image, which is left out.)"
+        try:
+            return f"## {name}\n\n{self.text_of(name, archive.read(member), in_archive=True)}"
+        except Unreadable as error:
+            raise Unreadable(error.cause, f"holds {name}, which {error.why}") from None
+
+
+def _decoded(data: bytes) -> str:
+    guess = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
+    if guess is None or "\0" in (text := str(guess)):
+        raise Unreadable(
+            "unsupported", f"is not text in UTF-8, UTF-16, GBK or Windows-1252. {_SUPPORTED}"
+        )
+    return re.sub(r"\r\n?", "\n", text)
+
+
+def _html(html: str) -> str:
+    return markdownify(
+        html, heading_style="ATX", strip=["img"], escape_underscores=False, escape_asterisks=False
+    )
+
+
+def _main_text(data: bytes, content_type: str) -> str:
+    import trafilatura
+    from w3lib.encoding import html_to_unicode
+
+    _, html = html_to_unicode(
+        content_type, data, auto_detect_fun=lambda body: charset_normalizer.detect(body)["encoding"]
+    )
+    return trafilatura.extract(html, include_comments=False, favor_recall=True) or _html(html)
+
+
+def _docx(data: bytes) -> str:
+    import mammoth
+
+    no_images = mammoth.images.img_element(lambda image: {})
+    return _html(mammoth.convert_to_html(io.BytesIO(data), convert_image=no_images).value)
+
+
+def _pdf(data: bytes) -> str:
+    import pypdfium2
+
+    try:
+        pages = [
+            page.get_textpage().get_text_bounded().strip() for page in pypdfium2.PdfDocument(data)
+        ]
+    except pypdfium2.PdfiumError as error:
+        if "password" in str(error).lower():
+            raise Unreadable("encrypted", "is encrypted. Save it without a password") from None
+        raise
+    if not any(pages):
+        raise Unreadable("scanned", "is scanned, or has no text. Run it through OCR first")
+    texts = [text or f"(Page {number} has no text.)" for number, text in enumerate(pages, 1)]
+    return "\n\n".join(texts).replace("\r\n", "\n")
+
+
+def _image_type(name: str, data: bytes) -> str | None:
+    try:
+        image = Image.open(io.BytesIO(data), formats=["PNG", "JPEG", "GIF", "WEBP"])
+    except UnidentifiedImageError:
+        if name.lower().endswith(_IMAGE_SUFFIXES):
+            raise
+        return None
+    image.load()
+    return IMAGE_TYPES[image.format or ""]
+
+
+def read(name: str, data: bytes, *, page_type: str, most_unpacked: int) -> dict[str, str]:
+    """`page_type` is the Content-Type, if this is a web page."""
+    try:
+        if image_type := _image_type(name, data):
+            return {"image_type": image_type}
+        text = (
+            _main_text(data, page_type)
+            if "html" in page_type
+            else Reader(most_unpacked).text_of(name, data)
+        )
+        if not text.strip():
+            raise Unreadable("empty", "is empty: it has no text")
+    except Unreadable as error:
+        return {"cause": error.cause, "why": error.why}
+    except (MemoryError, Image.DecompressionBombError):
+        return {"cause": "too_large", "why": "is too large to read"}
+    except Exception:  # each parser has errors of its own, for every way that a file can be broken
+        return {"cause": "damaged", "why": "is damaged, or is not what its name says"}
+    return {"text": text.strip().encode(errors="replace").decode()}
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    with suppress(ValueError):  # macOS has no such limit
+        resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
+    sys.stdout.buffer.write(
+        msgspec.json.encode(read(data=sys.stdin.buffer.read(), **msgspec.json.decode(sys.argv[1])))
+    )

@@ -1,0 +1,1 @@
+"""Tools that the hub runs for an agent: Python functions, and those of MCP servers."""

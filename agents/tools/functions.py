@@ -1,0 +1,53 @@
+"""A team's own Python functions, named by HUB_TOOLS."""
+
+import inspect
+from functools import cache
+from typing import Any, get_type_hints
+
+from django.conf import settings
+from pydantic import ValidationError, create_model
+from pydantic_core import to_json
+
+from agents.tools.tool import Tool, ToolError
+from hub.base import database
+from hub.base.errors import problems
+from hub.base.plugins import load_named
+from hub.tenants.access import Caller
+
+_pool = database.Pool("tools", 4)
+
+
+def functions() -> dict[str, Tool]:
+    return {path.rpartition(".")[2]: _as_tool(path) for path in settings.HUB_TOOLS}
+
+
+@cache
+def _as_tool(path: str) -> Tool:
+    """Its docstring and its annotations are what the model is told."""
+    function = load_named("HUB_TOOLS", path)
+    parameters, hints = (
+        inspect.signature(function).parameters,
+        get_type_hints(function, include_extras=True),
+    )
+    fields: dict[str, Any] = {
+        name: (
+            hints.get(name, str),
+            ... if parameter.default is parameter.empty else parameter.default,
+        )
+        for name, parameter in parameters.items()
+        if name != "caller"  # the hub fills this one, so the model cannot
+    }
+    shape = create_model(function.__name__, **fields)
+
+    async def run(given: dict[str, Any], caller: Caller) -> str:
+        try:
+            arguments = dict(shape.model_validate(given))
+        except ValidationError as error:
+            raise ToolError("; ".join(map(": ".join, problems(error)))) from None
+        if "caller" in parameters:
+            arguments["caller"] = caller
+        is_async = inspect.iscoroutinefunction(function)
+        result = await (function(**arguments) if is_async else _pool.run(function, **arguments))
+        return result if isinstance(result, str) else to_json(result, fallback=str).decode()
+
+    return Tool(inspect.getdoc(function) or "", shape.model_json_schema(), run)

@@ -1,0 +1,12 @@
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+from django.utils.module_loading import import_string
+
+
+def load_named(setting: str, path: str) -> Any:
+    """A team's own class or function, which this setting names."""
+    try:
+        return import_string(path)
+    except ImportError as error:
+        raise ImproperlyConfigured(f"{setting}: cannot import {path}: {error}") from None
