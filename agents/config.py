@@ -5,6 +5,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from hub.base.errors import problems
+from hub.base.jsonstream import why_not_storable
 from vendors.types import Options, Reasoning
 
 VENDOR_NAME = r"^[a-z][a-z0-9_-]{0,63}$"
@@ -57,7 +58,8 @@ def config_problems(configs: Any) -> list[tuple[str, str]]:
         AgentConfig.model_validate(configs)
     except ValidationError as error:
         return problems(error)
-    return []
+    problem = why_not_storable(configs)
+    return [("", problem)] if problem else []
 
 
 def shown_to_users(configs: Any) -> dict[str, Any]:

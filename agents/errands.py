@@ -5,7 +5,7 @@ from agents.calling import Asking
 from agents.models import AgentInfo
 from agents.prompt import Prompt
 from agents.reply import Reply
-from agents.targets import targets_of
+from agents.targets import Target, targets_of
 from hub.base.database import atomically
 from hub.tenants.access import Caller
 from vendors import connections
@@ -13,10 +13,16 @@ from vendors.types import Options
 
 
 def run_errand(
-    caller: Caller, agent: AgentInfo, *, purpose: str, instruction: str, text: str
+    caller: Caller,
+    agent: AgentInfo,
+    *,
+    purpose: str,
+    instruction: str,
+    text: str,
+    targets: list[Target] | None = None,
 ) -> str:
     """Raises Refusal or VendorError. Its usage is counted either way."""
-    targets, reply = targets_of(config_of(agent)), Reply()
+    targets, reply = targets or targets_of(config_of(agent)), Reply()
     can_skip_reasoning = all(target.model.reasons for target in targets)  # known to the catalogue
     # Room for a model that cannot turn its reasoning off.
     options = Options(max_tokens=2048, reasoning="off" if can_skip_reasoning else None)

@@ -24,11 +24,13 @@ class Quote:
     is_cut: bool = False
 
     def as_source(self) -> dict[str, Any]:
+        # A user's file can be deleted for good, so no chat keeps a piece of it.
+        excerpt = "" if self.kind == "file" else self.text[:_EXCERPT_CHARS]
         size = {"tokens": estimate_tokens(self.text), "cut": self.is_cut}
         return {
             "kind": self.kind,
             "title": self.title,
-            "text": self.text[:_EXCERPT_CHARS],
+            "text": excerpt,
             **size,
             **self.link,
         }

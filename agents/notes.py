@@ -52,7 +52,10 @@ def replayed(notes: Sequence[Note], answer: str) -> tuple[list[Message], str]:
     answered = (note for note in notes if note["type"] == "tool_call" and _key(note) in results)
     for _, step in groupby(answered, key=lambda note: note["step"]):
         calls = list(step)
-        messages.append(calling_message(answer[start : calls[0]["at"]], calls))
+        # `said` is the text before a call that was made in an earlier version of the answer.
+        messages.append(
+            calling_message(calls[0].get("said") or answer[start : calls[0]["at"]], calls)
+        )
         messages += [result_message(results[_key(call)]) for call in calls]
         start = calls[0]["at"]
     return messages, answer[start:]

@@ -6,7 +6,7 @@ from typing import Any
 
 from agents.notes import Note, replayed
 from vendors.errors import Kind, VendorError
-from vendors.types import Message, Model
+from vendors.types import Message, Model, Options
 
 _TOKENS_A_MESSAGE = 4  # its role and the marks around it
 _TOKENS_AN_IMAGE = 1000
@@ -27,7 +27,8 @@ class Round:
         asked = [_user_message(self.question, images)] if _has_text(self.question) else []
         steps, rest = replayed(self.notes if model.tools is not False else (), self.answer)
         answered = [{"role": "assistant", "content": rest}] if _has_text(rest) else []
-        return [*self.inputs.get("before", ()), *asked, *steps, *answered]
+        before = [m for m in self.inputs.get("before", ()) if m["content"] or "tool_calls" in m]
+        return [*before, *asked, *steps, *answered]
 
 
 @dataclass(slots=True)
@@ -92,8 +93,13 @@ def estimate_tokens(text: str) -> int:
     return (plain + 3) // 4 + (len(text.encode()) - plain + 2) // 3
 
 
-def tokens_in(messages: Sequence[Message]) -> int:
+def tokens_in(messages: Sequence[Message], options: Options = Options()) -> int:
     total = _TOKENS_A_MESSAGE * len(messages)
+    total += sum(
+        estimate_tokens(str(schema))
+        for schema in (options.tools, options.response_format)
+        if schema
+    )
     for message in messages:
         if isinstance(content := message["content"], str):
             total += estimate_tokens(content)

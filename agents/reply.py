@@ -49,13 +49,14 @@ class Attempt:
 
     @property
     def estimated_input(self) -> int:
-        return tokens_in(self.call.messages)
+        return tokens_in(self.call.messages, self.call.options)
 
     def usage(self) -> Usage | None:
         """The vendor's count, else an estimate; none for a request that it turned down."""
         if self.reported_usage or (self.error and not self.has_spoken):
             return self.reported_usage
-        return estimated_usage(self.estimated_input, "".join(self.text), "".join(self.reasoning))
+        written = "".join([*self.text, *(call.arguments for call in self.tool_calls)])
+        return estimated_usage(self.estimated_input, written, "".join(self.reasoning))
 
 
 @dataclass(slots=True)

@@ -10,6 +10,7 @@ from agents.editing import VERSIONED, save_agent
 from agents.models import AgentInfo, CatalogueModel
 from hub.tenants.models import Tenant
 
+AUTHOR = "the first start"
 _ECHO: dict[str, Any] = {
     "agent_id": "echo",
     "name": "Echo (offline demo)",
@@ -33,7 +34,7 @@ def seed_agents(tenant: Tenant) -> None:
                 agent_id=fields["agent_id"],
                 **{name: fields[name] for name in VERSIONED},
             )
-            save_agent(agent, author="the first start")
+            save_agent(agent, author=AUTHOR)
 
 
 def seed_catalogue() -> None:

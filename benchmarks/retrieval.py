@@ -31,11 +31,10 @@ def fill(client: Client, texts: list[str], embedding: dict[str, str] | None) -> 
 
     def is_done() -> bool:
         time.sleep(1)
-        states = {
-            each["state"] for each in client.get(f"{base}/documents?limit=200").json()["results"]
-        }
-        assert "failed" not in states
-        return states == {"ready"}
+        documents = client.get(f"{base}/documents?limit=200").json()["results"]
+        if errors := {each["error"] for each in documents} - {""}:
+            raise RuntimeError(errors)
+        return all(each["state"] == "ready" for each in documents)
 
     wait_for(is_done, 900)
     return base

@@ -1,7 +1,6 @@
 """Every plain route and admin page, on a small and on a large database: `python -m benchmarks.routes`."""
 
 import argparse
-import re
 import time
 from typing import Any
 
@@ -10,6 +9,7 @@ import psutil
 
 from benchmarks import stack
 from benchmarks.timing import median_ms
+from tests.support.client import AdminClient
 
 SIZES = {  # the measured user's sessions, the rounds of its longest, and all other users' sessions
     "small": (60, 100, 30),
@@ -97,13 +97,8 @@ def measure(hub: stack.OurHub) -> dict[str, float]:
 
 
 def admin_cookie(hub: stack.OurHub) -> str:
-    with httpx.Client(base_url=hub.server.url) as browser:
-        browser.get("/admin/login/")
-        password = re.findall(r"Password: (\S+)", hub.server.log)[0]
-        login = {"username": "admin", "password": password}
-        browser.post(
-            "/admin/login/", data=login | {"csrfmiddlewaretoken": browser.cookies["csrftoken"]}
-        )
+    with AdminClient(hub.server.url) as browser:
+        browser.submit("/admin/login/", username="admin", password=hub.server.first_password)
         return f"sessionid={browser.cookies['sessionid']}"
 
 

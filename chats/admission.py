@@ -3,14 +3,13 @@
 from django.conf import settings
 from django.db.models import Sum
 
-from agents.health import model_to_call
 from agents.prompt import tokens_in
 from chats.models import Run
 from chats.turn import Turn
 from hub.tenants.access import Caller
 from hub.usage import budgets, money, rates
 from hub.usage.models import Limit
-from vendors.types import Usage
+from vendors.types import Prices, Usage
 
 ASSUMED_OUTPUT_TOKENS = 4096  # for an agent with no output cap
 _UNTIL_A_TURN_ENDS = 2
@@ -35,6 +34,8 @@ def admit(turn: Turn, limits: list[Limit]) -> None:
     A running turn holds what it is expected to use, so that many at once cannot overshoot.
     """
     if any(limit.is_budget for limit in limits):
+        currencies = {"", *(prices.currency for prices in _prices(turn))}
+        limits = [limit for limit in limits if limit.currency in currencies]
         _reserve(turn)
     for limit in filter(None, map(budgets.lock, limits)):
         running = Run.objects.filter(worker__gt="", **budgets.scope_of(limit))
@@ -55,10 +56,17 @@ def admit(turn: Turn, limits: list[Limit]) -> None:
 
 
 def _reserve(turn: Turn) -> None:
-    run, target = turn.run, turn.targets[0]
-    model = model_to_call(target, target.endpoints[0])
-    prompt_tokens = tokens_in(turn.prompt.messages(model, turn.prompt.rounds))
+    run, prompt = turn.run, turn.prompt
+    prompt_tokens = tokens_in(prompt.messages(turn.targets[0].model, prompt.rounds), turn.options)
     expected = Usage(input=prompt_tokens, output=turn.options.max_tokens or ASSUMED_OUTPUT_TOKENS)
     run.reserved_tokens = expected.input + expected.output
-    run.reserved_cost = min(money.cost_of(expected, model.prices) or 0, 2**56)
-    run.reserved_currency = model.prices.currency if model.prices else ""
+    if prices := next(iter(_prices(turn)), None):
+        run.reserved_cost = min(money.cost_of(expected, prices) or 0, 2**56)
+        run.reserved_currency = prices.currency
+
+
+def _prices(turn: Turn) -> list[Prices]:
+    models = (
+        model for target in turn.targets for model in (target.model, target.replacement) if model
+    )
+    return [model.prices for model in models if model.prices]

@@ -77,7 +77,7 @@ def _save_question(turn: Turn) -> None:
         )
     else:
         run.question = question
-        prepared.update(chat, last_run_id=run.pk, inputs=chat.inputs)
+        prepared.update(chat, last_run_id=run.pk)
     run.chat_ref_id = chat.pk
     prepared.insert(run)
     if turn.attachments:

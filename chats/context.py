@@ -1,5 +1,6 @@
 """From a request, its agent and the session's rounds to a prompt."""
 
+from itertools import groupby
 from typing import Any
 
 from agents import notes, variables
@@ -21,7 +22,7 @@ def take_inputs(turn: Turn) -> None:
         )
     if request.url and not config.web_pages:
         raise Refusal(400, "web_pages_off", "This agent reads no web pages.", field="url")
-    if request.images:
+    if request.images or (request.drops_later and request.question != turn.chat.question):
         inputs.pop("files", None)
     turn.attachments = access_attachments(request.caller, list(request.attachments))
     given = {name: value for name, value in request.variables.items() if name in config.variables}
@@ -35,7 +36,9 @@ def take_inputs(turn: Turn) -> None:
     }
     inputs |= {name: value for name, value in new.items() if value}
     turn.chat.inputs = inputs or None
-    turn.prompt.before = list(request.before or inputs.get("before", ()))
+    turn.prompt.before = [
+        m for m in request.before or inputs.get("before", ()) if m["content"] or len(m) > 2
+    ]
     turn.prompt.images = list(request.images or inputs.get("images", ()))
     turn.prompt.after = list(request.after)
 
@@ -84,12 +87,16 @@ def continue_after_tools(turn: Turn) -> None:
         raise invalid(
             "tool results", f"there must be one for each call that is waiting: {expected}"
         )
-    turn.carried_notes = [note for note in chat.notes or () if "step" in note]
+    turn.carried_notes = [dict(note) for note in chat.notes or () if "step" in note]
     turn.carried_notes += [notes.result_note(call, results[call["id"]]) for call in waiting]
     turn.prompt.after, _ = notes.replayed(turn.carried_notes, chat.answer or "")
+    callings = [message for message in turn.prompt.after if "tool_calls" in message]
+    for (_, step), calling in zip(
+        groupby(turn.carried_notes, lambda n: n["step"]), callings, strict=False
+    ):
+        next(step)["said"] = calling["content"]
     if chat.run and chat.run.reasoning:  # Kimi refuses a call that comes back without it
-        [*_, last_call] = (message for message in turn.prompt.after if "tool_calls" in message)
-        last_call["reasoning_content"] = chat.run.reasoning
+        callings[-1]["reasoning_content"] = chat.run.reasoning
 
 
 def _source(kind: str, title: str, text: str) -> dict[str, Any]:

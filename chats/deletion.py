@@ -10,7 +10,8 @@ from django.utils import timezone
 
 from chats import history, history_cache
 from chats.live import stop_turns
-from chats.models import ChatHisInfo, ChatInfo
+from chats.marking import mark_deleted
+from chats.models import ChatInfo
 from chats.naming import rename_if_named_after
 from hub.base import background, prepared
 from hub.base.database import atomically
@@ -37,7 +38,7 @@ def delete_session(session: SessionInfo, *, if_idle_since: datetime | None = Non
         )
         history_cache.drop(locked, locked.chats.values_list("node_id", flat=True).distinct())
         locked.summaries.all().delete()
-        return _mark_deleted(locked.chats.all())
+        return _stop_and_mark(locked.chats.all())
 
     return atomically(delete)
 
@@ -69,7 +70,7 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
     session = lock_session(session_pk)
     if session is None:
         return 0
-    count = _mark_deleted(session.chats.filter(pk__in=[chat.pk for chat in chats]))
+    count = _stop_and_mark(session.chats.filter(pk__in=[chat.pk for chat in chats]))
     rename_if_named_after(session, min(chats, key=lambda chat: chat.pk))
     oldest_in_node = {chat.node_id: chat for chat in sorted(chats, key=lambda chat: -chat.pk)}
     for chat in oldest_in_node.values():
@@ -77,11 +78,9 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
     return count
 
 
-def _mark_deleted(chats: QuerySet[ChatInfo]) -> int:
-    now, chats = timezone.now(), chats.filter(status=Status.NORMAL)
+def _stop_and_mark(chats: QuerySet[ChatInfo]) -> int:
     stop_turns(chats)
-    ChatHisInfo.objects.filter(chat_ref__in=chats).update(status=Status.DELETED, updated=now)
-    return chats.update(status=Status.DELETED, updated=now, deleted_at=now)
+    return mark_deleted(chats)
 
 
 @background.app.task

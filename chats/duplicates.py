@@ -34,6 +34,8 @@ def earlier_turn(request: TurnRequest) -> Outcome | None:
         message = "This Idempotency-Key was used for a different request."
         raise Refusal(422, "idempotency_key_reused", message)
     outcome = outcome_of_run(run_id)
+    if not request.store:
+        raise Refusal(422, "answer_not_stored", "This request was answered once, with store off.")
     if outcome is None or outcome.chat.status:
         raise not_found("chat")
     return outcome

@@ -6,13 +6,16 @@ finds the first one locked out should it wake up.
 
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
+from django.db import transaction
 from django.utils import timezone
 
 from agents.notes import awaiting_caller
 from agents.reply import estimated_usage
 from agents.targets import model_named
-from chats import content, history, memory, naming, receipts, versions, webhooks
+from chats import content, history, memory, metrics, naming, receipts, versions, webhooks
+from chats.marking import mark_deleted
 from chats.models import ChatInfo, Run, State
 from chats.outcome import Outcome, outcome_of_run
 from chats.turn import INTERRUPTED, Ending, Turn
@@ -52,21 +55,30 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
             "tool_calls" if awaiting_caller(reply.notes) else last.finish_reason[:64]
         )
     if not turn.request.store:
-        outcome = _settle(session, chat, run, "", replace(ending, detail=""))
+        outcome = _settle(session, chat, run, "", replace(ending, detail=""), inputs=None)
         run.reasoning = reply.reasoning
         return replace(
             outcome, question=turn.request.question, answer=reply.text, notes=reply.notes
         )
     run.reasoning, run.notes = reply.reasoning, reply.notes or None
-    outcome = _settle(session, chat, run, reply.text, ending)
+    outcome = _settle(session, chat, run, reply.text, ending, inputs=turn.chat.inputs)
+    if (
+        turn.request.drops_later
+        and turn.is_asked_again
+        and outcome.is_current
+        and not outcome.error
+    ):
+        mark_deleted(session.chats.filter(node_id=chat.node_id, pk__gt=chat.pk))
+        history.changed(session, chat)
     if turn.config.auto_title and ending.state == State.COMPLETED and not session.title_asked:
         prepared.update(session, title_asked=True)
-        naming.name_session.schedule(session.pk)
+        naming.name_session.schedule(session.pk, run.key_id)
     if turn.config.long_memory and reply.last:
         memory.fold_if_due(
             session,
             chat.node_id,
             turn.config,
+            key_id=run.key_id,
             read=len(turn.earlier_chats),
             sent=len(reply.last.rounds),
         )
@@ -90,7 +102,7 @@ def interrupt(run_id: str) -> None:
             model=model_named(run.vendor, run.model),
             usage=estimated_usage(run.estimated_input, text, run.reasoning),
         )
-    _settle(session, chat, run, text, INTERRUPTED)
+    _settle(session, chat, run, text, INTERRUPTED, inputs=chat.inputs)
 
 
 def unsaved(turn: Turn) -> Outcome:
@@ -101,19 +113,24 @@ def unsaved(turn: Turn) -> Outcome:
     return Outcome(turn.chat, run, turn.request.question, "", None)
 
 
-def _settle(session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: Ending) -> Outcome:
+def _settle(
+    session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: Ending, *, inputs: object
+) -> Outcome:
     notes = run.notes
     is_first_answer, now = chat.run_id == run.pk, timezone.now()
     question = (chat.question if is_first_answer else run.question) or ""
     kept = is_first_answer or _worth(ending.state, text) >= _worth(chat.state, chat.answer)
     if is_first_answer:
-        prepared.update(chat, answer=text, notes=notes, state=ending.state, updated=now)
+        prepared.update(
+            chat, answer=text, notes=notes, inputs=inputs, state=ending.state, updated=now
+        )
     elif kept:
         versions.replace_answer(
             chat,
             **content.columns_after_change(chat, question, text),
             state=ending.state,
             notes=notes,
+            inputs=inputs,
             version=chat.versions + 1,
             versions=chat.versions + 1,
             run_id=run.pk,
@@ -137,6 +154,7 @@ def _settle(session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: E
         history.changed(session, chat, is_new_round=is_new_round)
     else:  # the rounds are as they were, but the chat's last run is not
         prepared.update(session, **session.next_revisions(chat.node_id))
+    transaction.on_commit(partial(metrics.count_ending, run))
     if run.background:
         webhooks.announce(chat, run)
     return Outcome(chat, run, question, text, chat.version if kept else None, notes or [])

@@ -60,6 +60,7 @@ def _copy_chat(original: ChatInfo, session: SessionInfo) -> None:
     chat.pk, chat.chat_id = None, new_id()
     chat.session_ref_id, chat.session_id = session.pk, session.session_id
     chat.version = chat.versions = 1
+    chat.imported = False
     chat.rating, chat.comment, chat.rated_at = "", "", None
     chat.run_id = chat.last_run_id = new_id() if run else None
     prepared.insert(chat)

@@ -17,7 +17,7 @@ from agents.reading.pages import page_text
 from chats import attachments
 from chats.models import Attachment
 from chats.turn import Turn
-from hub.base import database, prepared
+from hub.base import database
 from hub.base.errors import Refusal
 
 _MOST_EARLIER_IMAGES = 8
@@ -100,10 +100,7 @@ def _take_inline_files(turn: Turn) -> list[Quote]:
             for url in inline
         ]
         turn.chat.attachments.add(*kept)
-        prepared.update(
-            turn.chat,
-            inputs={**(turn.chat.inputs or {}), "files": [each.as_input() for each in kept]},
-        )
+        turn.chat.inputs = {**(turn.chat.inputs or {}), "files": [each.as_input() for each in kept]}
         prompt.images = [url for url in prompt.images if url not in inline]
         return []
     documents = [url for url in inline if not url.startswith("data:image/")]

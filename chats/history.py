@@ -11,7 +11,7 @@ from typing import Any
 from django.conf import settings
 from django.utils import timezone
 
-from chats import content, history_cache, memory
+from chats import content, history_cache, memory, metrics
 from chats.history_cache import StoredRound
 from chats.models import ChatInfo
 from hub.base import background, prepared, redis
@@ -43,7 +43,9 @@ def last_rounds(session: SessionInfo, node_id: str, count: int) -> list[StoredRo
         return []
     cached = history_cache.read(session, node_id)
     if cached and (count <= len(cached) or len(cached) < settings.HUB_HISTORY_MAX_ROUNDS):
+        metrics.CACHE_READS.labels("hit").inc()
         return cached[-count:]
+    metrics.CACHE_READS.labels("miss").inc(bool(settings.REDIS_URL))
     rounds = _from_database(session, node_id, count)
     if rounds and not cached and history_cache.claim_refill(session, node_id):
         background.enqueue(refill_cache, session.pk, node_id)

@@ -3,7 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from django.db import connection
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
+from django.db.models.lookups import Contains
 
 from chats.models import ChatInfo
 from hub.base.prepared import Prepared, arg
@@ -55,17 +58,23 @@ def chats_in_order(
 
 
 def search(caller: Caller, words: list[str], *, before: int | None, count: int) -> list[ChatInfo]:
-    """The user's rounds that hold every word, newest first.
-
-    A pattern is the one lookup that ignores the case of all alphabets on both databases, and it
-    needs no notion of where a Chinese word ends.
-    """
+    """The user's rounds that hold every word, newest first. Chinese needs no notion of words."""
     found = ChatInfo.objects.filter(user=caller.user_id, is_round=1, id__lt=before or _END)
-    for word in map(re.escape, words):
-        found = found.filter(Q(question__iregex=word) | Q(answer__iregex=word))
+    for word in words:
+        found = found.filter(_holds("question", word) | _holds("answer", word))
     ids = Prepared(found.order_by("-id").values_list("id"), index="idx_chat_user").all(count)
     chats = ChatInfo.objects.filter(pk__in=[pk for (pk,) in ids]).select_related("session_ref")
     return list(chats.defer("request_content", "response_content").order_by("-id"))
+
+
+def _holds(column: str, word: str) -> Q:
+    if word.isascii() and connection.vendor == "sqlite":
+        return Q(**{f"{column}__icontains": word})
+    if word.lower() == word.upper():
+        return Q(**{f"{column}__contains": word})
+    if connection.vendor == "mysql":  # whose `icontains` minds the case of a binary collation
+        return Q(Contains(Lower(column), word.lower()))
+    return Q(**{f"{column}__iregex": re.escape(word)})  # SQLite knows the case of ASCII only
 
 
 def snippet(chat: ChatInfo, word: str) -> str:

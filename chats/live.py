@@ -28,12 +28,6 @@ class Listening:
 
     known: Outcome  # what was stored when it was looked up
     _feed: Feed | None = None
-    is_new_chat: bool = False
-
-    @property
-    def is_new(self) -> bool:
-        """This request began it, rather than repeating the one that did."""
-        return self._feed is not None
 
     async def events(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
         """Its pieces after `position`, and last its outcome."""
@@ -74,9 +68,7 @@ def start_turn(request: TurnRequest) -> Listening:
         live = runner.start(request, limits())
         chat, run = live.turn.chat, live.turn.run
         version = chat.version if chat.run_id == run.pk else None
-        return Listening(
-            Outcome(chat, run, request.question, "", version), live.feed, live.turn.is_new_chat
-        )
+        return Listening(Outcome(chat, run, request.question, "", version), live.feed)
 
     return retrying(start)
 

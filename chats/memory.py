@@ -50,28 +50,34 @@ def forget(session: SessionInfo, node_id: str, *, since: int) -> None:
 
 
 def fold_if_due(
-    session: SessionInfo, node_id: str, config: AgentConfig, *, read: int, sent: int
+    session: SessionInfo,
+    node_id: str,
+    config: AgentConfig,
+    *,
+    key_id: int | None,
+    read: int,
+    sent: int,
 ) -> None:
     """After a turn that read and sent this many rounds."""
     if sent < read:  # the window is full before the block is
-        fold.schedule(session.pk, node_id, sent // 2)
+        fold.schedule(session.pk, node_id, sent // 2, key_id)
     elif read + 1 >= config.history_rounds + BLOCK:
-        fold.schedule(session.pk, node_id, None)
+        fold.schedule(session.pk, node_id, None, key_id)
 
 
 @job(waits=(30, 300))
-def fold(session_pk: int, node_id: str, keep: int | None) -> None:
+def fold(session_pk: int, node_id: str, keep: int | None, key_id: int | None = None) -> None:
     """Fold all but the newest `keep` rounds. With None, whole blocks beyond the agent's own number."""
     session = SessionInfo.objects.filter(pk=session_pk, status=0).first()
     try:
-        while session and _fold_a_block(session, node_id, keep):
+        while session and _fold_a_block(session, node_id, keep, key_id):
             pass
     except (Refusal, VendorError) as error:
         raise TryAgain(error.message) from error
 
 
-def _fold_a_block(session: SessionInfo, node_id: str, keep: int | None) -> bool:
-    caller = Caller(session.tenant_id, session.user_id)
+def _fold_a_block(session: SessionInfo, node_id: str, keep: int | None, key_id: int | None) -> bool:
+    caller = Caller(session.tenant_id, session.user_id, key_id=key_id)
     agent = access_agent(caller, session.agent_id)
     config, summaries = config_of(agent), Summary.objects.filter(session=session, node_id=node_id)
     old = summaries.first()

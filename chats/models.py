@@ -25,6 +25,7 @@ class Exchange(OwnedRow):
     # The JSON that another program wrote, where that was more than the text above.
     request_content = models.TextField(null=True)
     response_content = models.TextField(null=True)
+    inputs = models.JSONField(null=True)  # what came with the question, such as its files
     notes = models.JSONField(null=True)  # see `agents.notes`
     flat_content = models.JSONField(null=True)  # its messages without their images, if it is there
     state = models.CharField(max_length=12, choices=State, default=State.COMPLETED)
@@ -54,7 +55,7 @@ class ChatInfo(Exchange):
     versions = models.PositiveIntegerField(default=1)
     # Not the same as `run` during a re-answer, or after one that did not replace the answer.
     last_run_id = models.CharField(max_length=32, null=True)
-    inputs = models.JSONField(null=True)  # what came with the question, such as its variables
+    imported = models.BooleanField(default=False)
     round_id = models.CharField(max_length=ID_LENGTH, null=True)  # the writer's own name for it
     remark = models.CharField(max_length=500, null=True)
     creator = models.CharField(max_length=ID_LENGTH, blank=True)

@@ -4,9 +4,11 @@ from agents.access import access_agent
 from agents.errands import run_errand
 from chats.models import ChatInfo
 from hub.base import prepared
+from hub.base.database import atomically
 from hub.base.errors import Refusal
 from hub.base.jobs import TryAgain, job
 from hub.tenants.access import Caller
+from sessions.access import lock_session
 from sessions.models import SessionInfo
 from sessions.titles import title_from
 from vendors.errors import VendorError
@@ -18,21 +20,29 @@ _INSTRUCTION = (
 
 
 @job(waits=(60, 300))
-def name_session(session_pk: int) -> None:
+def name_session(session_pk: int, key_id: int | None) -> None:
     wanted = SessionInfo.objects.filter(pk=session_pk, status=0, named_by_person=False)
     session = wanted.first()
     first = session and session.chats.filter(is_round=1).order_by("id").first()
     if not session or not first:
         return
-    caller = Caller(session.tenant_id, session.user_id)
+    caller = Caller(session.tenant_id, session.user_id, key_id=key_id)
     text = f"User: {(first.question or '')[:1000]}\n\nAssistant: {(first.answer or '')[:1000]}"
     try:
         agent = access_agent(caller, session.agent_id)
         reply = run_errand(caller, agent, purpose="title", instruction=_INSTRUCTION, text=text)
     except (Refusal, VendorError) as error:
         raise TryAgain(error.message) from error
-    if title := title_from(reply.strip().partition("\n")[0].strip("\"'“”「」《》*# ")):
-        wanted.update(session_name=title)
+    title = title_from(reply.strip().partition("\n")[0].strip("\"'“”「」《》*# "))
+
+    def store() -> None:
+        """Unless the chat has been deleted or changed meanwhile."""
+        lock_session(session_pk)
+        if ChatInfo.objects.filter(pk=first.pk, status=0, updated=first.updated).exists():
+            wanted.update(session_name=title)
+
+    if title:
+        atomically(store)
 
 
 def rename_if_named_after(session: SessionInfo, changed: ChatInfo) -> None:

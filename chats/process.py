@@ -20,7 +20,7 @@ from chats.models import ChatInfo, Run
 from chats.outcome import Outcome
 from chats.turn import Ending, Turn, TurnRequest
 from hub.base.database import Conflict, atomically, try_atomically
-from hub.base.errors import Refusal, not_found
+from hub.base.errors import Refusal, invalid, not_found
 from hub.base.ids import new_id
 from hub.usage.models import Limit
 from sessions.access import session_or_free_id
@@ -50,7 +50,7 @@ class SimpleContextProcess:
             prompt=Prompt(request.question),
             toolbox=Toolbox.of(agent.tenant_id, config.tools),
             limits=limits,
-            is_new_chat=chat.pk is None,
+            is_asked_again=chat.pk is not None,
         )
         context.take_inputs(turn)
         context.write_system_prompt(turn)
@@ -132,6 +132,9 @@ def _choose_agent(request: TurnRequest, session: SessionInfo, chat: ChatInfo) ->
 def _choose_models(turn: Turn) -> None:
     """Of the agent's model and its fallbacks, those that can do what this turn needs."""
     asked, prompt = turn.request.options, turn.prompt
+    cap = turn.config.max_tokens
+    if turn.request.caller.has_token and cap and asked.get("max_tokens", 0) > cap:
+        raise invalid("max_tokens", f"a user token cannot raise this agent's cap of {cap}")
     theirs = {tool["function"]["name"]: tool for tool in asked.get("tools", ())}
     tools = [t for t in turn.toolbox.definitions if t["function"]["name"] not in theirs] + [
         *theirs.values()

@@ -1,12 +1,14 @@
 """Rounds that no turn made: written by another program, or edited by an admin."""
 
+from typing import Any
+
 from django.conf import settings
 from django.db import IntegrityError
 from django.utils import timezone
 
 from chats import content, history
 from chats.content import Content
-from chats.models import ChatInfo, Run, State
+from chats.models import ChatInfo, Exchange, Run, State
 from chats.naming import rename_if_named_after
 from chats.versions import busy_with
 from hub.base import prepared
@@ -84,17 +86,31 @@ def edit_round(chat: ChatInfo, *, question: str, answer: str) -> None:
     history.changed(session, chat)
 
 
-def blank_side(chat: ChatInfo, side: str) -> None:
-    """Remove a round's "question" or its "answer", and keep the other."""
+def remove_part(chat: ChatInfo, part: str | int) -> None:
+    """From all its versions: the "question", the "answer", or by its number a message before them."""
 
-    def blank() -> None:
-        lock_session(chat.session_ref_id)
-        now = ChatInfo.objects.get(pk=chat.pk)
-        if now.runs.filter(state=State.RUNNING).exists():
+    def without(row: Exchange) -> dict[str, Any]:
+        if isinstance(part, str):
+            texts = {"question": row.question or "", "answer": row.answer or "", part: ""}
+            return content.columns_after_change(row, **texts)
+        before = (row.inputs or {}).get("before", [])
+        blanked = [
+            message | {"content": ""} if n == part else message for n, message in enumerate(before)
+        ]
+        return {"inputs": row.inputs and row.inputs | {"before": blanked}}
+
+    def remove() -> None:
+        session, now = lock_session(chat.session_ref_id), ChatInfo.objects.get(pk=chat.pk)
+        if session is None or now.runs.filter(state=State.RUNNING).exists():
             raise busy_with(now.chat_id)
-        edit_round(now, **{"question": now.question or "", "answer": now.answer or "", side: ""})
+        for row in (now, *now.earlier.all()):
+            prepared.update(row, **without(row))
+        now.runs.update(reasoning="")
+        now.runs.filter(question__isnull=False).update(question="", answer="", notes=None)
+        rename_if_named_after(session, now)
+        history.changed(session, now)
 
-    atomically(blank)
+    atomically(remove)
 
 
 def _check_sizes(requests: list[dict[str, str]], responses: list[dict[str, str]]) -> None:

@@ -8,7 +8,7 @@ import time
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
-from chats import ending
+from chats import ending, metrics
 from chats.answering import Answering
 from chats.feed import Feed
 from chats.models import State
@@ -131,7 +131,8 @@ class Runner:
 
     async def _run(self, live: LiveTurn) -> None:
         try:
-            how_it_ended = await live.generate()
+            with metrics.RUNNING.track_inprogress():
+                how_it_ended = await live.generate()
             with tracing.span("execute_down"):
                 live.feed.end(await self._save(live.turn, how_it_ended))
         finally:

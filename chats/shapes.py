@@ -35,7 +35,7 @@ class Feedback(BaseModel):
 class AnswerSource(BaseModel):
     kind: Literal["page", "file", "knowledge", "skill", "memory"]
     title: str
-    text: str = Field(description="Its beginning. Empty for a skill or memory.")
+    text: str = Field(description="The beginning of a page or a passage.")
     tokens: int
     cut: bool = Field(description="The model was given only a part of it.")
     url: str | None = None

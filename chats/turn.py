@@ -32,6 +32,7 @@ class TurnRequest:
     # That chat must exist, and the agent that answered it is the default.
     is_regenerate: bool = False
     same_question: bool = False  # the client sent none, and `question` is the chat's own
+    drops_later: bool = False  # the chats after it are deleted, if it does replace the answer
     variables: Mapping[str, str] = field(default_factory=dict)
     attachments: Sequence[str] = ()
     url: str = ""
@@ -86,7 +87,7 @@ class Turn:
         default_factory=list
     )  # the ids of the rounds that were read for it
     limits: list[Limit]
-    is_new_chat: bool
+    is_asked_again: bool  # the chat was there before
     carried_notes: list[Note] = field(default_factory=list)
     reply: Reply = field(default_factory=Reply)
 

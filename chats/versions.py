@@ -21,6 +21,7 @@ _VERSION = (
     "response_content",
     "flat_content",
     "notes",
+    "inputs",
     "state",
     "version",
     "run_id",

@@ -4,11 +4,29 @@ import os
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hub.settings")
 
+import django
+from celery.signals import worker_init
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
+from django.db import connections
 
 from hub.base.background import app
 
 if not settings.REDIS_URL:
     raise SystemExit("error: REDIS_URL is not set. Without Redis, `serve` runs the tasks itself.")
+
+
+@worker_init.connect
+def _share_the_servers_secret(**_: object) -> None:
+    django.setup()
+    from hub.installation import check_secret
+
+    try:
+        check_secret()
+    except ImproperlyConfigured as error:
+        raise SystemExit(f"error: {error}") from None
+    finally:
+        connections.close_all()  # the worker's processes are forked from this one
+
 
 __all__ = ["app"]

@@ -9,11 +9,14 @@ from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 
-from agents import seeds
+from agents import seeds, targets
+from agents.tools.functions import functions
+from chats import steps
 from hub.base.models import Installation
 from hub.base.secrets import fingerprint
 from hub.tenants import keys
 from hub.tenants.models import DEFAULT_TENANT_ID, ApiKey, Tenant
+from vendors import BUILT_IN
 
 ADMIN_NAME = "admin"
 
@@ -24,7 +27,37 @@ class FirstStart:
     admin_password: str | None  # none if an admin had been made already
 
 
+def check_settings() -> None:
+    """Those that settings.py cannot check, because they name code or vendors."""
+    steps.configured()
+    functions()
+    for name in BUILT_IN:
+        try:
+            targets.environment_endpoint(name)
+        except ValueError as error:
+            raise ImproperlyConfigured(str(error)) from None
+
+
+def refuse_the_originals_database() -> None:
+    with connection.cursor() as cursor:
+        tables = connection.introspection.table_names(cursor)
+        if "agent_info" in tables and Tenant._meta.db_table not in tables:
+            raise ImproperlyConfigured(
+                "this is a database of the original AI Model Hub, and it has not been changed. Set "
+                "DATABASE_URL to an empty one, then run: ai-model-hub import_original THIS_URL"
+            )
+
+
+def check_secret() -> None:
+    if Installation.objects.exclude(secret_fingerprint=fingerprint()).exists():
+        raise ImproperlyConfigured(
+            "this database was set up with another secret. Give every host the same HUB_SECRET_KEY "
+            "(a generated one is in HUB_DATA_DIR/secret_key), or change it with `rotate_secret`."
+        )
+
+
 def ensure_tables(*, migrate: bool) -> None:
+    refuse_the_originals_database()
     executor = MigrationExecutor(connection)
     if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
         return
@@ -34,12 +67,8 @@ def ensure_tables(*, migrate: bool) -> None:
 
 
 def install_once() -> FirstStart | None:
-    if installation := Installation.objects.first():
-        if installation.secret_fingerprint != fingerprint():
-            raise ImproperlyConfigured(
-                "this database was set up with another secret. Give every host the same "
-                "HUB_SECRET_KEY; a generated one is in the first host's HUB_DATA_DIR/secret_key."
-            )
+    if Installation.objects.exists():
+        check_secret()
         return None
     try:
         with transaction.atomic():

@@ -1,6 +1,7 @@
 """Everything is set through the environment or a `.env` file; docs/configuration.md lists it."""
 
 import re
+import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -118,11 +119,19 @@ SECRET_KEY: str = setting(
 ALLOWED_HOSTS = list_setting("HUB_ALLOWED_HOSTS", ["localhost", "127.0.0.1", "[::1]"])
 HUB_ALLOW_ANONYMOUS: bool = setting("HUB_ALLOW_ANONYMOUS", bool, False)
 
+HUB_METRICS_TOKEN: str = setting("HUB_METRICS_TOKEN", Annotated[str, Field(min_length=16)], "")
+if setting("HUB_BEHIND_TLS", bool, False):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_HSTS_SECONDS = 180 * 24 * 3600
+    # HSTS for subdomains, and preloading it, bind hosts that are not the hub's to bind.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
 _origins = list_setting("HUB_CORS_ORIGINS", [], Annotated[str, AfterValidator(_origin)])
 CORS_ALLOW_ALL_ORIGINS = "*" in _origins
 CORS_ALLOWED_ORIGINS = [origin for origin in _origins if origin != "*"]
 CORS_ALLOW_HEADERS = ["authorization", "*"]  # SDKs add headers of their own. No cookie is allowed
-CORS_EXPOSE_HEADERS = ["retry-after", "x-chat-id", "x-session-id", "x-should-retry"]
+CORS_EXPOSE_HEADERS = ["retry-after", "x-chat-id", "x-request-id", "x-session-id", "x-should-retry"]
 CORS_URLS_REGEX = r"^/(?!admin/)"
 
 # Limits
@@ -235,8 +244,21 @@ UNFOLD = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "json": {"class": "hub.base.logs.JsonFormatter"},
+        "text": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+    },
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": setting(
+                "HUB_LOG_FORMAT", Literal["json", "text"], "text" if sys.stderr.isatty() else "json"
+            ),
+        }
+    },
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django.request": {"level": "ERROR"}},  # a 4xx is the caller's to read
+    "loggers": {
+        "hub.requests": {"level": "INFO" if setting("HUB_LOG_REQUESTS", bool, True) else "WARNING"},
+        "django.request": {"level": "ERROR"},  # a 4xx is the caller's to read
+    },
 }

@@ -9,5 +9,6 @@ urlpatterns = [
     path("", views.chat_page),
     path("admin-token", views.admin_token),
     path("api/docs", SpectacularSwaggerView.as_view(url="/api/schema", authentication_classes=[])),
+    path("admin/login/", views.admin_login),
     path("admin/", admin.site.urls),
 ]

@@ -16,6 +16,7 @@ class SessionInfo(OwnedRow):
     archived = models.BooleanField(default=False)
     metadata = models.JSONField(null=True, editable=False)  # of an OpenAI conversation
     has_summaries = models.BooleanField(default=False, editable=False)  # or ever had
+    imported = models.BooleanField(default=False, editable=False)
     named_by_person = models.BooleanField(default=False, editable=False)
     title_asked = models.BooleanField(default=False, editable=False)  # of a model, which is once
     deleted_at = models.DateTimeField(null=True, db_index=True, editable=False)

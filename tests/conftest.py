@@ -1,7 +1,6 @@
 """Most tests talk over HTTP to a real server, which runs on a thread of this process."""
 
 import os
-import re
 import socket
 import threading
 
@@ -23,7 +22,7 @@ from hub.base.models import PendingJob
 from hub.tenants import keys
 from hub.tenants.access import user_named
 from hub.tenants.models import ApiKey, Tenant, User
-from tests.support.client import Client, History
+from tests.support.client import AdminClient, Client, History
 from tests.support.fake_vendor import FakeVendor
 from tests.support.processes import MissingProgram, MySQL, Redis, wait_for
 
@@ -129,17 +128,6 @@ def admin(server_url, client, django_user_model):
     with AdminClient(server_url) as admin:
         admin.submit("/admin/login/", username="admin", password="password")
         yield admin
-
-
-class AdminClient(Client):
-    def submit(self, path, **fields):
-        return self.post(path, data={**self.hidden_fields(path), **fields})
-
-    def hidden_fields(self, path):
-        found = re.findall(
-            r'type="hidden" name="(csrfmiddlewaretoken|shown)" value="(.*?)"', self.get(path).text
-        )
-        return dict(found)
 
 
 @pytest.fixture

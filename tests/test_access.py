@@ -11,7 +11,7 @@ from sessions.models import SessionInfo
 from tests.support.client import Client
 
 # Who may call it at all, and whose row its arguments name.
-OPEN = "open"
+OPEN, OPERATOR = "open", "needs the default tenant's key"
 USERS, USERS_ROW = "a token will do", "a token will do; names a user's row"
 KEYS, KEYS_ROW = "needs a key", "needs a key; names a user's row"
 TENANT_READ, TENANT_WRITE = (
@@ -23,6 +23,8 @@ ROUND = {"sessionId": "{session}", "requestContent": "Q", "responseContent": "A"
 
 ROUTES = {
     "GET health": (OPEN,),
+    "GET health/ready": (OPEN,),
+    "GET metrics": (OPERATOR,),
     "GET api/schema": (OPEN,),
     "POST ai-model-hub/ai/stream/chat": (USERS, ASK),
     "POST ai-model-hub/ai/stream/chat/flow": (USERS, ASK),
@@ -199,7 +201,7 @@ def test_a_stranger_learns_and_changes_nothing(
         response = send(caller, route, owned)
         if kind == OPEN:
             assert response.status_code == 200, route
-        elif who == "no one":
+        elif who == "no one" or (kind == OPERATOR and who != "another user"):
             assert response.status_code == 401, route
         elif who == "a user token" and kind.startswith(KEYS):
             assert response.status_code == 403, route

@@ -79,7 +79,7 @@ def index_document(pk: str, edition: int) -> None:
             texts = _splitter.chunks(read_text(document.name, file.read()))
         vectors = _embed(document.base, texts, this)
     except (Refusal, VendorError) as error:
-        this.update(state=Document.State.FAILED, error=error.message)
+        this.update(state=Document.State.FAILED, error=str(error))
         return
     except Exception:
         this.update(
@@ -103,7 +103,8 @@ def index_document(pk: str, edition: int) -> None:
 def _embed(
     base: KnowledgeBase, texts: list[str], document: QuerySet[Document]
 ) -> list[bytes | None]:
-    if not (embedder := Embedder.of(base)):
+    tenant = Caller(base.tenant_id, user_id=0)
+    if not (embedder := Embedder.of(base, tenant)):
         return [None] * len(texts)
     vectors: list[bytes | None] = []
     size = embedder.target.vendor.embedding_batch
@@ -114,7 +115,7 @@ def _embed(
             rows = connections.run(embedder.embed(texts[start : start + size], tries=6))
             vectors += [row.tobytes() for row in rows]
     finally:
-        embedder.record_usage(Caller(base.tenant_id, user_id=0))
+        embedder.record_usage(tenant)
     return vectors
 
 

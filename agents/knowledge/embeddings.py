@@ -12,7 +12,7 @@ from agents.prompt import estimate_tokens
 from agents.targets import Target, configured_targets
 from hub.base.database import atomically
 from hub.tenants.access import Caller
-from hub.usage import ledger
+from hub.usage import budgets, ledger
 from vendors.errors import Kind, VendorError
 from vendors.types import Call, Options, Usage
 
@@ -23,14 +23,20 @@ class Embedder:
     used: Usage = Usage()
 
     @classmethod
-    def of(cls, base: KnowledgeBase) -> "Embedder | None":
-        """Raises Refusal if its vendor has no key."""
+    def of(cls, base: KnowledgeBase, caller: Caller) -> "Embedder | None":
+        """Raises Refusal if its vendor has no key, or the caller's budget is spent."""
         if not base.embedding_model:
             return None
         choice = ModelChoice.model_construct(
             vendor=base.embedding_vendor, model=base.embedding_model
         )
-        return cls(configured_targets([choice])[0])
+        [target] = configured_targets([choice])
+        atomically(
+            budgets.refuse_if_spent,
+            caller,
+            target.model.prices.currency if target.model.prices else "",
+        )
+        return cls(target)
 
     async def embed(self, texts: list[str], *, tries: int) -> Any:
         """One batch, as rows of length 1."""
@@ -46,6 +52,9 @@ class Embedder:
                 )
                 break
             except VendorError as error:
+                if error.kind is Kind.CONTEXT_OVERFLOW and (longest := max(map(len, texts))) > 64:
+                    # A small model reads only a passage's start. Keywords still find the rest.
+                    return await self.embed([t[: longest * 2 // 3] for t in texts], tries=tries)
                 health.note_failure(target, endpoint, error)
                 if not error.may_pass or wait == tries - 1:
                     raise

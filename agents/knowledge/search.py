@@ -40,7 +40,7 @@ async def search(
 async def _embedded(base: KnowledgeBase, query: str, caller: Caller, agent_id: str) -> Any:
     """None if the vendor fails: keywords alone still give a good answer."""
     try:
-        embedder = await database.pool.run(Embedder.of, base)
+        embedder = await database.pool.run(Embedder.of, base, caller)
         assert embedder
         async with asyncio.timeout(_EMBED_SECONDS):
             [vector] = await embedder.embed([query], tries=1)

@@ -9,7 +9,7 @@ import zipfile
 from contextlib import suppress
 from pathlib import PurePosixPath
 
-import charset_normalizer
+import chardet
 import msgspec
 from markdownify import markdownify
 from PIL import Image, UnidentifiedImageError
@@ -22,7 +22,6 @@ IMAGE_TYPES = {
     "WEBP": "image/webp",
 }
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
-_ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
 _SUPPORTED = (
     "Text, Markdown, HTML, CSV, PDF, DOCX, a ZIP of those, PNG, JPEG, GIF and WebP can be read"
 )
@@ -85,13 +84,16 @@ class Reader:
             raise Unreadable(error.cause, f"holds {name}, which {error.why}") from None
 
 
+def _encoding_of(data: bytes) -> str | None:
+    return chardet.detect(
+        data, encoding_era=chardet.EncodingEra.MODERN_WEB, max_bytes=len(data) + 1
+    )["encoding"]
+
+
 def _decoded(data: bytes) -> str:
-    guess = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=1).best()
-    if guess is None or "\0" in (text := str(guess)):
-        raise Unreadable(
-            "unsupported", f"is not text in UTF-8, UTF-16, GBK or Windows-1252. {_SUPPORTED}"
-        )
-    return re.sub(r"\r\n?", "\n", text)
+    if not (encoding := _encoding_of(data)):
+        raise Unreadable("unsupported", f"is not text. {_SUPPORTED}")
+    return re.sub(r"\r\n?", "\n", data.decode(encoding))
 
 
 def _html(html: str) -> str:
@@ -104,9 +106,7 @@ def _main_text(data: bytes, content_type: str) -> str:
     import trafilatura
     from w3lib.encoding import html_to_unicode
 
-    _, html = html_to_unicode(
-        content_type, data, auto_detect_fun=lambda body: charset_normalizer.detect(body)["encoding"]
-    )
+    _, html = html_to_unicode(content_type, data, auto_detect_fun=_encoding_of)
     return trafilatura.extract(html, include_comments=False, favor_recall=True) or _html(html)
 
 

@@ -72,6 +72,7 @@ class Migration(migrations.Migration):
                 ("answer", models.TextField(null=True)),
                 ("request_content", models.TextField(null=True)),
                 ("response_content", models.TextField(null=True)),
+                ("inputs", models.JSONField(null=True)),
                 ("notes", models.JSONField(null=True)),
                 ("flat_content", models.JSONField(null=True)),
                 (
@@ -95,7 +96,7 @@ class Migration(migrations.Migration):
                 ("node_id", models.CharField(blank=True, max_length=127)),
                 ("versions", models.PositiveIntegerField(default=1)),
                 ("last_run_id", models.CharField(max_length=32, null=True)),
-                ("inputs", models.JSONField(null=True)),
+                ("imported", models.BooleanField(default=False)),
                 ("round_id", models.CharField(max_length=127, null=True)),
                 ("remark", models.CharField(max_length=500, null=True)),
                 ("creator", models.CharField(blank=True, max_length=127)),
@@ -343,6 +344,7 @@ class Migration(migrations.Migration):
                 ("answer", models.TextField(null=True)),
                 ("request_content", models.TextField(null=True)),
                 ("response_content", models.TextField(null=True)),
+                ("inputs", models.JSONField(null=True)),
                 ("notes", models.JSONField(null=True)),
                 ("flat_content", models.JSONField(null=True)),
                 (

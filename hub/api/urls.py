@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
 
-from hub.api.health import health
+from hub.api import operations
 from hub.api.schema import schema
 from hub.api.views import no_such_route
 
@@ -10,7 +10,9 @@ urlpatterns = [
     path("v1/", include("hub.api.openai.urls")),
     path("vercel/", include("hub.api.vercel.urls")),
     path("", include("hub.api.history.urls")),
-    path("health", health),
+    path("health", operations.health),
+    path("health/ready", operations.ready),
+    path("metrics", operations.metrics),
     path("api/schema", schema),
     re_path(r"^(?:api/v1|ai-model-hub|v1|vercel)/", no_such_route),
 ]

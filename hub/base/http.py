@@ -5,7 +5,10 @@ for a vendor, is handed back to the event loop and holds no thread.
 """
 
 import asyncio
+import logging
+import re
 import tempfile
+import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing
 from typing import IO, Any
@@ -16,7 +19,12 @@ from django.core.handlers.base import BaseHandler
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from hub.base import database, tracing
+from hub.base import database, logs, tracing
+from hub.base.ids import new_id
+
+logger = logging.getLogger("hub.requests")
+
+_REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 
 _BATCH_BYTES = 2**18
 
@@ -47,6 +55,7 @@ class Later(HttpResponse):
         for name, value in self.items():
             response.headers.setdefault(name, value)
         response.cookies.update(self.cookies)
+        self.status_code = response.status_code  # for the log
         return response
 
 
@@ -106,22 +115,42 @@ class Handler(BaseHandler):
 
     async def _respond(self, request: HttpRequest, receive: Receive, send: Send) -> None:
         pool = database.admin_pool if request.path.startswith("/admin/") else database.pool
+        given, began = request.META.get("HTTP_X_REQUEST_ID", ""), time.monotonic()
+        logs.request_id.set(request_id := given if _REQUEST_ID.fullmatch(given) else new_id())
         response = await pool.run(self.get_response, request)
+        response["X-Request-Id"] = request_id
         route = f"/{request.resolver_match.route}" if request.resolver_match else ""
-        tracing.describe(
-            {
-                "http.request.method": request.method,
-                "http.route": route,
-                "http.response.status_code": response.status_code,
-            },
-            name=f"{request.method} {route}",
+        try:
+            await _send(response, receive, send)
+        finally:
+            _report(str(request.method), route, response.status_code, time.monotonic() - began)
+
+
+def _report(method: str, route: str, status: int, seconds: float) -> None:
+    """By the route's pattern: a path or a query may hold a user's name or words."""
+    attributes = {
+        "http.request.method": method,
+        "http.route": route,
+        "http.response.status_code": status,
+    }
+    tracing.describe(attributes, name=f"{method} {route}")
+    if not route.startswith(("/health", "/metrics")):
+        logger.info(
+            "%s %s %d",
+            method,
+            route,
+            status,
+            extra={"fields": {"status": status, "ms": round(seconds * 1000)}},
         )
-        if isinstance(response, Stream):
-            await _until_disconnect(receive, _send_stream(response, send))
-        elif isinstance(response, Later):
-            await _until_disconnect(receive, _send_later(response, send))
-        else:
-            await _send_whole(response, send)
+
+
+async def _send(response: HttpResponseBase, receive: Receive, send: Send) -> None:
+    if isinstance(response, Stream):
+        await _until_disconnect(receive, _send_stream(response, send))
+    elif isinstance(response, Later):
+        await _until_disconnect(receive, _send_later(response, send))
+    else:
+        await _send_whole(response, send)
 
 
 async def _until_disconnect(receive: Receive, sending: Any) -> None:

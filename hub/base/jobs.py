@@ -56,7 +56,8 @@ def run_job(pk: int, tries: int) -> None:
             definition.work(*pending.args)
     except Exception as error:
         unexpected = not isinstance(error, TryAgain)
-        logger.warning("%s, try %d: %s", pending, tries + 1, error, exc_info=unexpected)
+        why = "a fault" if unexpected else error
+        logger.warning("%s, try %d: %s", pending, tries + 1, why, exc_info=unexpected)
         if tries < len(definition.waits):
             wait = definition.waits[tries]
             row.update(due=_in(wait))

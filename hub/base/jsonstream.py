@@ -28,9 +28,10 @@ def why_not_storable(value: Any) -> str | None:
     if nested_deeper_than(64, value):
         return "This is nested too deeply."
     try:
-        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+        as_mysql_reads_it = json.loads(json.dumps(value), parse_int=float)
+        json.dumps(as_mysql_reads_it, allow_nan=False, ensure_ascii=False).encode()
     except ValueError:
-        return "This holds NaN, infinity or half of a character, which JSON has no place for."
+        return "This holds NaN, a number past 1e308 or half of a character, which cannot be stored."
     return None
 
 

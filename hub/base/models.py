@@ -51,3 +51,16 @@ class PendingJob(models.Model):
 
     def __str__(self) -> str:
         return f"{self.name}{tuple(self.args)}"
+
+
+class ImportProgress(models.Model):
+    """How far one table of one source has been copied."""
+
+    id = models.CharField(primary_key=True, max_length=64)
+    last_id = models.BigIntegerField(default=0)
+
+    class Meta:
+        db_table = "hub_import_progress"
+
+    def __str__(self) -> str:
+        return f"up to {self.last_id}"

@@ -4,6 +4,7 @@ Building and compiling a queryset costs several times what running it does. Ever
 the ORM as usual. No signal is sent and no `save()` is called.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, Generic, TypeVar
 
@@ -69,13 +70,26 @@ class Prepared(Generic[R]):
 
 def insert(row: models.Model) -> None:
     database = connections["default"]
-    sql, fields = _insert_statement(type(row))
+    sql, fields = _insert_statement(type(row), with_id=row.pk is not None)
     values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
     with database.cursor() as cursor:
         cursor.execute(sql, values)
         if row.pk is None:
             row.pk = cursor.lastrowid
     row._state.adding, row._state.db = False, "default"
+
+
+def insert_many(rows: Sequence[models.Model]) -> None:
+    """Of one model, and all with ids or all without. Those without are not told theirs."""
+    if not rows:
+        return
+    database = connections["default"]
+    sql, fields = _insert_statement(type(rows[0]), with_id=rows[0].pk is not None)
+    values = [
+        [f.get_db_prep_save(getattr(row, f.attname), database) for f in fields] for row in rows
+    ]
+    with database.cursor() as cursor:
+        cursor.executemany(sql, values)
 
 
 def update(
@@ -96,9 +110,9 @@ def update(
 
 
 @cache
-def _insert_statement(model: Any) -> tuple[str, list[Any]]:
+def _insert_statement(model: Any, *, with_id: bool) -> tuple[str, list[Any]]:
     quote, meta = connections["default"].ops.quote_name, model._meta
-    fields = [f for f in meta.concrete_fields if not f.generated and f is not meta.auto_field]
+    fields = [f for f in meta.concrete_fields if not f.generated and (with_id or f is not meta.pk)]
     columns = ", ".join(quote(field.column) for field in fields)
     marks = ", ".join(["%s"] * len(fields))
     return f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({marks})", fields

@@ -10,6 +10,7 @@ from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
 from hub.usage import money
 from hub.usage.models import Limit, UsageEntry
+from hub.usage.rates import limit_reached
 
 _applying = Prepared(
     Limit.objects.filter(
@@ -44,6 +45,14 @@ def what_is_left(locked: Limit) -> int:
             total = entries.aggregate(used=Sum(F("input_tokens") + F("output_tokens")))
         prepared.update(locked, period=start, used=int(total["used"] or 0))
     return (money.to_units(locked.amount) if locked.is_cost else int(locked.amount)) - locked.used
+
+
+def refuse_if_spent(caller: Caller, currency: str) -> None:
+    """For a call that is not a turn, and so holds nothing."""
+    for limit in limits_on(caller):
+        applies = limit.is_budget and limit.currency in ("", currency)
+        if applies and (locked := lock(limit)) and what_is_left(locked) <= 0:
+            raise limit_reached(str(limit), period_of(limit)[1])
 
 
 def spend(limits: list[Limit], entry: UsageEntry) -> None:

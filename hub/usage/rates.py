@@ -30,6 +30,11 @@ def count(counter: str, most: int, *, name: str) -> None:
         raise limit_reached(name, wait)
 
 
+def forget(counter: str, most: int) -> None:
+    _here.clear(RateLimitItemPerMinute(most), counter)
+    redis.attempt(lambda client: _shared(client).clear(RateLimitItemPerMinute(most), counter))
+
+
 def limit_reached(name: str, seconds: float) -> Refusal:
     wait = math.ceil(seconds)
     resets_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(round(time.time() + seconds)))

@@ -75,13 +75,14 @@ class Report(BaseModel):
 
     def as_csv(self, rows: Sequence[dict[str, Any]]) -> bytes:
         file = io.StringIO()
-        csv.writer(file).writerows([self.columns, *(map(_cell, row.values()) for row in rows)])
+        csv.writer(file).writerows([self.columns, *(map(_cell, row, row.values()) for row in rows)])
         return file.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles Chinese
 
 
-def _cell(value: Any) -> Any:
-    """A spreadsheet would run a name that begins like a formula, and read 007 as 7."""
-    is_risky = isinstance(value, str) and re.match(
-        r"\s*[=+\-@＝＋－＠]|0\d|\d{12}|\d+[eE/:-]\d+$", value
+def _cell(column: str, value: Any) -> Any:
+    """A spreadsheet would run a name that begins like a formula, and read 007 as 7 or 1-2 as a date."""
+    is_name = isinstance(value, str) and column != "cost"
+    is_safe = not is_name or re.fullmatch(
+        r"(?!(true|false)$)([^\W\d_].*|[1-9]\d{0,10}|)", value, re.I
     )
-    return f"'{value}" if is_risky else value
+    return value if is_safe else f"'{value}"

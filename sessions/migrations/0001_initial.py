@@ -64,6 +64,7 @@ class Migration(migrations.Migration):
                 ("archived", models.BooleanField(default=False)),
                 ("metadata", models.JSONField(editable=False, null=True)),
                 ("has_summaries", models.BooleanField(default=False, editable=False)),
+                ("imported", models.BooleanField(default=False, editable=False)),
                 ("named_by_person", models.BooleanField(default=False, editable=False)),
                 ("title_asked", models.BooleanField(default=False, editable=False)),
                 ("deleted_at", models.DateTimeField(db_index=True, editable=False, null=True)),

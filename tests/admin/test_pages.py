@@ -6,7 +6,7 @@ from agents.models import AgentInfo
 from chats.models import ChatHisInfo, ChatInfo
 from hub.usage.models import UsageEntry
 from sessions.models import SessionInfo
-from tests.support.client import Client
+from tests.support.client import AdminClient, Client
 from tests.support.fake_vendor import Think
 
 SESSIONS = "/admin/hub_sessions/sessioninfo/"
@@ -71,3 +71,13 @@ def test_a_redaction_leaves_no_copy(admin, client, vendor):
 def test_a_new_tenant_gets_the_demo_agents(admin):
     admin.submit("/admin/tenants/tenant/add/", name="acme")
     assert AgentInfo.objects.filter(tenant__name="acme").count() == 6
+
+
+def test_wrong_passwords_are_throttled(server_url, client, django_user_model):
+    django_user_model.objects.create_superuser("root", password="right")
+    browser = AdminClient(server_url)
+    tries = [("root", "wrong")] * 4 + [(" ｒoot", "wrong"), ("root", "right"), ("other", "wrong")]
+    statuses = [
+        browser.submit("/admin/login/", username=u, password=p).status_code for u, p in tries
+    ]
+    assert statuses == [200] * 5 + [429, 200]

@@ -1,6 +1,8 @@
 import pytest
 
 from chats import naming
+from chats.deletion import delete_chats
+from chats.models import ChatInfo
 from hub.usage.models import UsageEntry
 from sessions.editing import edit_session
 from sessions.models import SessionInfo
@@ -37,6 +39,13 @@ class TestByAModel:
         )
         queued.run()
         assert name() == "Mine"
+
+    def test_never_from_a_chat_deleted_meanwhile(self, queued, monkeypatch):
+        monkeypatch.setattr(
+            naming, "run_errand", lambda *_, **__: delete_chats(ChatInfo.objects.all()) and "X"
+        )
+        queued.run()
+        assert name() is None
 
     def test_a_lost_task_is_picked_up(self, vendor, queued):
         queued.clear()

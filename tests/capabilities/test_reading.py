@@ -88,3 +88,16 @@ def test_material_keeps_to_its_budget_and_its_quotes(pieces, budget):
         for q, text in zip(quotes, texts, strict=True)
     )
     assert quoted(quotes).count("</source>") == sum(bool(quote.text) for quote in quotes)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("會議紀錄：下週一發佈新版本", "big5"),
+        ("これは日本語です。", "cp932"),
+        ("x" * 10**6 + "狐狸", "utf-8"),
+    ],
+    ids=["big5", "cp932", "late in a long file"],
+)
+def test_other_encodings(text, encoding):
+    assert reading("a.txt", text.encode(encoding)) == {"text": text}

@@ -47,7 +47,7 @@ def test_costs_are_exact_and_never_mixed_or_assumed(client, other_tenant, vendor
 
 
 def test_csv_cells_stay_text(client, admin):
-    names = ["=1+1", "@x", "007", '张,"三']
+    names = ["=1+1", "@x", "007", "1.10", "TRUE", '张,"三']
     for name in names:
         client.as_user(name).chat()
     for response in (
@@ -55,7 +55,7 @@ def test_csv_cells_stay_text(client, admin):
         admin.get("/admin/usage/usageentry/?group_by=user&format=csv"),
     ):
         rows = csv.DictReader(response.content.decode("utf-8-sig").splitlines())
-        assert [row["user"] for row in rows] == ["'007", "'=1+1", "'@x", '张,"三']
+        assert [row["user"] for row in rows] == ["'007", "'1.10", "'=1+1", "'@x", "'TRUE", '张,"三']
 
 
 @pytest.mark.parametrize("whose", ["tenant", "key", "user"])
@@ -121,3 +121,19 @@ def test_admin_checks_a_limit(admin, other_tenant):
     assert "needs a currency" in admin.submit("/admin/usage/limit/add/", **fields).text
     assert admin.submit("/admin/usage/limit/add/", **fields, currency="USD").status_code == 302
     assert "5 USD" in admin.get("/admin/usage/limit/").text
+
+
+def test_tool_definitions_count_in_an_estimate(client, vendor):
+    vendor.will("a", CLOSE)
+    tool = {"type": "function", "name": "f", "description": "x" * 40_000}
+    client.post("/v1/responses", json={"model": "test", "input": "Q", "tools": [tool]})
+    assert UsageEntry.objects.get().input_tokens > 10_000
+
+
+def test_a_user_token_cannot_raise_the_agents_cap(client, make_agent):
+    make_agent(max_tokens=50)
+    body = {"model": "test", "input": "Q", "max_output_tokens": 51}
+    assert [
+        caller.post("/v1/responses", json=body).status_code
+        for caller in (client.with_token(), client)
+    ] == [400, 200]

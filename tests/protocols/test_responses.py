@@ -159,3 +159,24 @@ def test_conversations_and_their_items(sdk, vendor):
     assert texts() == ["Who am I?", "I am Ann."]
     assert sdk.conversations.update(talk.id, metadata={"b": "2"}).metadata == {"b": "2"}
     assert sdk.conversations.delete(talk.id).deleted
+
+
+def test_a_deleted_item_is_gone_from_every_version(sdk, client, vendor):
+    talk = sdk.conversations.create()
+    given = [
+        {"role": role, "content": text}
+        for role, text in [("user", "private 0"), ("assistant", "A"), ("user", "private 1")]
+    ]
+    vendor.will(Calls([("weather", {})], "Checking."))
+    first = create(sdk, given, conversation=talk.id, tools=[WEATHER])
+    result = {"type": "function_call_output", "call_id": first.output[-1].call_id, "output": "-5"}
+    with pytest.raises(openai.BadRequestError, match="alone first"):
+        create(sdk, [result, given[0]], conversation=talk.id)
+    create(sdk, [result], conversation=talk.id)
+    for item in list(sdk.conversations.items.list(talk.id)):
+        if "private" in str(item):
+            sdk.conversations.items.delete(item.id, conversation_id=talk.id)
+
+    assert "private" not in client.get(f"/api/v1/sessions/{talk.id}/export").text
+    create(sdk, conversation=talk.id)
+    assert vendor.last.texts == ["A", "Checking.", "-5", "re: -5", "Q"]

@@ -37,3 +37,24 @@ def test_the_real_client_with_only_an_address_and_a_token(client, server_url, ve
     assert vendor.last.texts == ["edited", "A1b", "Q3"]
     chats = client.as_user("ann").get("/api/v1/sessions/s/chats").json()["results"]
     assert [(chat["answer"], chat["versions"]) for chat in chats] == [("half whole", 1), ("A1b", 2)]
+
+
+def test_a_regenerate_that_fails_deletes_nothing_and_files_belong_to_their_version(client, vendor):
+    def send(message, text, *files):
+        parts = [
+            {"type": "text", "text": text},
+            *({"type": "file", "url": f"data:text/plain;base64,{f}"} for f in files),
+        ]
+        client.post(
+            "/vercel/test/chat",
+            json={"id": "s", "messages": [{"id": message, "role": "user", "parts": parts}]},
+        )
+        return client.get("/api/v1/sessions/s/chats").json()["results"]
+
+    send("m1", "Q1", "b25l")
+    send("m2", "Q2")
+    vendor.will(Refuse(400, "no"))
+    assert [len(chat["attachments"]) for chat in send("m1", "edited")] == [0, 1]
+    [chat] = send("m1", "edited")
+    assert vendor.last.texts == ["edited"]
+    assert client.post(f"/api/v1/chats/{chat['id']}/versions/1/restore").json()["attachments"]

@@ -1,6 +1,7 @@
 """A client of the hub, over real HTTP."""
 
 import json
+import re
 from contextlib import contextmanager
 from dataclasses import dataclass
 
@@ -146,3 +147,14 @@ class History:
 
 def refusal(response):
     return response.status_code, response.json()["error"]["code"]
+
+
+class AdminClient(Client):
+    def submit(self, path, **fields):
+        return self.post(path, data={**self.hidden_fields(path), **fields})
+
+    def hidden_fields(self, path):
+        found = re.findall(
+            r'type="hidden" name="(csrfmiddlewaretoken|shown)" value="(.*?)"', self.get(path).text
+        )
+        return dict(found)

@@ -140,6 +140,10 @@ class Hub(Process):
     def first_key(self):
         return re.search(r"API key: +(\S+)", self.log)[1]
 
+    @property
+    def first_password(self):
+        return re.search(r"Password: (\S+)", self.log)[1]
+
     def sqlite(self, statement):
         connection = sqlite3.connect(self.folder / "hub-data/hub.sqlite3", timeout=30)
         with contextlib.closing(connection), connection:
@@ -152,15 +156,16 @@ class Hub(Process):
         return Process(command, self.folder, env={**self.env, "PYTHONPATH": str(ROOT)}, **options)
 
     def manage(self, *arguments, check=True):
-        return subprocess.run(
+        done = subprocess.run(
             [sys.executable, ROOT / "manage.py", *map(str, arguments)],
             cwd=self.folder,
             env=self.env,
             capture_output=True,
             text=True,
             timeout=900,
-            check=check,
         )
+        assert not (check and done.returncode), done.stderr
+        return done
 
 
 class MySQL(Process):

@@ -172,4 +172,4 @@ def test_files_sources_and_tools(chat, expect, vendor, make_agent, settings):
     expect(chat.locator(".answer")).to_have_text("re: 4")
     expect(chat.locator(".given")).to_have_text("notes.txt")
     expect(chat.locator(".tools summary")).to_have_text("Used add")
-    expect(chat.locator(".sources")).to_contain_text("two and two")
+    expect(chat.locator(".sources")).to_contain_text("notes.txt")

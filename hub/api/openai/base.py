@@ -11,7 +11,8 @@ from chats.live import Listening
 from chats.outcome import Outcome
 from hub.api.bodies import Id, Variables
 from hub.api.views import UserView, json_response
-from hub.base.errors import Refusal
+from hub.base.errors import Refusal, invalid
+from hub.base.jsonstream import why_not_storable
 
 Json = dict[str, Any]
 Metadata = Annotated[
@@ -135,6 +136,8 @@ class Asking(Strict):
     def options(self, **others: Any) -> Json:
         """Only what differs from OpenAI's defaults, since each is sent or refused."""
         choice = self.tool_choice
+        if self.tools and (problem := why_not_storable([self.tools, choice])):
+            raise invalid("tools", problem)
         if isinstance(choice, dict):
             choice = {
                 "type": "function",

@@ -91,7 +91,7 @@ class Completions(base.View):
         given = Given.split(
             [checked_message(m, f"messages.{n}") for n, m in enumerate(body.messages)]
         )
-        goes_on = given.results and body.store
+        goes_on = given.has_results and body.store
         waiting = last_chat(find_session(self.caller, session_id)) if goes_on else None
         turn = start_turn(
             TurnRequest(

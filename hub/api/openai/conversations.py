@@ -138,11 +138,11 @@ class OneItem(base.View):
     def delete(self, request: Request, id: str, item_id: str) -> HttpResponse:
         session = access_session(self.caller, id)
         chat, _ = _access_item(self.caller, session, item_id)
-        side = {"in": "question", "msg": "answer"}.get(item_id.partition("_")[0])
+        kind = item_id.partition("_")[0]
         if len(_items(chat)) == 1:
             deletion.delete_chats([chat])
-        elif side:
-            rounds.blank_side(chat, side)
-        else:
+        elif kind.startswith("fc"):
             raise base.unsupported("item_id", "can be deleted only with its response")
+        else:
+            rounds.remove_part(chat, {"in": "question", "msg": "answer"}.get(kind) or int(kind[2:]))
         return _conversation(session)

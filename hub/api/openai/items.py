@@ -45,8 +45,8 @@ def callers_tool_items(outcome: Outcome) -> list[Json]:
 
 def input_items(outcome: Outcome) -> list[Json]:
     chat, items = outcome.chat, []
-    before = [m for m in (chat.inputs or {}).get("before", ()) if m["role"] != "tool"]
-    messages = [(f"in{n}", m["role"], text_of(m)) for n, m in enumerate(before)]
+    before = enumerate((chat.inputs or {}).get("before", ()))
+    messages = [(f"in{n}", m["role"], text_of(m)) for n, m in before if m["role"] != "tool"]
     for kind, role, text in [*messages, ("in", "user", outcome.question)]:
         part = text_part(text) if role == "assistant" else {"type": "input_text", "text": text}
         item = {

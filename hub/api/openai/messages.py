@@ -39,6 +39,8 @@ class Given:
         start = end
         while start and talk[start - 1]["role"] == "user":
             start -= 1
+        if any("name" in message for message in talk[start:end]):
+            raise unsupported("name", "is not supported in the last user's message")
         images = images_in(talk[start:end])
         question = "\n\n".join(map(text_of, talk[start:end])) or "[image]" * bool(images)
         return cls(system, talk[:start], question if end else None, images, talk[end:])
@@ -48,6 +50,10 @@ class Given:
         """Of the tool calls that the messages end with."""
         last = takewhile(lambda message: message["role"] == "tool", reversed(self.after))
         return {message["tool_call_id"]: message["content"] for message in last}
+
+    @property
+    def has_results(self) -> bool:
+        return any(message["role"] == "tool" for message in (*self.before, *self.after))
 
     def turn_fields(self, field: str, *, waiting: ChatInfo | None) -> Json:
         """`waiting` is the chat that the session ends with, which tool results go on with."""
@@ -60,6 +66,11 @@ class Given:
                 "chat_id": waiting.chat_id,
                 "tool_results": self.results,
             }
+        unanswered = (
+            {call["id"] for call in awaiting_caller(waiting.notes or ())} if waiting else ()
+        )
+        if any(message.get("tool_call_id") in unanswered for message in self.before):
+            raise unsupported(field, "cannot go on after tool results. Send those alone first")
         if self.question is None:
             raise invalid(
                 field, "holds no user's message, and no tool call is waiting for a result"
@@ -81,6 +92,9 @@ def checked_message(given: Json, field: str) -> Message:
     if role is None:
         raise invalid(f"{field}.role", f"must be one of {', '.join(_ROLES)}")
     message = {"role": role, "content": _content(given.get("content"), f"{field}.content")}
+    for name in ("audio", "function_call"):
+        if given.get(name):
+            raise unsupported(f"{field}.{name}")
     if role != "user" and not isinstance(message["content"], str):
         raise unsupported(f"{field}.content", "may hold images only in a user's message")
     if given.get("name") and role != "tool":

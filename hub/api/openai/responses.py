@@ -119,7 +119,7 @@ class Responses(base.View):
         session, node_id, is_fork = self._place(body)
         has_turn = False
         try:
-            waiting = last_chat(session, node_id) if given.results and body.store else None
+            waiting = last_chat(session, node_id) if given.has_results and body.store else None
             place: Json = {"session_id": session.session_id if session else "", "node_id": node_id}
             turn = start_turn(
                 replace(asked, **place, **given.turn_fields("input", waiting=waiting))

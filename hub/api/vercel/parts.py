@@ -110,7 +110,9 @@ def _ending(outcome: Outcome) -> Iterator[Json]:
 def _note_chunks(note: Note) -> Iterator[Json]:
     ran_here = {"dynamic": True, "providerExecuted": True}
     if note["type"] == "sources":
-        for number, source in enumerate(each for each in note["sources"] if each["text"]):
+        for number, source in enumerate(
+            each for each in note["sources"] if each["kind"] not in ("skill", "memory")
+        ):
             kind = (
                 {"type": "source-url", "url": source["url"]}
                 if source.get("url")

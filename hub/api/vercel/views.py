@@ -8,7 +8,7 @@ from django.http.response import HttpResponseBase
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
-from chats import deletion, listing
+from chats import listing
 from chats.access import find_chat
 from chats.live import Listening, start_turn, stop_turns
 from chats.models import State
@@ -84,14 +84,11 @@ class Send(_View):
                 chat_id=self._chat_id(body.id, message.id),
                 images=files,
                 remembers=True,
+                drops_later=True,  # as the client has
                 variables=body.variables,
                 idempotency_key=self.idempotency_key,
             )
         )
-        chat = turn.known.chat
-        if turn.is_new and not turn.is_new_chat:  # the client has dropped the messages after it
-            later = chat.session_ref.chats.filter(node_id=chat.node_id, status=0, pk__gt=chat.pk)
-            deletion.delete_chats(later.only("session_ref", "node_id"))
         return _stream(turn)
 
     def _chat_id(self, session_id: str, message_id: str) -> str:

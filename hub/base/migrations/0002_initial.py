@@ -11,6 +11,16 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="ImportProgress",
+            fields=[
+                ("id", models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ("last_id", models.BigIntegerField(default=0)),
+            ],
+            options={
+                "db_table": "hub_import_progress",
+            },
+        ),
+        migrations.CreateModel(
             name="Installation",
             fields=[
                 (

@@ -1,7 +1,9 @@
 import contextlib
+import os
 import resource
 import signal
 import socket
+import tempfile
 from argparse import ArgumentParser
 from typing import Any
 
@@ -14,8 +16,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from uvicorn.supervisors import Multiprocess
 
 from agents import targets
-from agents.tools.functions import functions
-from chats import leases, steps
+from chats import leases
 from hub import discovery, installation
 from vendors import BUILT_IN, environment, vendor_named
 
@@ -52,6 +53,7 @@ class Command(BaseCommand):
             workers=workers,
             lifespan="on",
             ws="none",
+            timeout_worker_healthcheck=30,
             log_config=None,
             access_log=False,
             server_header=False,
@@ -67,7 +69,9 @@ class Command(BaseCommand):
             if workers == 1:
                 uvicorn.Server(config).run([listener])
             else:
-                Multiprocess(config, [listener]).run()
+                with tempfile.TemporaryDirectory(prefix="hub-metrics-") as folder:
+                    os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+                    Multiprocess(config, [listener]).run()
 
 
 def _check_settings(workers: int) -> None:
@@ -78,13 +82,7 @@ def _check_settings(workers: int) -> None:
             "--workers: processes share turns through MySQL and Redis, so more than one needs "
             "DATABASE_URL and REDIS_URL."
         )
-    steps.configured()
-    functions()
-    for name in BUILT_IN:
-        try:
-            targets.environment_endpoint(name)
-        except ValueError as error:
-            raise ImproperlyConfigured(str(error)) from None
+    installation.check_settings()
 
 
 def _lock_sqlite() -> BaseFileLock:

@@ -1,0 +1,48 @@
+"""Prometheus metrics. With several workers, `serve` gives them a folder to add theirs up in."""
+
+import os
+from pathlib import Path
+
+import prometheus_client as prometheus
+from prometheus_client import multiprocess
+
+from chats.models import Run, State
+
+TURNS = prometheus.Counter("hub_turns", "Turns that have ended.", ["outcome"])
+FIRST_TOKEN = prometheus.Histogram(
+    "hub_first_token_seconds",
+    "From the request to the vendor's first text.",
+    buckets=(0.05, 0.1, 0.25, 0.5, 1, 2, 5, 10, 30, 60),
+)
+RUNNING = prometheus.Gauge(
+    "hub_running_turns", "Turns that are running.", multiprocess_mode="livesum"
+)
+TOKENS = prometheus.Counter("hub_tokens", "Tokens used by turns.", ["kind"])
+CACHE_READS = prometheus.Counter(
+    "hub_history_cache_reads", "Reads of the history cache.", ["result"]
+)
+
+for _state in set(State) - {State.RUNNING}:  # so that a rate of errors is 0 before the first
+    TURNS.labels(_state.value)
+
+
+def count_ending(run: Run) -> None:
+    TURNS.labels(run.state).inc()
+    if run.first_token_ms is not None:
+        FIRST_TOKEN.observe(run.first_token_ms / 1000)
+    if run.usage:
+        TOKENS.labels("input").inc(run.usage.input_tokens)
+        TOKENS.labels("output").inc(run.usage.output_tokens)
+
+
+def exposition() -> bytes:
+    if not (folder := os.environ.get("PROMETHEUS_MULTIPROC_DIR")):
+        return prometheus.generate_latest()
+    for file in Path(folder).glob("gauge_live*.db"):
+        try:
+            os.kill(pid := int(file.stem.rpartition("_")[2]), 0)
+        except ProcessLookupError:  # a worker that was killed runs no turns
+            multiprocess.mark_process_dead(pid)
+    registry = prometheus.CollectorRegistry()
+    multiprocess.MultiProcessCollector(registry)
+    return prometheus.generate_latest(registry)

@@ -1,0 +1,90 @@
+"""The original's MySQL database, which is only ever read."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from hub import environment
+
+Row = dict[str, Any]
+TABLES = ("agent_info", "session_info", "chat_info", "chat_his_info")
+_BATCH = 500
+
+
+class Source:
+    def __init__(self, url: str) -> None:
+        given = environment.database(url)  # which also says so if mysqlclient is missing
+        import MySQLdb.cursors
+
+        self.error = MySQLdb.Error
+        self._address = {
+            **{
+                "host": given["HOST"],
+                "port": int(given["PORT"] or 3306),
+                "database": given["NAME"],
+            },
+            **{"user": given["USER"], "password": given["PASSWORD"], **given["OPTIONS"]},
+        }
+        self._connect, self._cursors = MySQLdb.connect, MySQLdb.cursors
+
+    def open(self) -> None:
+        # Its `timestamp` columns are given in the connection's time zone, which `init_command`
+        # has set to UTC. One snapshot serves all four tables.
+        self._connection = self._connect(**self._address)
+        self.query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
+        self.query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
+
+    def query(self, statement: str) -> list[Row]:
+        cursor = self._connection.cursor(self._cursors.DictCursor)
+        cursor.execute(statement)
+        return list(cursor.fetchall())
+
+    def count(self, table: str, after: int) -> int:
+        return int(self.query(f"SELECT COUNT(*) n FROM {table} WHERE id > {after}")[0]["n"])
+
+    def batches(self, table: str, after: int) -> Iterator[list[Row]]:
+        """An earlier answer says whether its chat holds the same question and answer now."""
+        columns, join = "t.*", ""
+        if table == "chat_his_info":
+            same = " AND ".join(
+                f"BINARY c.{name} <=> BINARY t.{name}" for name in ("question", "answer")
+            )
+            columns, join = (
+                f"t.*, c.id IS NOT NULL AND {same} AS is_same",
+                "LEFT JOIN chat_info c USING (chat_id)",
+            )
+        while rows := self.query(
+            f"SELECT {columns} FROM {table} t {join} WHERE t.id > {after} ORDER BY t.id LIMIT {_BATCH}"
+        ):
+            yield [{name: _cleaned(name, value) for name, value in row.items()} for row in rows]
+            after = rows[-1]["id"]
+
+    def newest_answers(self) -> Any:
+        """The sorted ids of each chat's last row in chat_his_info, at eight bytes each."""
+        cursor = self._connection.cursor(self._cursors.SSCursor)
+        cursor.execute("SELECT MAX(id) FROM chat_his_info GROUP BY chat_id")
+        return np.sort(np.fromiter((newest for (newest,) in cursor), np.int64))
+
+
+def plain_answer(stored: str) -> str | None:
+    """It keeps an answer as a JSON array of messages. None if this is anything else."""
+    try:
+        return "".join(
+            each.content or "" for each in msgspec.json.decode(stored, type=list[_Message])
+        )
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+
+class _Message(msgspec.Struct):
+    content: str | None
+
+
+def _cleaned(name: str, value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.replace(tzinfo=UTC)
+    # MySQL took "a " and "a" for one id.
+    return value.rstrip(" ") if name.endswith("_id") and isinstance(value, str) else value
