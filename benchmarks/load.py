@@ -39,6 +39,8 @@ class Result:
     failed: int = 0
     cpu_ms: float = 0  # for each turn
     first_token_ms: list[float] = field(default_factory=list)
+    longest_gap_ms: float = 0  # between two pieces of one answer
+    seconds: float = 0
     most_open: int = 0
     memory_mb: float = 0
 
@@ -53,10 +55,11 @@ async def run(system: System, work: Workload) -> Result:
     ) as http:
         sessions = [await system.open_session(http, uuid.uuid4().hex) for _ in range(work.users)]
         users = _Users(system, work, http)
-        before = _cpu_seconds(system.pids)
+        before, began = cpu_seconds(system.pids), time.perf_counter()
         arrived = await asyncio.gather(*(users.converse(n, s) for n, s in enumerate(sessions)))
+        users.result.seconds = time.perf_counter() - began
         await asyncio.sleep(0.5)  # for writes that a system makes after it has answered
-        spent, result, answer = _cpu_seconds(system.pids) - before, users.result, work.script.answer
+        spent, result, answer = cpu_seconds(system.pids) - before, users.result, work.script.answer
         for session, whole in zip(sessions, arrived, strict=True):
             stored = await system.stored(http, session)
             result.turns += whole if stored is None else min(whole, stored.count(answer))
@@ -79,15 +82,20 @@ class _Users:
     async def turn(self, session: str) -> str:
         request = self.system.request(session, self.work.script.question(self.work.question))
         began, pieces, pending = time.perf_counter(), [], b""
+        last = began
         try:
             async with self.http.post(**request) as response:
                 async for data in response.content.iter_any():
                     *lines, pending = (pending + data).split(b"\n")
                     events = (json.loads(line[5:]) for line in lines if line.startswith(b"data: {"))
                     for text in filter(None, map(self.system.text_of, events)):
-                        if not pieces:
+                        now, result = time.perf_counter(), self.result
+                        if pieces:
+                            result.longest_gap_ms = max(result.longest_gap_ms, (now - last) * 1000)
+                        else:
                             self.opened(began)
                         pieces.append(text)
+                        last = now
         except (aiohttp.ClientError, TimeoutError):
             return ""
         finally:
@@ -108,7 +116,7 @@ def _tree(pid: int) -> list[psutil.Process]:
     return [process := psutil.Process(pid), *process.children(recursive=True)]
 
 
-def _cpu_seconds(pids: list[int]) -> float:
+def cpu_seconds(pids: list[int]) -> float:
     return sum(sum(process.cpu_times()[:2]) for pid in pids for process in _tree(pid))
 
 

@@ -86,6 +86,19 @@ def _openai_writes(script: Script) -> list[bytes]:
     return [*map(_chunk, events), _chunk(end) + _chunk("")]
 
 
+def look_up(animal: str) -> str:
+    """The tool that this vendor calls once a turn, if it is offered any."""
+    return f"The {animal} jumps."
+
+
+@cache
+def _tool_call_writes() -> list[bytes]:
+    function = {"name": "look_up", "arguments": '{"animal": "fox"}'}
+    delta = {"tool_calls": [{"index": 0, "id": "call_1", "type": "function", "function": function}]}
+    event = _event([{"index": 0, "delta": delta, "finish_reason": "tool_calls"}])
+    return [_chunk(event + "data: [DONE]\n\n") + _chunk("")]
+
+
 @cache
 def _ollama_writes(script: Script) -> list[bytes]:
     lines = [
@@ -126,11 +139,16 @@ class Connection(asyncio.Protocol):
             body = json.dumps({"data": [_EMBEDDING] * len(json.loads(self.body)["input"])})
             self.transport.write(_HEAD % b"application/json" + _chunk(body) + _chunk(""))
             return
-        script = Script.of(str(json.loads(self.body)["messages"][-1]["content"]))
+        call = json.loads(self.body)
+        question = next(m for m in reversed(call["messages"]) if m["role"] == "user")
+        script = Script.of(str(question["content"]))
         _calls[script.language] += 1
-        writes = (
-            _ollama_writes(script) if self.url.endswith(b"/api/chat") else _openai_writes(script)
-        )
+        if call.get("tools") and call["messages"][-1] is question:
+            writes = _tool_call_writes()
+        elif self.url.endswith(b"/api/chat"):
+            writes = _ollama_writes(script)
+        else:
+            writes = _openai_writes(script)
         self.transport.write(_HEAD % b"text/event-stream")
         self.send(writes, script.pause, 0)
 

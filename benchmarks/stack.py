@@ -77,19 +77,24 @@ class OurHub:
 
 _AGENTS = """
 from agents.models import AgentInfo
-for agent_id, vendor in [("mock", "chatgpt"), ("mock-ollama", "ollama")]:
-    configs = {"vendor": vendor, "model": "mock"}
+for agent_id, more in [
+    ("mock", {}), ("mock-ollama", {"vendor": "ollama"}), ("mock-tools", {"tools": ["look_up"]})
+]:
+    configs = {"vendor": "chatgpt", "model": "mock", **more}
     AgentInfo.objects.create(agent_id=agent_id, name=agent_id, user_id=1, configs=configs)
 """
 
 
 @contextmanager
-def our_hub(around: Services, database: str | None = "hub", **settings: str) -> Iterator[OurHub]:
+def our_hub(
+    around: Services, database: str | None = "hub", workers: int = 1, **settings: str
+) -> Iterator[OurHub]:
     """With no database named, the embedded hub: SQLite and nothing else."""
     env = {
         "CHATGPT_KEY": "mock",
         "CHATGPT_BASE_URL": f"{around.mock.url}/v1",
         "OLLAMA_BASE_URL": around.mock.url,
+        "HUB_TOOLS": "benchmarks.mock_vendor.look_up",
         **settings,
     }
     if database:
@@ -97,7 +102,9 @@ def our_hub(around: Services, database: str | None = "hub", **settings: str) -> 
         env["REDIS_URL"] = around.redis.url
     folder = around.folder / (database or "embedded")
     with ExitStack() as running:
-        server = running.enter_context(Hub(folder, env=env, cores=around.server_core))
+        server = running.enter_context(
+            Hub(folder, "--workers", workers, env=env, cores=around.server_core)
+        )
         server.manage("shell", "-c", _AGENTS)
         file = folder / "hub-data/hub.sqlite3"
         connection = (

@@ -66,6 +66,12 @@ def test_hybrid_finds_by_meaning_within_the_vendors_batches(client, make_base, n
     assert UsageEntry.objects.filter(purpose="embedding").count() == 4
 
 
+def test_a_model_with_a_small_window_embeds_a_passages_start(client, make_base):
+    texts = {"long.txt": "A hound. " + "Filler words here. " * 50, "cars.txt": TEXTS["cars.txt"]}
+    base = make_base(texts, embedding={"vendor": "ollama", "model": "test-small"})
+    assert found(client, base, "my dog")[0] == "long.txt"
+
+
 def test_a_failure_is_shown_and_can_be_indexed_again(client, admin, queued, make_base):
     base = make_base(
         {"scan.pdf": samples.pdf(), "a.txt": "car"},

@@ -125,6 +125,9 @@ class FakeVendor:
             return web.json_response(
                 vendor_rules.error("no such model, or too many inputs"), status=400
             )
+        if call.body["model"] == "test-small" and max(map(len, texts)) > 300:
+            refusal = {"error": "the input length exceeds the context length"}
+            return web.json_response(refusal, status=400)
         vectors = [
             [0.01, *(sum(word in text for word in meaning) for meaning in MEANINGS)]
             for text in texts
