@@ -15,7 +15,7 @@ import aiohttp
 
 # Waking for every token is most of what a stream costs. Once text flows, packets wait in the
 # kernel for this long at most, and all streams are then read in one go.
-READ_INTERVAL = 0.07
+READ_INTERVAL = 0.085
 
 T = TypeVar("T")
 

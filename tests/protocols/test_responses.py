@@ -20,6 +20,13 @@ def text_in(events):
     return "".join(event.delta for event in events if event.type == "response.output_text.delta")
 
 
+def test_a_chat_with_an_id_of_its_own_is_a_response_too(sdk, client, vendor):
+    vendor.will("A")
+    client.ask(id="mine")
+    assert text_in(sdk.responses.retrieve("resp_mine", stream=True)) == "A"
+    assert sdk.responses.cancel("resp_mine").usage.output_tokens > 0
+
+
 def test_create_retrieve_list_inputs_and_delete(sdk, vendor):
     response = create(sdk, instructions="Be brief.", metadata={"a": "b"})
     Response.model_validate(response.to_dict())

@@ -154,7 +154,10 @@ def access_response(caller: Caller, response_id: str) -> Outcome:
     chat = find_chat(caller, outcome.chat.chat_id if outcome else bare)
     if chat is None or (outcome and outcome.chat != chat):
         raise not_found("response")
-    return outcome or outcome_in(chat, chat)
+    # By its run if it has one, which loads all that is read later, on the event loop.
+    return (
+        outcome or (outcome_of_run(chat.run_id) if chat.run_id else None) or outcome_in(chat, chat)
+    )
 
 
 class Retrieval(BaseModel):
