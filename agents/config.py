@@ -29,7 +29,7 @@ class AgentConfig(ModelChoice):
 
     fallbacks: list[Annotated[ModelChoice, AfterValidator(_not_echo)]] = Field([], max_length=10)
     system_prompt: str = ""
-    variables: list[Annotated[str, Field(pattern=r"^\w{1,64}$")]] = []
+    variables: list[Annotated[str, Field(pattern=r"^\w+$", max_length=64)]] = []
     greeting: str = ""
     suggested_questions: list[str] = Field([], max_length=20)
     temperature: Annotated[float, Field(ge=0, le=2)] | None = None

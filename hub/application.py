@@ -26,6 +26,7 @@ from vendors import connections
 async def _running() -> AsyncIterator[None]:
     runner.open()
     gc.freeze()  # what is loaded by now stays for good, so the collector need not walk it
+    gc.set_threshold(10_000)  # nearly all of a turn's objects are freed without it
     chores = [
         leases.keep(runner),
         relay.serve(runner) if settings.REDIS_URL else background.keep_schedule(),

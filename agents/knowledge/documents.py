@@ -6,9 +6,7 @@ from typing import Any
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
-from semantic_text_splitter import TextSplitter
 
-from agents.knowledge import index
 from agents.knowledge.embeddings import Embedder
 from agents.knowledge.models import Document, KnowledgeBase, Passage
 from agents.reading import check_size, read_text
@@ -20,8 +18,6 @@ from hub.base.jobs import job
 from hub.tenants.access import Caller
 from vendors import connections
 from vendors.errors import VendorError
-
-_splitter = TextSplitter(capacity=1200, overlap=150)  # characters
 
 
 def add_document(base: KnowledgeBase, upload: "File[Any]") -> Document:
@@ -65,7 +61,7 @@ def delete_base(base: KnowledgeBase) -> None:
         KnowledgeBase.objects.filter(pk=base.pk).delete()
 
     atomically(delete)
-    shutil.rmtree(index.folder_of(base.pk), ignore_errors=True)
+    shutil.rmtree(base.index_folder, ignore_errors=True)
 
 
 @job(waits=(60, 600), patience=3600)
@@ -76,7 +72,7 @@ def index_document(pk: str, edition: int) -> None:
         return
     try:
         with default_storage.open(document.path) as file:
-            texts = _splitter.chunks(read_text(document.name, file.read()))
+            texts = _passages(read_text(document.name, file.read()))
         vectors = _embed(document.base, texts, this)
     except (Refusal, VendorError) as error:
         this.update(state=Document.State.FAILED, error=str(error))
@@ -98,6 +94,12 @@ def index_document(pk: str, edition: int) -> None:
             _touch(document.base_id)
 
     atomically(store)
+
+
+def _passages(text: str) -> list[str]:
+    from semantic_text_splitter import TextSplitter  # which a server with a worker never needs
+
+    return TextSplitter(capacity=1200, overlap=150).chunks(text)  # characters
 
 
 def _embed(

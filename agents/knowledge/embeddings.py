@@ -1,8 +1,9 @@
 import asyncio
+import math
+from array import array
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from django.conf import settings
 
 from agents import health
@@ -38,8 +39,8 @@ class Embedder:
         )
         return cls(target)
 
-    async def embed(self, texts: list[str], *, tries: int) -> Any:
-        """One batch, as rows of length 1."""
+    async def embed(self, texts: list[str], *, tries: int) -> list["array[float]"]:
+        """One batch, as vectors of length 1."""
         target, timeouts = (
             self.target,
             (settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT),
@@ -62,8 +63,7 @@ class Embedder:
         self.used += Usage(tokens or sum(map(estimate_tokens, texts)), estimated=not tokens)
         if len(vectors) != len(texts) or len({len(vector) for vector in vectors}) != 1:
             raise VendorError(Kind.BAD_STREAM, "The embeddings do not match the texts.")
-        rows = np.array(vectors, dtype="<f4")
-        return rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), np.float32(1e-12))
+        return list(map(_normalised, vectors))
 
     def record_usage(self, caller: Caller, agent_id: str = "") -> None:
         if self.used.input:
@@ -73,3 +73,8 @@ class Embedder:
                 "usage": self.used,
             }
             atomically(ledger.record, caller=caller, agent_id=agent_id, purpose="embedding", **what)
+
+
+def _normalised(vector: list[float]) -> "array[float]":
+    length = math.hypot(*vector) or 1
+    return array("f", [number / length for number in vector])

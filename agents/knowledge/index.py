@@ -14,7 +14,6 @@ from typing import Any
 
 import numpy as np
 import tantivy
-from django.conf import settings
 from filelock import FileLock
 
 from agents.knowledge.models import Document, KnowledgeBase, Passage
@@ -57,9 +56,9 @@ class Index:
 
     def by_meaning(self, vector: Any, count: int, *, also: Scores) -> Scores:
         """The nearest passages, and those in `also`."""
-        if self.vectors.shape[1:] != vector.shape:  # none yet, or those of another model
+        if self.vectors.shape[1:] != (len(vector),):  # none yet, or those of another model
             return {}
-        likeness = self.vectors @ vector
+        likeness = self.vectors @ np.asarray(vector)
         nearest = np.argpartition(-likeness, min(count, len(likeness)) - 1)[:count]
         wanted = np.union1d(nearest, np.flatnonzero(np.isin(self.rows[:, 0], list(also))))
         return dict(zip(self.rows[wanted, 0].tolist(), likeness[wanted].tolist(), strict=True))
@@ -68,13 +67,9 @@ class Index:
 _open: dict[str, Index] = {}
 
 
-def folder_of(base_id: str) -> Path:
-    return Path(settings.HUB_DATA_DIR, "index", base_id)
-
-
 def current(base: KnowledgeBase) -> Index:
     if not (index := _open.get(base.pk)) or index.revision != base.revision:
-        folder = folder_of(base.pk)
+        folder = base.index_folder
         with FileLock(folder.with_suffix(".lock")):
             index = _open[base.pk] = _catch_up(base, folder)
         _forget_deleted_bases(folder.parent)
@@ -121,7 +116,7 @@ def _update(folder: Path, words: tantivy.Index, *, gone: set[int], new: dict[int
                 )
                 if vector:
                     rows.append([passage, edition])
-                    vectors.append(np.frombuffer(vector, "<f4"))
+                    vectors.append(np.frombuffer(vector, np.float32))
     _save_vectors(folder, np.array(rows, np.int64).reshape(-1, 2), np.array(vectors, np.float32))
 
 

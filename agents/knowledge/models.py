@@ -1,3 +1,6 @@
+from pathlib import Path
+
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.utils import timezone
@@ -24,6 +27,10 @@ class KnowledgeBase(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def index_folder(self) -> Path:
+        return Path(settings.HUB_DATA_DIR, "index", self.pk)
 
     def clean(self) -> None:
         if bool(self.embedding_vendor) != bool(self.embedding_model):

@@ -5,7 +5,6 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-from agents.knowledge import index
 from agents.knowledge.embeddings import Embedder
 from agents.knowledge.models import Document, KnowledgeBase, Passage
 from hub.base import database
@@ -54,6 +53,8 @@ async def _embedded(base: KnowledgeBase, query: str, caller: Caller, agent_id: s
 
 
 def _search(base: KnowledgeBase, query: str, vector: Any, limit: int) -> list[Hit]:
+    from agents.knowledge import index  # its libraries cost 14 MB, and most hubs never need them
+
     found, count = index.current(base), max(limit, _CANDIDATES)
     by_words = found.by_words(query, count)
     best = max(by_words.values(), default=1)

@@ -6,6 +6,7 @@ Django under ASGI would open a connection for each request and hold it until the
 import asyncio
 import contextvars
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext, suppress
@@ -19,9 +20,12 @@ from hub.base.errors import Refusal
 
 _TRIES = 10
 _DEADLOCK = 1213
+_CHECK_SECONDS = 0.25
 
 P = ParamSpec("P")
 T = TypeVar("T")
+
+_thread = threading.local()
 
 
 class Pool:
@@ -48,7 +52,14 @@ def _limit_waits() -> None:
 
 
 def _with_good_connection(job: Callable[[], T]) -> T:
-    close_old_connections()  # the first query now checks the connection, and replaces a dead one
+    """After this the first query checks the connection, and replaces a dead one.
+
+    Under load the check is a round trip wasted: no database restarts between two so close together.
+    """
+    now = time.monotonic()
+    if connection.errors_occurred or now - getattr(_thread, "checked", 0) > _CHECK_SECONDS:
+        close_old_connections()
+        _thread.checked = now
     return job()
 
 

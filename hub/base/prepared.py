@@ -70,8 +70,10 @@ class Prepared(Generic[R]):
 
 def insert(row: models.Model) -> None:
     database = connections["default"]
-    sql, fields = _insert_statement(type(row), with_id=row.pk is not None)
-    values = [field.get_db_prep_save(getattr(row, field.attname), database) for field in fields]
+    given = vars(row)  # NULL needs no saying, and a third of a new row is NULL
+    names = tuple(name for name in _columns(type(row)) if given[name] is not None)
+    sql, fields = _insert_statement(type(row), names)
+    values = [field.get_db_prep_save(given[field.attname], database) for field in fields]
     with database.cursor() as cursor:
         cursor.execute(sql, values)
         if row.pk is None:
@@ -84,7 +86,8 @@ def insert_many(rows: Sequence[models.Model]) -> None:
     if not rows:
         return
     database = connections["default"]
-    sql, fields = _insert_statement(type(rows[0]), with_id=rows[0].pk is not None)
+    names = _columns(type(rows[0]), with_id=rows[0].pk is not None)
+    sql, fields = _insert_statement(type(rows[0]), names)
     values = [
         [f.get_db_prep_save(getattr(row, f.attname), database) for f in fields] for row in rows
     ]
@@ -110,9 +113,15 @@ def update(
 
 
 @cache
-def _insert_statement(model: Any, *, with_id: bool) -> tuple[str, list[Any]]:
+def _columns(model: Any, *, with_id: bool = True) -> tuple[str, ...]:
+    fields = (field for field in model._meta.concrete_fields if not field.generated)
+    return tuple(field.attname for field in fields if with_id or not field.primary_key)
+
+
+@cache
+def _insert_statement(model: Any, names: tuple[str, ...]) -> tuple[str, list[Any]]:
     quote, meta = connections["default"].ops.quote_name, model._meta
-    fields = [f for f in meta.concrete_fields if not f.generated and (with_id or f is not meta.pk)]
+    fields = [meta.get_field(name) for name in names]
     columns = ", ".join(quote(field.column) for field in fields)
     marks = ", ".join(["%s"] * len(fields))
     return f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({marks})", fields

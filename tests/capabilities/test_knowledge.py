@@ -50,7 +50,7 @@ def test_keywords_need_no_model_and_the_index_follows_the_database(client, vendo
     client.delete(f"{base}/documents/{Document.objects.get(name='dogs.md').pk}")
     assert found(client, base, "hound") == []
 
-    shutil.rmtree(index.folder_of(KnowledgeBase.objects.get().pk))  # as on a host that is new
+    shutil.rmtree(KnowledgeBase.objects.get().index_folder)  # as on a host that is new
     index._open.clear()
     assert (found(client, base, "automobile hound"), vendor.calls) == (["cars.txt"], [])
 
