@@ -1,6 +1,7 @@
 from django.urls import include, path, re_path
 
 from hub.api import operations
+from hub.api.openai.base import View as OpenAIView
 from hub.api.schema import schema
 from hub.api.views import no_such_route
 
@@ -14,5 +15,6 @@ urlpatterns = [
     path("health/ready", operations.ready),
     path("metrics", operations.metrics),
     path("api/schema", schema),
-    re_path(r"^(?:api/v1|ai-model-hub|v1|vercel)/", no_such_route),
+    re_path(r"^v1/", no_such_route, {"like": OpenAIView}),
+    re_path(r"^(?:api/v1|ai-model-hub|vercel)/", no_such_route),
 ]

@@ -120,9 +120,9 @@ class UserView(ApiView):
     open_to_tokens = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
 
 
-def no_such_route(request: HttpRequest) -> HttpResponse:
+def no_such_route(request: HttpRequest, like: type[ApiView] = ApiView) -> HttpResponse:
     refusal = Refusal(404, "route_not_found", "There is no such route. None ends in a slash.")
-    return json_response({"error": refusal.as_dict()}, status=404)
+    return json_response(like().error_body(refusal), status=404)
 
 
 def download(pieces: Iterator[bytes], filename: str, content_type: str) -> Stream:

@@ -27,6 +27,12 @@ def test_a_chat_with_an_id_of_its_own_is_a_response_too(sdk, client, vendor):
     assert sdk.responses.cancel("resp_mine").usage.output_tokens > 0
 
 
+def test_a_route_that_is_missing_fails_in_openais_shape(sdk):
+    with pytest.raises(openai.NotFoundError) as refused:
+        sdk.embeddings.create(model="test", input="Q")
+    assert (refused.value.code, bool(refused.value.type)) == ("route_not_found", True)
+
+
 def test_create_retrieve_list_inputs_and_delete(sdk, vendor):
     response = create(sdk, instructions="Be brief.", metadata={"a": "b"})
     Response.model_validate(response.to_dict())
