@@ -21,12 +21,12 @@ class Source:
 
         self.error = MySQLdb.Error
         self._address = {
-            **{
-                "host": given["HOST"],
-                "port": int(given["PORT"] or 3306),
-                "database": given["NAME"],
-            },
-            **{"user": given["USER"], "password": given["PASSWORD"], **given["OPTIONS"]},
+            "host": given["HOST"],
+            "port": int(given["PORT"] or 3306),
+            "database": given["NAME"],
+            "user": given["USER"],
+            "password": given["PASSWORD"],
+            **given["OPTIONS"],
         }
         self._connect, self._cursors = MySQLdb.connect, MySQLdb.cursors
 

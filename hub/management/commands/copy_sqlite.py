@@ -49,10 +49,11 @@ class Command(BaseCommand):
 
 def _copy(model: Any) -> int:
     rows = model._base_manager.using("source").all()
-    with tqdm(total=rows.count(), desc=model._meta.db_table, disable=None, leave=False) as bar:
+    total = rows.count()
+    with tqdm(total=total, desc=model._meta.db_table, disable=None, leave=False) as bar:
         for batch in batches(rows):
             prepared.insert_many(batch)
             bar.update(len(batch))
-    if (count := model._base_manager.count()) != rows.count():
-        raise CommandError(f"{model._meta.db_table} has {count} rows, not {rows.count()}.")
+    if (count := model._base_manager.count()) != total:
+        raise CommandError(f"{model._meta.db_table} has {count} rows, not {total}.")
     return int(count)
