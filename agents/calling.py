@@ -4,7 +4,6 @@ import asyncio
 import random
 import time
 from collections.abc import Callable, Sequence
-from contextlib import aclosing
 from dataclasses import dataclass
 
 from django.conf import settings
@@ -100,11 +99,8 @@ class Asking:
         self.reply.attempts.append(attempt)
         with tracing.span(f"chat {attempt.call.model.name}", kind="CLIENT"):
             try:
-                async with aclosing(target.vendor.wire.stream(attempt.call)) as chunks:
-                    async for chunk in chunks:
-                        self.reply.add(chunk)
-                        if chunk.text or chunk.reasoning:
-                            self.on_text(chunk)
+                # In a task of its own, so that no read has to resume all the callers above.
+                await asyncio.create_task(target.vendor.wire.stream(attempt.call, self._take))
                 _check_that_it_said_something(attempt)
             except VendorError as error:
                 attempt.error = error
@@ -112,6 +108,11 @@ class Asking:
             finally:
                 attempt.ended = time.monotonic()
                 _describe(attempt)
+
+    def _take(self, chunk: Chunk) -> None:
+        self.reply.add(chunk)
+        if chunk.text or chunk.reasoning:
+            self.on_text(chunk)
 
 
 def _check_that_it_said_something(attempt: Attempt) -> None:

@@ -1,8 +1,13 @@
 """From a vendor's and a model's name to something that can be called."""
 
 import os
+import time
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
+
+from django.db import transaction
+from django.db.models.signals import post_delete, post_save
+from django.dispatch import receiver
 
 from agents.config import AgentConfig, ModelChoice
 from agents.models import CatalogueModel, Credential
@@ -22,6 +27,7 @@ class Target:
     replacement: Model | None = None
 
 
+_last_edit = object()
 _catalogued = Prepared(CatalogueModel.objects.filter(vendor=arg("vendor"), name=arg("name")))
 _credentials = Prepared(
     Credential.objects.filter(vendor=arg("vendor"), active=True)
@@ -36,16 +42,32 @@ def targets_of(config: AgentConfig) -> list[Target]:
 
 def configured_targets(choices: list[ModelChoice]) -> list[Target]:
     """Those whose vendor has a key. Raises Refusal if none has."""
-    targets = []
-    for choice in choices:
-        vendor = vendor_named(choice.vendor)
-        if endpoints := endpoints_of(vendor):
-            model, successor = _look_up(vendor, choice.model)
-            replacement = _look_up(vendor, successor)[0] if successor else None
-            targets.append(Target(vendor, endpoints, model, replacement))
-    if not targets:
-        raise Refusal(503, Kind.NOT_CONFIGURED, what_is_missing(vendor_named(choices[0].vendor)))
-    return targets
+    as_of = int(time.monotonic()), _last_edit
+    found = (_target(choice.vendor, choice.model, as_of) for choice in choices)
+    if targets := [target for target in found if target]:
+        return targets
+    raise Refusal(503, Kind.NOT_CONFIGURED, what_is_missing(vendor_named(choices[0].vendor)))
+
+
+@lru_cache(maxsize=256)
+def _target(vendor_name: str, model_name: str, as_of: object) -> Target | None:
+    """Read once a second, which is how soon an edit made by another process is seen."""
+    vendor = vendor_named(vendor_name)
+    if not (endpoints := endpoints_of(vendor)):
+        return None
+    model, successor = _look_up(vendor, model_name)
+    return Target(vendor, endpoints, model, _look_up(vendor, successor)[0] if successor else None)
+
+
+def forget() -> None:
+    global _last_edit
+    _last_edit = object()
+
+
+@receiver([post_save, post_delete], sender=Credential)
+@receiver([post_save, post_delete], sender=CatalogueModel)
+def _forget_on_commit(**_: object) -> None:
+    transaction.on_commit(forget)
 
 
 def endpoints_of(vendor: Vendor) -> list[Endpoint]:

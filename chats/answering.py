@@ -95,7 +95,9 @@ class Answering:
 
     def _publish(self, chunk: Chunk) -> None:
         attempt = self.turn.reply.attempts[-1]
-        self.feed.source = Source(attempt.vendor, attempt.call.model.name, attempt.response_id)
+        source = attempt.vendor, attempt.call.model.name, attempt.response_id
+        if source != self.feed.source:
+            self.feed.source = Source(*source)
         self.feed.add(chunk.text, chunk.reasoning)
 
     def _note(self, note: Note) -> None:

@@ -1,5 +1,7 @@
 """A turn's first transaction: claim the session's node and commit the question."""
 
+from typing import Any
+
 from django.db import IntegrityError
 from django.utils import timezone
 
@@ -9,13 +11,16 @@ from chats.turn import Turn
 from chats.versions import busy_with
 from hub.base import prepared
 from hub.base.database import Conflict
+from hub.base.errors import Refusal
 from hub.base.models import Status
 from hub.base.prepared import Prepared, arg
 from sessions.access import lock_session
 from sessions.titles import title_from
 
 _claimed_by = Prepared(
-    Run.objects.filter(claim=arg("claim")).values_list("chat_ref__chat_id", "idempotency_key")
+    Run.objects.filter(claim=arg("claim"))
+    .exclude(pk=arg("me"))
+    .values_list("chat_ref__chat_id", "idempotency_key")
 )
 
 
@@ -23,10 +28,14 @@ def begin(turn: Turn) -> None:
     """Raises Conflict if what the turn was built on has changed since it was read."""
     try:
         _touch_session(turn)
-        _claim(turn)
+        turn.run.claim = f"{turn.session.pk}:{turn.chat.node_id}"
         admission.admit(turn, turn.limits)
         _save_question(turn)
-    except IntegrityError as error:  # another request has just taken one of the ids
+    except Refusal:
+        _refuse_if_claimed(turn.run)  # which says more than that a limit is reached
+        raise
+    except IntegrityError as error:  # the claim is held, or another request has just taken an id
+        _refuse_if_claimed(turn.run)
         raise Conflict from error
 
 
@@ -42,18 +51,22 @@ def _touch_session(turn: Turn) -> None:
             session.status, session.deleted_at = Status.DELETED, timezone.now()
         prepared.insert(session)
         return
+    touch: dict[str, Any] = {"agent_id": session.agent_id, "updated": timezone.now()}
+    # No revision changes without `updated`, so the usual turn needs no second look at the session.
+    if session.session_name and prepared.update(
+        session, only_if={"updated": session.updated}, **touch
+    ):
+        return
     locked, node_id = lock_session(session.pk), turn.chat.node_id
     if locked is None or locked.revision_of(node_id) != session.revision_of(node_id):
         raise Conflict
-    name = locked.session_name or title
-    prepared.update(session, session_name=name, agent_id=session.agent_id, updated=timezone.now())
+    prepared.update(session, session_name=locked.session_name or title, **touch)
 
 
-def _claim(turn: Turn) -> None:
-    turn.run.claim = f"{turn.session.pk}:{turn.chat.node_id}"
-    if holder := _claimed_by.first(claim=turn.run.claim):
+def _refuse_if_claimed(run: Run) -> None:
+    if run.claim and (holder := _claimed_by.first(claim=run.claim, me=run.pk)):
         chat_id, key = holder
-        is_twin = key is not None and key == turn.run.idempotency_key
+        is_twin = key is not None and key == run.idempotency_key
         raise Conflict if is_twin else busy_with(chat_id)
 
 

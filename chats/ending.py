@@ -20,7 +20,6 @@ from chats.models import ChatInfo, Run, State
 from chats.outcome import Outcome, outcome_of_run
 from chats.turn import INTERRUPTED, Ending, Turn
 from hub.base import prepared
-from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
 from hub.usage import ledger
 from sessions.access import lock_session
@@ -28,22 +27,22 @@ from sessions.models import SessionInfo
 
 # What the caller of `_settle` has set on the run.
 _LEARNT = ("reasoning", "vendor", "model", "finish_reason", "usage_id", "first_token_ms", "facts")
-_still_running = Prepared(Run.objects.filter(pk=arg("id"), state=State.RUNNING).values_list("id"))
 
 
 def finish(turn: Turn, ending: Ending) -> Outcome:
     """May be called again after a failure, also one that left it unknown whether it committed."""
     chat, run, reply = copy(turn.chat), copy(turn.run), turn.reply
     session = lock_session(turn.session.pk)
-    if session is None or not _still_running.first(id=run.pk):
+    # Whoever ends a run, or edits or deletes a chat, changes the node's revision.
+    began_at = turn.session.revision_of(chat.node_id)
+    has_changed = session is None or session.revision_of(chat.node_id) != began_at
+    if session is None or (has_changed and not _is_running(run)):
         if stored := outcome_of_run(run.pk):
             return stored
         nobody = replace(turn.request.caller, user_id=0)  # the user has been erased
         reply.record_usage(nobody, run.agent_id, "answer")
         return unsaved(turn)
-    # What it replaces may have been rated meanwhile, and any chat may have been edited or deleted.
-    revisions = {each.revision_of(chat.node_id) for each in (session, turn.session)}
-    if chat.run_id != run.pk or len(revisions) > 1:
+    if has_changed or chat.run_id != run.pk:  # what it replaces may have been rated meanwhile
         chat.refresh_from_db()
     run.facts = receipts.facts_of(turn)
     run.first_token_ms = turn.ms_until(reply.first_text_at) if reply.first_text_at else None
@@ -111,6 +110,10 @@ def unsaved(turn: Turn) -> Outcome:
     run.state, run.error_code = INTERRUPTED.state, INTERRUPTED.code
     run.error_message = "The answer could not be stored."
     return Outcome(turn.chat, run, turn.request.question, "", None)
+
+
+def _is_running(run: Run) -> bool:
+    return Run.objects.filter(pk=run.pk, state=State.RUNNING).exists()
 
 
 def _settle(

@@ -9,7 +9,6 @@ from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.utils import timezone
 
 from chats import content, history_cache, memory, metrics
 from chats.history_cache import StoredRound
@@ -74,7 +73,7 @@ def changed(session: SessionInfo, chat: ChatInfo, *, is_new_round: bool = False)
     node_id = chat.node_id
     memory.forget(session, node_id, since=chat.pk)
     before = history_cache.stamp(session, node_id)
-    prepared.update(session, **session.next_revisions(node_id), updated=timezone.now())
+    prepared.update(session, **session.next_revisions(node_id))
     if not redis.available() or session.status:
         return
     if is_new_round:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, nullcontext, suppress
+from contextlib import aclosing, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -29,16 +29,16 @@ class Listening:
     known: Outcome  # what was stored when it was looked up
     _feed: Feed | None = None
 
-    async def events(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
+    def events(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
         """Its pieces after `position`, and last its outcome."""
         live = runner.turns.get(self.known.run.pk)
         feed = self._feed or (live and live.feed)
         if feed is None and self.known.state != State.RUNNING:
             (feed := Feed()).catch_up(self.known)
-        async with (
-            nullcontext(feed) if feed else relay.mirror(self.known) as source,
-            aclosing(source.listen(position)) as events,
-        ):
+        return feed.listen(position) if feed else self._events_elsewhere(position)
+
+    async def _events_elsewhere(self, position: Position) -> AsyncGenerator[Event, None]:
+        async with relay.mirror(self.known) as feed, aclosing(feed.listen(position)) as events:
             async for event in events:
                 yield event
 

@@ -73,7 +73,9 @@ def database(url: str) -> dict[str, Any]:
         ) from None
     if config["NAME"] in ("", ":memory:"):
         raise ImproperlyConfigured("DATABASE_URL names no database.")
-    defaults = _mysql_options() if url.startswith("mysql") else _SQLITE_OPTIONS
+    defaults: dict[str, Any] = _SQLITE_OPTIONS
+    if url.startswith("mysql"):
+        defaults, config["ENGINE"] = _mysql_options(), "hub.base.mysql"
     given: Any = config.get("OPTIONS", {})
     return {**config, "OPTIONS": {**defaults, **given}}
 

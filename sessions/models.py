@@ -1,6 +1,7 @@
 from typing import Any
 
 from django.db import models
+from django.utils import timezone
 
 from hub.base.ids import ID_LENGTH, new_revision
 from hub.tenants.models import OwnedRow
@@ -47,9 +48,13 @@ class SessionInfo(OwnedRow):
     def next_revisions(self, node_id: str | None) -> dict[str, Any]:
         """The columns to set with a write to this node, or with None to all nodes."""
         if node_id is None:
-            return {"revision": new_revision(), "node_revisions": []}
+            return {"revision": new_revision(), "node_revisions": [], "updated": timezone.now()}
         listed = [pair for pair in self.node_revisions if pair[0] != node_id]
         listed.append([node_id, new_revision()])
         # A node that drops off the list must not fall back to a revision that it had before.
         others = new_revision() if len(listed) > _MOST_NODES else self.revision
-        return {"revision": others, "node_revisions": listed[-_MOST_NODES:]}
+        return {
+            "revision": others,
+            "node_revisions": listed[-_MOST_NODES:],
+            "updated": timezone.now(),
+        }

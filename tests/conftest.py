@@ -63,6 +63,7 @@ def vendor_server():
 def vendor(vendor_server, monkeypatch):
     vendor_server.reset()
     health.forget()
+    targets.forget()
     monkeypatch.setattr(calling, "FIRST_BACKOFF", 0.01)
     return vendor_server
 

@@ -4,7 +4,6 @@ aiohttp carries the bytes for `openai` and `httpx` alike, at half the CPU of the
 """
 
 import asyncio
-import contextlib
 import urllib.request
 from collections.abc import Awaitable, Callable, Hashable
 from contextvars import ContextVar
@@ -16,6 +15,9 @@ import aiohttp
 # Waking for every token is most of what a stream costs. Once text flows, packets wait in the
 # kernel for this long at most, and all streams are then read in one go.
 READ_INTERVAL = 0.085
+# An answer that pours in faster than any model writes would only be held up by waiting so long.
+_POURING_BYTES_A_SECOND = 200_000
+_SHORT_REST = 0.005
 
 T = TypeVar("T")
 
@@ -40,7 +42,7 @@ class Connections:
         client: T = self._clients[key]
         return client
 
-    def rest(self, response: aiohttp.ClientResponse) -> None:
+    def rest(self, response: aiohttp.ClientResponse, *, bytes_a_second: float) -> None:
         """Leave the response's socket unread until the next tick.
 
         Sleeping instead would still wake the loop for each packet, and aiohttp discards what it
@@ -50,15 +52,23 @@ class Connections:
         if not transport or transport.is_closing():
             return
         transport.pause_reading()
+        loop = asyncio.get_running_loop()
+        if bytes_a_second > _POURING_BYTES_A_SECOND:
+            loop.call_later(_SHORT_REST, _resume, transport)
+            return
         if not self._resting:
-            asyncio.get_running_loop().call_later(READ_INTERVAL, self._tick)
+            loop.call_later(READ_INTERVAL, self._tick)
         self._resting.append(transport)
 
     def _tick(self) -> None:
         resting, self._resting = self._resting, []
         for transport in resting:
-            with contextlib.suppress(RuntimeError):  # closed while it rested
-                transport.resume_reading()
+            _resume(transport)
+
+
+def _resume(transport: asyncio.Transport) -> None:
+    if not transport.is_closing():
+        transport.resume_reading()
 
 
 _by_loop: dict[asyncio.AbstractEventLoop, Connections] = {}

@@ -2,11 +2,10 @@
 
 import asyncio
 import re
-from collections.abc import AsyncGenerator
 from typing import Any
 
 from vendors.errors import Kind, VendorError
-from vendors.types import Call, Chunk, Vendor
+from vendors.types import Call, Chunk, TakeChunk, Vendor
 
 _MOST_PIECES = 50
 
@@ -16,7 +15,7 @@ class _Wire:
         """It has one answer, so sampling cannot be dishonoured."""
         return {**call.sampling, "seed": call.options.seed, "max_tokens": call.max_tokens}
 
-    async def stream(self, call: Call) -> AsyncGenerator[Chunk, None]:
+    async def stream(self, call: Call, take: TakeChunk) -> None:
         rounds = sum(message["role"] == "assistant" for message in call.messages)
         question = call.messages[-1]["content"]
         answer = (
@@ -26,9 +25,9 @@ class _Wire:
         # A word at a time, like a model, but a long question comes back as soon as a short one.
         pieces = re.split(r"(?<= )", answer, maxsplit=_MOST_PIECES)
         for piece in pieces[: call.max_tokens]:
-            yield Chunk(text=piece)
+            take(Chunk(text=piece))
             await asyncio.sleep(0.01)
-        yield Chunk(finish_reason="length" if pieces[: call.max_tokens] != pieces else "stop")
+        take(Chunk(finish_reason="length" if pieces[: call.max_tokens] != pieces else "stop"))
 
     async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
         raise VendorError(Kind.BAD_REQUEST, message="echo has no embeddings.")

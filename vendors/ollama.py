@@ -1,7 +1,7 @@
 """Ollama, on its native API: the OpenAI-style one cannot set the size of the context."""
 
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import aclosing, asynccontextmanager
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import Any
 
@@ -11,8 +11,18 @@ from httpx_aiohttp import AiohttpTransport
 
 from vendors import connections
 from vendors.errors import Kind, classify, classify_response
-from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks, readable
-from vendors.types import Call, Chunk, Endpoint, Message, ToolCall, Usage, Vendor, without_none
+from vendors.stream import NETWORK_ERRORS, decoded, network_failure, read_chunks
+from vendors.types import (
+    Call,
+    Chunk,
+    Endpoint,
+    Message,
+    TakeChunk,
+    ToolCall,
+    Usage,
+    Vendor,
+    without_none,
+)
 
 _SIGNS = ((Kind.CONTEXT_OVERFLOW, r"exceeds the (available )?context|longer than the context"),)
 
@@ -54,21 +64,15 @@ class _Wire:
     def body(self, call: Call) -> dict[str, Any]:
         return _request(call)
 
-    async def stream(self, call: Call) -> AsyncGenerator[Chunk, None]:
-        read = partial(_read_line, call.endpoint.key)
-        async with (
-            _post(call, "/api/chat", _request(call)) as response,
-            aclosing(read_chunks(response.aiter_bytes(), read)) as chunks,
-        ):
-            async for chunk in chunks:
-                yield chunk
+    async def stream(self, call: Call, take: TakeChunk) -> None:
+        async with _post(call, "/api/chat", _request(call)) as response:
+            await read_chunks(response, partial(_read_line, call.endpoint.key), take)
 
     async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
         async with _post(
             call, "/api/embed", {"model": call.model.name, "input": texts}
         ) as response:
-            with readable():
-                found = msgspec.json.decode(await response.aread(), type=_Embeddings)
+            found = decoded(await response.aread(), _Embeddings)
         return found.embeddings, found.prompt_eval_count
 
 

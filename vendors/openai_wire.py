@@ -1,7 +1,6 @@
 """Chat Completions, as OpenAI and the vendors that copy it speak it."""
 
-from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -9,12 +8,12 @@ from typing import Any
 import httpx2
 import msgspec
 import openai
-from httpx_aiohttp.httpx2 import AiohttpTransport
 
 from vendors import connections
 from vendors.errors import Kind, Signs, classify, classify_response
-from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks, readable
-from vendors.types import Call, Chunk, Endpoint, Message, ToolCall, Usage, without_none
+from vendors.openai_client import Client
+from vendors.stream import NETWORK_ERRORS, decoded, network_failure, read_chunks
+from vendors.types import Call, Chunk, Message, TakeChunk, ToolCall, Usage, without_none
 
 
 def _usage(given: Any) -> Usage | None:
@@ -121,13 +120,10 @@ class OpenAIWire:
             }
         )
 
-    async def stream(self, call: Call) -> AsyncGenerator[Chunk, None]:
+    async def stream(self, call: Call, take: TakeChunk) -> None:
         response = await self._send(call, "/chat/completions", self.body(call), stream=True)
         try:
-            read = partial(self._read_line, call.endpoint.key)
-            async with aclosing(read_chunks(response.aiter_bytes(), read)) as chunks:
-                async for chunk in chunks:
-                    yield chunk
+            await read_chunks(response, partial(self._read_line, call.endpoint.key), take)
         finally:
             await response.aclose()
 
@@ -139,8 +135,7 @@ class OpenAIWire:
             "encoding_format": "float",
         }
         response = await self._send(call, "/embeddings", body, stream=False)
-        with readable():
-            found = msgspec.json.decode(response.content, type=_Embeddings)
+        found = decoded(response.content, _Embeddings)
         in_order = sorted(found.data, key=lambda each: each.index)
         return [each.embedding for each in in_order], (_usage(found.usage) or Usage()).input
 
@@ -148,7 +143,8 @@ class OpenAIWire:
         self, call: Call, path: str, body: dict[str, Any], *, stream: bool
     ) -> httpx2.Response:
         client: Any = connections.current().client(
-            (call.endpoint, self.is_openai), partial(self._build_client, call.endpoint)
+            (call.endpoint, self.is_openai),
+            partial(Client, call.endpoint, is_openai=self.is_openai),
         )
         timeout = httpx2.Timeout(call.silence_timeout, connect=call.connect_timeout)
         try:
@@ -168,21 +164,6 @@ class OpenAIWire:
             cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else None
             raise network_failure(cause or error, otherwise=Kind.UNAVAILABLE) from error
         return response
-
-    def _build_client(self, endpoint: Endpoint) -> openai.AsyncOpenAI:
-        proxy = connections.proxy_for(endpoint.base_url)
-        transport = AiohttpTransport(
-            client=connections.current().session, proxy=httpx2.Proxy(proxy) if proxy else None
-        )
-        # The SDK reads an organisation, a project and headers from the environment. They belong
-        # to the key that is set beside them, and to no other.
-        owns_environment = self.is_openai and endpoint.source in ("CHATGPT_KEY", "OPENAI_API_KEY")
-        return (openai.AsyncOpenAI if owns_environment else _IsolatedClient)(
-            base_url=endpoint.base_url,
-            api_key=endpoint.key or "none",
-            max_retries=0,  # it would send a request that failed for billing three times
-            http_client=httpx2.AsyncClient(transport=transport),
-        )
 
     def _read_line(self, key: str, line: bytes, chunk: Chunk) -> bool:
         if line.startswith(b"data:"):
@@ -214,12 +195,3 @@ class OpenAIWire:
         if event.id:
             chunk.response_id = event.id
         return False
-
-
-class _IsolatedClient(openai.AsyncOpenAI):
-    """Sends the endpoint's key and nothing that the SDK found in the environment."""
-
-    def __init__(self, **arguments: Any) -> None:
-        super().__init__(**arguments)
-        self.organization = self.project = self.admin_api_key = None
-        self._custom_headers = {}

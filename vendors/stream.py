@@ -3,8 +3,9 @@
 import asyncio
 import contextlib
 import re
-from collections.abc import AsyncGenerator, AsyncIterator, Iterator
-from typing import Protocol
+import time
+from collections.abc import AsyncIterator
+from typing import Protocol, TypeVar
 
 import aiohttp
 import httpx
@@ -13,7 +14,7 @@ import msgspec
 
 from vendors import connections
 from vendors.errors import Kind, VendorError
-from vendors.types import Chunk
+from vendors.types import Chunk, TakeChunk
 
 MAX_LINE_BYTES = 32 * 2**20
 # Some vendors give a finish reason for an answer that they have broken off.
@@ -24,6 +25,9 @@ _BAD_FINISHES = (
 _TIMEOUTS = (httpx.TimeoutException, httpx2.TimeoutException, TimeoutError)
 _CONNECT_TIMEOUTS = (httpx.ConnectTimeout, httpx2.ConnectTimeout)
 NETWORK_ERRORS = (httpx.HTTPError, httpx2.HTTPError, aiohttp.ClientError, OSError)
+_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
+
+T = TypeVar("T")
 
 
 class Lines:
@@ -49,25 +53,32 @@ class LineReader(Protocol):
         """Add what the line holds to the chunk. True if the vendor says that it is the last."""
 
 
-async def read_chunks(body: AsyncIterator[bytes], read: LineReader) -> AsyncGenerator[Chunk, None]:
-    """Yield one chunk for each read, and raise unless the vendor said why it finished."""
-    pool, response = connections.current(), connections.latest_response()
+async def read_chunks(
+    response: httpx.Response | httpx2.Response, read: LineReader, take: TakeChunk
+) -> None:
+    """Hand over one chunk for each read, and raise unless the vendor said why it finished."""
+    pool, raw = connections.current(), connections.latest_response()
+    # Unless there is something to unpack, httpx's four layers would only slow each read.
+    body = response.aiter_bytes() if "Content-Encoding" in raw.headers else raw.content.iter_any()
     lines = Lines()
     finish_reason, flowing, last = "", False, False
     try:
         while not last:
-            data = await anext(body, None)
+            began = time.perf_counter()
+            data = await anext(body, b"")
+            pace = len(data) / (time.perf_counter() - began + 1e-6)
             # At the end, a line feed releases a last line that had none.
-            chunk, last, error = _read_lines(lines.feed(b"\n" if data is None else data), read)
-            last = last or data is None
+            chunk, last, error = _read_lines(lines.feed(data or b"\n"), read)
+            last = last or not data
             finish_reason = chunk.finish_reason or finish_reason
             flowing = flowing or bool(chunk.text or chunk.reasoning)
-            yield chunk
+            take(chunk)
             if error:
                 raise error
             if flowing and not finish_reason:
-                pool.rest(response)
-        await _drain(body)
+                pool.rest(raw, bytes_a_second=pace)
+        if not raw.content.is_eof():
+            await _drain(body)
     except NETWORK_ERRORS as error:
         if not finish_reason:  # with one, the answer is whole and only its usage may be missing
             raise network_failure(error, otherwise=Kind.BAD_STREAM) from error
@@ -86,11 +97,10 @@ def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:
     return failure
 
 
-@contextlib.contextmanager
-def readable() -> Iterator[None]:
+def decoded(body: bytes, shape: type[T]) -> T:
     try:
-        yield
-    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        return msgspec.json.decode(body, type=shape)
+    except _UNREADABLE as error:
         raise VendorError(Kind.BAD_STREAM, str(error)) from None
 
 
@@ -98,12 +108,13 @@ def _read_lines(lines: list[bytes], read: LineReader) -> tuple[Chunk, bool, Vend
     """An error is returned, not raised, so that the text before it is not lost."""
     chunk = Chunk()
     try:
-        with readable():
-            for line in lines:
-                if line and read(line, chunk):
-                    return chunk, True, None
+        for line in lines:
+            if line and read(line, chunk):
+                return chunk, True, None
     except VendorError as error:
         return chunk, True, error
+    except _UNREADABLE as error:
+        return chunk, True, VendorError(Kind.BAD_STREAM, str(error))
     return chunk, False, None
 
 

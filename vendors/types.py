@@ -1,6 +1,6 @@
 """What goes to a vendor and what comes back, in no vendor's own terms."""
 
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any, Literal, Protocol
@@ -145,9 +145,12 @@ class Chunk:
     encrypted_reasoning: str = ""  # Doubao's, to be sent back with the calls
 
 
+TakeChunk = Callable[[Chunk], None]
+
+
 class Wire(Protocol):
     def body(self, call: Call) -> dict[str, Any]: ...
-    def stream(self, call: Call) -> AsyncGenerator[Chunk, None]: ...
+    async def stream(self, call: Call, take: TakeChunk) -> None: ...
     async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
         """A vector for each text, and the tokens that it took."""
 

@@ -8,10 +8,10 @@ import contextvars
 import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from django.conf import settings
 from django.db import OperationalError, close_old_connections, connection, transaction
@@ -30,13 +30,21 @@ _thread = threading.local()
 
 class Pool:
     def __init__(self, name: str, threads: int) -> None:
-        self._threads = ThreadPoolExecutor(threads, name, initializer=_limit_waits)
+        executor = partial(ThreadPoolExecutor, thread_name_prefix=name, initializer=_limit_waits)
+        self._first = executor(1)
+        self._others = executor(threads - 1) if threads > 1 else self._first
+        self._first_job: Future[Any] | None = None
 
     def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-        job = partial(work, *args, **kwargs)
+        """On the first thread whenever it is free, as it and its connection are warm."""
         in_context = contextvars.copy_context().run  # which carries the trace
-        loop = asyncio.get_running_loop()
-        return loop.run_in_executor(self._threads, in_context, _with_good_connection, job)
+        is_free = self._first_job is None or self._first_job.done()
+        job = (self._first if is_free else self._others).submit(
+            in_context, _with_good_connection, partial(work, *args, **kwargs)
+        )
+        if is_free:
+            self._first_job = job
+        return asyncio.wrap_future(job)
 
 
 def _limit_waits() -> None:

@@ -95,16 +95,14 @@ def insert_many(rows: Sequence[models.Model]) -> None:
         cursor.executemany(sql, values)
 
 
-def update(
-    row: models.Model, *, only_if: dict[str, str | int] | None = None, **values: Any
-) -> bool:
+def update(row: models.Model, *, only_if: dict[str, Any] | None = None, **values: Any) -> bool:
     """Set these fields on the row and in the database. False if `only_if` did not hold there."""
     database = connections["default"]
     conditions = {"id": row.pk, **(only_if or {})}
     sql, fields = _update_statement(type(row), tuple(values), tuple(conditions))
-    prepared = [field.get_db_prep_save(values[field.attname], database) for field in fields]
+    given = zip(fields, [*values.values(), *conditions.values()], strict=True)
     with database.cursor() as cursor:
-        cursor.execute(sql, [*prepared, *conditions.values()])
+        cursor.execute(sql, [field.get_db_prep_save(value, database) for field, value in given])
         if not cursor.rowcount:
             return False
     for name, value in values.items():
@@ -137,5 +135,5 @@ def _update_statement(
         return [f"{quote(meta.get_field(name).column)} = %s" for name in names]
 
     sets, where = ", ".join(equal(changed)), " AND ".join(equal(matched))
-    fields = [meta.get_field(name) for name in changed]
+    fields = [meta.get_field(name) for name in (*changed, *matched)]
     return f"UPDATE {quote(meta.db_table)} SET {sets} WHERE {where}", fields

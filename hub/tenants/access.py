@@ -19,6 +19,7 @@ class Caller:
     user_name: str = ""
     key_id: int | None = None
     has_token: bool = False  # a user token, rather than the key that made it
+    may_have_limits: bool = True  # false if its tenant was seen to have none, which spares a query
 
 
 _key_and_user = Prepared(
@@ -27,7 +28,7 @@ _key_and_user = Prepared(
         active=True,
         tenant__users__name=arg("name"),
         tenant__users__anonymous=False,
-    ).values_list("id", "tenant_id", "tenant__users__id")
+    ).values_list("id", "tenant_id", "tenant__users__id", "tenant__limits__id")
 )
 
 
@@ -36,8 +37,8 @@ def caller_with_key(*, key: str, user_name: str) -> Caller:
     if problem := id_problem(user_name):
         raise invalid("X-User", problem)
     if known := _key_and_user.first(digest=digest(key), name=user_name):
-        key_id, tenant_id, user_id = known
-        return Caller(tenant_id, user_id, user_name, key_id)
+        key_id, tenant_id, user_id, a_limit = known
+        return Caller(tenant_id, user_id, user_name, key_id, may_have_limits=bool(a_limit))
     row = ApiKey.objects.filter(digest=digest(key), active=True).first()
     if row is None:
         raise Refusal(401, "invalid_key", "The API key is unknown or revoked.")

@@ -15,7 +15,7 @@ from hub.tenants.models import User
 
 PREFIX = "hubt_"
 
-_user = User.objects.filter(pk=arg("user")).values_list("tenant_id", "name")
+_user = User.objects.filter(pk=arg("user")).values_list("tenant_id", "name", "tenant__limits__id")
 _user_alone = Prepared(_user)
 _user_with_key = Prepared(_user.filter(tenant__keys=arg("key"), tenant__keys__active=True))
 
@@ -41,7 +41,10 @@ def caller_with_token(token: str) -> Caller:
     )
     if found is None:
         raise invalid
-    return Caller(found[0], user_id, found[1], key_id or None, has_token=True)
+    tenant_id, name, a_limit = found
+    return Caller(
+        tenant_id, user_id, name, key_id or None, has_token=True, may_have_limits=bool(a_limit)
+    )
 
 
 def _signer() -> Signer:

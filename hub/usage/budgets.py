@@ -21,6 +21,8 @@ _locked = Prepared(Limit.objects.select_for_update().filter(pk=arg("pk")))
 
 
 def limits_on(caller: Caller) -> list[Limit]:
+    if not caller.may_have_limits:
+        return []
     return _applying.all(tenant=caller.tenant_id, key=caller.key_id or 0, user=caller.user_id)
 
 

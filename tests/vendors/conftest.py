@@ -18,12 +18,14 @@ def call(vendor):
         request = Call(endpoint, Model("test"), [{"role": "user", "content": "Q"}], **fields)
         got = SimpleNamespace(text="", reasoning="", usage=None, error=None)
 
+        def take(chunk):
+            got.text += chunk.text
+            got.reasoning += chunk.reasoning
+            got.usage = chunk.usage or got.usage
+
         async def read():
             try:
-                async for chunk in vendor_named(name).wire.stream(request):
-                    got.text += chunk.text
-                    got.reasoning += chunk.reasoning
-                    got.usage = chunk.usage or got.usage
+                await vendor_named(name).wire.stream(request, take)
             except VendorError as error:
                 got.error = error
             finally:
