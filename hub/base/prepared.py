@@ -4,6 +4,7 @@ Building and compiling a queryset costs several times what running it does. Ever
 the ORM as usual. No signal is sent and no `save()` is called.
 """
 
+import threading
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, Generic, TypeVar
@@ -13,6 +14,24 @@ from django.db.models.expressions import RawSQL
 from django.db.models.query import ModelIterable
 
 R = TypeVar("R")
+
+
+class _Thread(threading.local):
+    """A cursor for each statement would cost a quarter of running it, so each thread keeps one."""
+
+    def __init__(self) -> None:
+        self._database: Any = connections["default"]
+        self._connection = None
+
+    def cursor(self) -> Any:
+        database = self._database
+        database.close_if_health_check_failed()
+        if database.connection is None or database.connection is not self._connection:
+            self._cursor, self._connection = database.cursor(), database.connection
+        return self._cursor
+
+
+_thread = _Thread()
 
 
 class _Name(str):
@@ -40,13 +59,12 @@ class Prepared(Generic[R]):
         return next(iter(self.all(1, **arguments)), None)
 
     def all(self, limit: int | None = None, /, **arguments: str | int) -> list[R]:
-        database = connections["default"]
         if limit not in self._compiled:
             self._compiled[limit] = self._compile(limit)
         sql, parameters, compiler, converters, names = self._compiled[limit]
-        with database.cursor() as cursor:
-            cursor.execute(sql, [arguments[p] if type(p) is _Name else p for p in parameters])
-            rows = cursor.fetchall()
+        cursor = _thread.cursor()
+        cursor.execute(sql, [arguments[p] if type(p) is _Name else p for p in parameters])
+        rows = cursor.fetchall()
         if converters:
             rows = compiler.apply_converters(rows, converters)
         if names:
@@ -69,15 +87,15 @@ class Prepared(Generic[R]):
 
 
 def insert(row: models.Model) -> None:
-    database = connections["default"]
+    cursor = _thread.cursor()
     given = vars(row)  # NULL needs no saying, and a third of a new row is NULL
     names = tuple(name for name in _columns(type(row)) if given[name] is not None)
     sql, fields = _insert_statement(type(row), names)
-    values = [field.get_db_prep_save(given[field.attname], database) for field in fields]
-    with database.cursor() as cursor:
-        cursor.execute(sql, values)
-        if row.pk is None:
-            row.pk = cursor.lastrowid
+    cursor.execute(
+        sql, [field.get_db_prep_save(given[field.attname], cursor.db) for field in fields]
+    )
+    if row.pk is None:
+        row.pk = cursor.lastrowid
     row._state.adding, row._state.db = False, "default"
 
 
@@ -97,14 +115,13 @@ def insert_many(rows: Sequence[models.Model]) -> None:
 
 def update(row: models.Model, *, only_if: dict[str, Any] | None = None, **values: Any) -> bool:
     """Set these fields on the row and in the database. False if `only_if` did not hold there."""
-    database = connections["default"]
+    cursor = _thread.cursor()
     conditions = {"id": row.pk, **(only_if or {})}
     sql, fields = _update_statement(type(row), tuple(values), tuple(conditions))
     given = zip(fields, [*values.values(), *conditions.values()], strict=True)
-    with database.cursor() as cursor:
-        cursor.execute(sql, [field.get_db_prep_save(value, database) for field, value in given])
-        if not cursor.rowcount:
-            return False
+    cursor.execute(sql, [field.get_db_prep_save(value, cursor.db) for field, value in given])
+    if not cursor.rowcount:
+        return False
     for name, value in values.items():
         setattr(row, name, value)
     return True
