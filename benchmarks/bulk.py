@@ -86,16 +86,16 @@ class Filler:
         )
 
     def _user(self, name: str) -> int:
-        if not self._one(f"SELECT id FROM hub_user WHERE name = '{name}'"):
+        if not self.one(f"SELECT id FROM hub_user WHERE name = '{name}'"):
             self._insert(
                 "hub_user", iter([{"tenant_id": 1, "name": name, "created": "2027-01-01"}])
             )
-        return self._one(f"SELECT id FROM hub_user WHERE name = '{name}'")
+        return self.one(f"SELECT id FROM hub_user WHERE name = '{name}'")
 
     def _next_id(self, table: str) -> int:
-        return self._one(f"SELECT MAX(id) FROM {table}") + 1
+        return self.one(f"SELECT MAX(id) FROM {table}") + 1
 
-    def _one(self, query: str) -> int:
+    def one(self, query: str) -> Any:
         self._cursor.execute(query)
         return next((row[0] for row in self._cursor.fetchall()), 0) or 0
 

@@ -26,6 +26,7 @@ _MODELS = {
 }
 
 
+_PAGE = "".join(f"<p>Fox number {n} jumps over the lazy dog.</p>" for n in range(500))
 _EMBEDDING = {"embedding": list(range(384))}
 _calls: Counter[str] = Counter()
 
@@ -131,6 +132,9 @@ class Connection(asyncio.Protocol):
         self.body += body
 
     def on_message_complete(self) -> None:
+        if self.url == b"/page":
+            self.transport.write(_HEAD % b"text/html" + _chunk(_PAGE) + _chunk(""))
+            return
         if not self.body:
             body = json.dumps(_calls if self.url == b"/calls" else _MODELS)
             self.transport.write(_HEAD % b"application/json" + _chunk(body) + _chunk(""))

@@ -1,56 +1,35 @@
-"""Every plain route and admin page, on a small and on a large database: `python -m benchmarks.routes`."""
+"""Every route, admin page and command, on a small and a large database: `python -m benchmarks.routes`."""
 
 import argparse
+import re
+import statistics
 import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from string import Template
 from typing import Any
 
 import httpx
 import psutil
 
 from benchmarks import stack
-from benchmarks.timing import median_ms
 from tests.support.client import AdminClient
 
 SIZES = {  # the measured user's sessions, the rounds of its longest, and all other users' sessions
     "small": (60, 100, 30),
     "large": (1000, 10_000, 98_000),
 }
-READS = """
-    /api/v1/sessions /api/v1/sessions/mine-0 /api/v1/sessions/long-0/chats /api/v1/chats/long-0-50
-    /api/v1/chats/long-0-50/events /api/v1/chats/long-0-50/versions /api/v1/chats/long-0-50/receipt
-    /api/v1/agents /api/v1/agents/mock /api/v1/search?q=FOX+狐狸
-    /api/v1/search?q=nowhere /api/v1/search?q=不存在
-    /historyList /historyMessages?sessionId=long-0 /sessionHistory?sessionId=mine-0
-    /ai-model-hub/agent/1 /ai-model-hub/session/mine-0 /ai-model-hub/chat/long-0-50 /api/schema /
-    /admin/ /admin/agents/agentinfo/ /admin/agents/agentinfo/1/change/ /admin/tenants/user/
-    /admin/hub_sessions/sessioninfo/ /admin/hub_sessions/sessioninfo/?q=mine-0
-    /admin/hub_sessions/sessioninfo/1/change/
-    /admin/chats/chatinfo/ /admin/chats/chatinfo/?q=mine-0 /admin/chats/chatinfo/1/change/
-""".split()
-WRITES = [
-    ("POST", "/api/v1/sessions", {}),
-    ("PATCH", "/api/v1/sessions/mine-1", {"pinned": True}),
-    ("POST", "/api/v1/sessions/mine-1/fork", {}),
-    ("PUT", "/api/v1/chats/long-0-50/feedback", {"rating": "up"}),
-    ("POST", "/api/v1/chats/long-0-50/stop", {}),
-    ("POST", "/api/v1/chats/long-0-50/regenerate", {}),
-    ("POST", "/api/v1/chats/long-0-50/versions/1/restore", {}),
-    ("POST", "/api/v1/tokens", {"user": "benchmark"}),
-    ("POST", "/api/v1/markdown", {"texts": ["A **short** answer.\n\n" * 50]}),
-    (
-        "POST",
-        "/sessionCallback",
-        {"sessionId": "long-0", "requestContent": "Q", "responseContent": "A"},
-    ),
+TIMES = 9
+COMMANDS = ["create_key", "create_key --tenant new", "migrate", "doctor"]
+
+_LINE = re.compile(r"(\w+) (\S+)(?: (\{.*\}|file))?(?: > (\w+))?( once)?")
+_ROUTES = [
+    line
+    for line in Path(__file__).with_suffix(".txt").read_text().splitlines()
+    if line and not line.startswith("#")
 ]
-ONCE = [  # their work grows with the user's data
-    ("GET", "/api/v1/sessions/long-0/export"),
-    ("GET", "/sessionHistory?sessionId=long-0"),
-    ("GET", "/api/v1/users/long/export"),
-    ("POST", "/api/v1/sessions/long-0/fork"),
-    ("DELETE", "/api/v1/sessions/long-0"),
-    ("DELETE", "/api/v1/users/long"),
-]
+_FILE = ("notes.txt", "The fox jumps. 狐狸跳过。\n".encode() * 600)  # 20 KB
 
 
 def fill(hub: stack.OurHub, size: str) -> None:
@@ -62,65 +41,97 @@ def fill(hub: stack.OurHub, size: str) -> None:
     time.sleep(others / 5000)  # for the database to finish writing
 
 
-def measure(hub: stack.OurHub) -> dict[str, float]:
-    url, times = hub.server.url, {}
-    cookie = admin_cookie(hub)
-
-    def request(method: str, path: str, body: Any = None) -> dict[str, Any]:
-        headers = hub.headers | {
-            "Cookie": cookie,
-            "X-User": "long" if "long" in f"{path}{body}" else "benchmark",
-        }
-        return {"method": method, "url": url + path, "headers": headers, "json": body}
-
-    def repeated(method: str, path: str, body: Any = None) -> float:
-        return median_ms(
-            lambda _: request(method, path, body), 15 if "admin" in path or "search" in path else 60
-        )
-
-    for path in READS:
-        times[f"GET {path}"] = repeated("GET", path)
-    for path in ("/api/v1/sessions", "/api/v1/sessions/long-0/chats"):
-        pages = [path]
-        while following := httpx.request(**request("GET", pages[-1])).json()["next"]:
-            pages.append(following.removeprefix(url))
-        times[f"GET {path}, the last full page"] = repeated("GET", pages[-2])
-    for method, path, body in WRITES:
-        times[f"{method} {path}"] = repeated(method, path, body)
-    server = psutil.Process(hub.pids[0])
-    for method, path in ONCE:
-        before = server.memory_info().rss
-        times[f"{method} {path}"] = median_ms(lambda _, m=method, p=path: request(m, p), 1)
-        if "export" in path:
-            times[f"{method} {path}, MB of growth"] = (server.memory_info().rss - before) / 1e6
-    return times
+def timed(work: Callable[[], Any]) -> tuple[float, Any]:
+    began, result = time.perf_counter(), work()
+    return (time.perf_counter() - began) * 1000, result
 
 
-def admin_cookie(hub: stack.OurHub) -> str:
+class Routes:
+    def __init__(self, hub: stack.OurHub, http: httpx.Client, page: str) -> None:
+        self.hub, self.http = hub, http
+        self.values = [{"n": str(n), "page": page} for n in range(TIMES)]
+
+    def median_ms(self, line: str) -> float:
+        method, path, body, name, once = _LINE.fullmatch(line).groups()  # type: ignore[union-attr]
+        headers = {"X-User": "long" if "long" in line else "benchmark"}
+        timings = []
+        for values in self.values[: 1 if once else TIMES]:
+            if "$earlier" in path:
+                values["earlier"] = self.hub.filler.one("SELECT chat_his_id FROM chat_his_info")
+            request = self.http.build_request(
+                method,
+                Template(path).substitute(values),
+                files={"file": _FILE} if body == "file" else None,
+                content=None if body in (None, "file") else Template(body).substitute(values),
+                headers=headers
+                if body == "file"
+                else headers | {"Content-Type": "application/json"},
+            )
+            ms, response = timed(partial(self.http.send, request))
+            if not response.is_success or '"code":"error"' in response.text[-500:]:
+                raise RuntimeError(f"{line}: {response.status_code} {response.text[-300:]}")
+            if name:
+                values[name] = response.json()["id"]
+            timings.append(ms)
+        return statistics.median(timings)
+
+    def last_full_page(self, path: str) -> str:
+        pages, headers = [path], {"X-User": "long" if "long" in path else "benchmark"}
+        while following := self.http.get(pages[-1], headers=headers).json()["next"]:
+            pages.append(following)
+        return pages[-2]
+
+    def check_that_none_is_left_out(self) -> None:
+        for path, methods in self.http.get("/api/schema").json()["paths"].items():
+            for method in methods:
+                pattern = f"{method.upper()} {re.sub(r'{.+?}', '[^/]+', path)}([? ]|$)"
+                if not any(re.match(pattern, line) for line in _ROUTES):
+                    raise RuntimeError(f"routes.txt lacks {method} {path}")
+
+
+def measure(hub: stack.OurHub, page: str) -> dict[str, float]:
+    times, server = {}, psutil.Process(hub.pids[0])
     with AdminClient(hub.server.url) as browser:
         browser.submit("/admin/login/", username="admin", password=hub.server.first_password)
-        return f"sessionid={browser.cookies['sessionid']}"
+        options = {"headers": hub.headers, "cookies": browser.cookies, "timeout": 120}
+    with httpx.Client(base_url=hub.server.url, **options) as http:
+        routes = Routes(hub, http, page)
+        routes.check_that_none_is_left_out()
+        for path in ("/api/v1/sessions", "/api/v1/sessions/long-0/chats"):
+            last = routes.last_full_page(path)
+            times[f"GET {path}, the last full page"] = routes.median_ms(f"GET {last}")
+        for line in _ROUTES:
+            before = server.memory_info().rss
+            times[line] = routes.median_ms(line)
+            if "export" in line:
+                times[f"{line}, MB of growth"] = (server.memory_info().rss - before) / 1e6
+    for command in COMMANDS:
+        # `doctor` asks every agent's model, so it needs the demo agents' vendors to be missing.
+        times[command], _ = timed(
+            partial(hub.server.manage, *command.split(), check=command != "doctor")
+        )
+    return times
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--databases", nargs="+", choices=["MySQL", "SQLite"], default=["MySQL", "SQLite"]
-    )
-    columns = {}
-    for database in parser.parse_args().databases:
-        for size in SIZES:
+    databases = {"MySQL": "hub", "SQLite": None}
+    parser.add_argument("--databases", nargs="+", choices=databases, default=list(databases))
+    parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    chosen, columns = parser.parse_args(), {}
+    for database in chosen.databases:
+        for size in chosen.sizes:
             with (
                 stack.services() as around,
-                stack.our_hub(around, "hub" if database == "MySQL" else None) as hub,
+                stack.our_hub(
+                    around, databases[database], HUB_FETCH_INTERNAL_HOSTS="127.0.0.1"
+                ) as hub,
             ):
                 fill(hub, size)
-                columns[f"{database}, {size}"] = measure(hub)
+                columns[f"{database}, {size}"] = measure(hub, f"{around.mock.url}/page")
     routes = next(iter(columns.values()))
-    stack.print_table(
-        ["ms", *columns],
-        [[route, *(times[route] for times in columns.values())] for route in routes],
-    )
+    rows = [[route[:90], *(times[route] for times in columns.values())] for route in routes]
+    stack.print_table(["ms", *columns], rows)
 
 
 if __name__ == "__main__":

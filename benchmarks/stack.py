@@ -78,7 +78,10 @@ class OurHub:
 _AGENTS = """
 from agents.models import AgentInfo
 for agent_id, more in [
-    ("mock", {}), ("mock-ollama", {"vendor": "ollama"}), ("mock-tools", {"tools": ["look_up"]})
+    ("mock", {}),
+    ("mock-ollama", {"vendor": "ollama"}),
+    ("mock-tools", {"tools": ["look_up"]}),
+    ("mock-pages", {"web_pages": True}),
 ]:
     configs = {"vendor": "chatgpt", "model": "mock", **more}
     AgentInfo.objects.create(agent_id=agent_id, name=agent_id, user_id=1, configs=configs)

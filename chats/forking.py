@@ -27,11 +27,10 @@ def fork(
         session = create_session(caller, session_id=session_id, agent_id=source.agent_id, name=name)
         prepared.update(session, session_name=name or source.session_name, title_asked=True)
         for batch in listing.chats_in_order(source):
-            for chat in batch:
-                if up_to and chat.pk > up_to.pk:
-                    return session
-                if chat.state != State.RUNNING:
-                    _copy_chat(chat, session)
+            wanted = [chat for chat in batch if not up_to or chat.pk <= up_to.pk]
+            _copy_chats([chat for chat in wanted if chat.state != State.RUNNING], session)
+            if len(wanted) < len(batch):
+                break
         return session
 
     return atomically(make_copy)
@@ -51,22 +50,33 @@ def fork_at(caller: Caller, outcome: Outcome) -> SessionInfo:
     return atomically(make_copy)
 
 
-def _copy_chat(original: ChatInfo, session: SessionInfo) -> None:
-    chat, run = copy(original), copy(original.run)
-    if not chat.flat_content:
-        chat.request_content = chat.response_content = None
-    else:
-        chat.refresh_from_db(fields=["request_content", "response_content"])
-    chat.pk, chat.chat_id = None, new_id()
+def _copy_chats(originals: list[ChatInfo], session: SessionInfo) -> None:
+    copies = {new_id(): original for original in originals}
+    prepared.insert_many([_chat_like(copies[chat_id], chat_id, session) for chat_id in copies])
+    made = ChatInfo.objects.filter(tenant=session.tenant_id, chat_id__in=copies, alive=1)
+    runs = []
+    for chat_id, pk in made.values_list("chat_id", "pk"):
+        original = copies[chat_id]
+        if original.flat_content:  # one at a time, as these may hold images
+            written = ChatInfo.objects.values("request_content", "response_content")
+            ChatInfo.objects.filter(pk=pk).update(**written.get(pk=original.pk))
+        if (original.inputs or {}).get("files"):
+            made.only("pk").get(pk=pk).attachments.add(*original.attachments.all())
+        # For its reasoning and its model. With no `ended`, it is not counted as a turn.
+        if run := original.run:
+            run.pk, run.chat_ref_id = chat_id, pk
+            run.idempotency_key = run.ended = run.facts = None
+            runs.append(run)
+    prepared.insert_many(runs)
+
+
+def _chat_like(original: ChatInfo, chat_id: str, session: SessionInfo) -> ChatInfo:
+    chat = copy(original)
+    chat.pk, chat.chat_id = None, chat_id
     chat.session_ref_id, chat.session_id = session.pk, session.session_id
+    chat.request_content = chat.response_content = None
     chat.version = chat.versions = 1
     chat.imported = False
     chat.rating, chat.comment, chat.rated_at = "", "", None
-    chat.run_id = chat.last_run_id = new_id() if run else None
-    prepared.insert(chat)
-    if (chat.inputs or {}).get("files"):
-        chat.attachments.add(*original.attachments.all())
-    if run:  # for its reasoning and its model. With no `ended`, it is not counted as a turn
-        run.pk, run.chat_ref_id = chat.run_id, chat.pk
-        run.idempotency_key = run.ended = run.facts = None
-        prepared.insert(run)
+    chat.run_id = chat.last_run_id = chat_id if original.run else None
+    return chat

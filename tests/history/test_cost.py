@@ -1,13 +1,16 @@
 """What a turn may ask of the database, of Redis and of threads. Each one more is paid by every turn."""
 
 import threading
+from types import SimpleNamespace
 
 from redis.connection import AbstractConnection
 
+from agents import targets
 from hub.base import database
 
 
 def test_a_follow_up_turn(client, cache, queued, vendor, statements, monkeypatch):
+    monkeypatch.setattr(targets, "time", SimpleNamespace(monotonic=lambda: 0))  # in one second
     for _ in range(2):
         client.chat(session="s")
         queued.run()
@@ -29,4 +32,4 @@ def test_a_follow_up_turn(client, cache, queued, vendor, statements, monkeypatch
     vendor.will(*"word " * 20)
     assert client.chat(session="s")["state"] == "completed"
     queries = [sql for sql in statements if not sql.startswith("BEGIN")]  # which only SQLite shows
-    assert (len(queries), len(trips), len(hops)) == (17, 2, 2)
+    assert (len(queries), len(trips), len(hops)) == (11, 2, 2)

@@ -137,3 +137,20 @@ def test_a_user_token_cannot_raise_the_agents_cap(client, make_agent):
         caller.post("/v1/responses", json=body).status_code
         for caller in (client.with_token(), client)
     ] == [400, 200]
+
+
+def test_a_busy_session_is_named_before_a_limit(client, vendor):
+    Limit.objects.create(tenant_id=1, kind="simultaneous_turns", amount=1)
+    vendor.will(go := threading.Event(), "A")
+    client.try_chat(session="s", background=True)
+    assert refusal(client.try_chat(session="s")) == (409, "session_busy")
+    assert refusal(client.try_chat(session="t")) == (429, "limit_reached")
+    go.set()
+
+
+@pytest.mark.parametrize("has_token", [False, True])
+def test_a_tenants_first_limit_holds_from_the_next_turn(client, has_token):
+    caller = client.with_token("ann") if has_token else client
+    caller.chat()
+    Limit.objects.create(tenant_id=1, kind="daily_tokens", amount=1)
+    assert refusal(caller.try_chat()) == (429, "limit_reached")

@@ -1,9 +1,11 @@
 """The catalogue, replacements and credentials."""
 
+import time
+
 import pytest
 
 from agents import targets
-from agents.models import AgentInfo, Credential
+from agents.models import AgentInfo, CatalogueModel, Credential
 from chats.models import ChatInfo
 from hub.base.secrets import encrypt
 from tests.support.client import refusal
@@ -65,3 +67,24 @@ def test_configs_written_past_the_form_are_checked(client):
     response = client.try_ask()
     assert refusal(response) == (503, "not_configured")
     assert "model" in response.text
+
+
+def test_an_edit_of_the_catalogue_reaches_the_next_turn(client, vendor, make_agent):
+    make_agent(max_tokens=50)
+    client.ask()
+    model = CatalogueModel.objects.create(vendor="chatgpt", name="test-model", max_output_tokens=9)
+    client.ask()
+    assert vendor.last.body["max_completion_tokens"] == 9
+    model.delete()
+    client.ask()
+    assert vendor.last.body["max_completion_tokens"] == 50
+
+
+def test_a_credential_that_another_process_switches_off_is_given_up(client, vendor, make_agent):
+    make_agent(vendor="deepseek")
+    address, key = vendor.url("deepseek"), encrypt(key_of("deepseek"))
+    Credential.objects.create(vendor="deepseek", base_url=address, encrypted_key=key)
+    client.ask()
+    Credential.objects.update(active=False)  # which sends this process no signal
+    time.sleep(1)
+    assert refusal(client.try_ask()) == (503, "not_configured")

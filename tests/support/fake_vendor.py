@@ -36,6 +36,13 @@ class Calls:
 
 
 @dataclass
+class Headers:
+    """Of the response, before its first byte."""
+
+    values: dict
+
+
+@dataclass
 class Finish:
     reason: str = "stop"
 
@@ -141,7 +148,9 @@ class FakeVendor:
             if isinstance(step, Refuse):
                 text = step.body if isinstance(step.body, str) else json.dumps(step.body)
                 return web.Response(text=text, status=step.status, headers=step.headers)
-            if isinstance(step, int | float):
+            if isinstance(step, Headers):
+                response.headers.update(step.values)
+            elif isinstance(step, int | float):
                 await asyncio.sleep(step)
             elif isinstance(step, threading.Event):
                 while not step.is_set():  # noqa: ASYNC110 - it is set from another thread

@@ -44,3 +44,8 @@ def test_what_the_sdk_finds_in_the_environment_goes_to_openai_only(
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Gateway: ambient")
     assert call(name, endpoint=Endpoint(vendor.url(name), key_of(name), source)).error is None
     assert ("ambient" in str(vendor.last.headers)) == sent
+
+
+def test_no_vendor_is_told_of_this_host(call, vendor):
+    call("doubao")
+    assert not [name for name in vendor.last.headers if "stainless" in name.lower()]

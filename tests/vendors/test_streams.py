@@ -1,3 +1,4 @@
+import gzip
 import json
 from itertools import pairwise
 
@@ -5,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.fake_vendor import CLOSE, CUT, RESET, Think
+from tests.support.fake_vendor import CLOSE, CUT, RESET, Headers, Think
 from tests.support.vendor_rules import MODELS
 from vendors import connections
 from vendors.stream import Lines
@@ -90,3 +91,11 @@ def test_an_odd_count_does_not_cost_the_answer(call, vendor, count, usage):
     vendor.will("a", STOP, {"usage": {"prompt_tokens": count, "completion_tokens": count}}, CLOSE)
     got = call("chatgpt")
     assert (got.text, got.usage, got.error) == ("a", usage, None)
+
+
+def test_a_compressed_stream(call, vendor):
+    lines = [{"choices": [{"delta": {"content": "狐"}}]}, STOP]
+    packed = gzip.compress("".join(f"data: {json.dumps(line)}\n\n" for line in lines).encode())
+    vendor.will(Headers({"Content-Encoding": "gzip"}), packed[:9], 0.01, packed[9:], CLOSE)
+    got = call("chatgpt")
+    assert (got.text, got.error) == ("狐", None)
