@@ -29,6 +29,11 @@ _ROUTES = [
     for line in Path(__file__).with_suffix(".txt").read_text().splitlines()
     if line and not line.startswith("#")
 ]
+_SWEEP = """
+from chats.figures import sum_ended_hours
+from hub.usage.totals import sum_ended_days
+sum_ended_hours(), sum_ended_days()
+"""
 _FILE = ("notes.txt", "The fox jumps. 狐狸跳过。\n".encode() * 600)  # 20 KB
 
 
@@ -37,7 +42,7 @@ def fill(hub: stack.OurHub, size: str) -> None:
     hub.filler.add_sessions(user="long", prefix="long", sessions=1, rounds=longest)
     hub.filler.add_sessions(user="benchmark", prefix="mine", sessions=sessions, rounds=10)
     hub.filler.add_sessions(user="others", prefix="other", sessions=others, rounds=10)
-    hub.server.manage("shell", "-c", "from chats.figures import sum_ended_hours as s; s()")
+    hub.server.manage("shell", "-c", _SWEEP)
     time.sleep(others / 5000)  # for the database to finish writing
 
 

@@ -77,6 +77,7 @@ _sweeps = [
     "chats.deletion.apply_retention",
     "chats.attachments.purge_unattached",
     "chats.figures.sum_ended_hours",
+    "hub.usage.totals.sum_ended_days",
 ]
 CELERY = {
     "broker_url": REDIS_URL,

@@ -11,7 +11,6 @@ from pathlib import PurePosixPath
 
 import chardet
 import msgspec
-from markdownify import markdownify
 from PIL import Image, UnidentifiedImageError
 
 IMAGE_TYPES = {
@@ -97,6 +96,8 @@ def _decoded(data: bytes) -> str:
 
 
 def _html(html: str) -> str:
+    from markdownify import markdownify
+
     return markdownify(
         html, heading_style="ATX", strip=["img"], escape_underscores=False, escape_asterisks=False
     )

@@ -54,7 +54,7 @@ class UsageAdmin(ModelAdmin):
         except ValidationError as error:
             self.message_user(request, " ".join(problems(error)[0]), "error")
             report = Report.model_validate({})
-        rows = report.rows(tenant=tenant)
+        rows = report.rows(tenant.pk)
         if report.format == "csv":
             headers = {"Content-Disposition": 'attachment; filename="usage.csv"'}
             return HttpResponse(report.as_csv(rows), "text/csv; charset=utf-8", headers=headers)

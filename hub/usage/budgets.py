@@ -1,6 +1,6 @@
 """Budgets of tokens and cost. They are kept in the database, so they hold with Redis down."""
 
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, timedelta
 
 from django.db.models import F, Q, Sum
 from django.utils import timezone
@@ -11,6 +11,7 @@ from hub.tenants.access import Caller
 from hub.usage import money
 from hub.usage.models import Limit, UsageEntry
 from hub.usage.rates import limit_reached
+from hub.usage.totals import midnight
 
 _applying = Prepared(
     Limit.objects.filter(
@@ -40,7 +41,7 @@ def what_is_left(locked: Limit) -> int:
     """In tokens, or in the units of `money`."""
     start, _ = period_of(locked)
     if locked.period != start:
-        entries = UsageEntry.objects.filter(**scope_of(locked), created__gte=_midnight(start))
+        entries = UsageEntry.objects.filter(**scope_of(locked), created__gte=midnight(start))
         if locked.is_cost:
             total = entries.filter(currency=locked.currency).aggregate(used=Sum("cost"))
         else:
@@ -73,8 +74,4 @@ def period_of(limit: Limit) -> tuple[date, float]:
     else:
         start = now.date().replace(day=1)
         following = (start + timedelta(32)).replace(day=1)
-    return start, (_midnight(following) - now).total_seconds()
-
-
-def _midnight(day: date) -> datetime:
-    return datetime.combine(day, time(), UTC)
+    return start, (midnight(following) - now).total_seconds()

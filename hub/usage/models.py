@@ -9,12 +9,11 @@ from hub.tenants.models import ApiKey, Tenant, User
 CURRENCY = RegexValidator(r"^[A-Z]{3}$", "Such as USD or CNY.")
 
 
-class UsageEntry(models.Model):
-    """One call to a vendor. It holds no text, and outlives the chat that caused it."""
+class Used(models.Model):
+    """Who used what, and how much."""
 
     tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="+", db_index=False)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
-    key_id = models.BigIntegerField(null=True)  # a number only: the key may be deleted
     agent_id = models.CharField(max_length=ID_LENGTH)
     purpose = models.CharField(max_length=16)  # "answer", or an errand such as "title"
     vendor = models.CharField(max_length=64)
@@ -23,9 +22,18 @@ class UsageEntry(models.Model):
     cached_tokens = models.BigIntegerField(default=0)
     output_tokens = models.BigIntegerField(default=0)
     reasoning_tokens = models.BigIntegerField(default=0)
-    estimated = models.BooleanField(default=False)
     cost = models.BigIntegerField(null=True)  # see `money`; NULL is unknown
     currency = models.CharField(max_length=3, blank=True)
+
+    class Meta:
+        abstract = True
+
+
+class UsageEntry(Used):
+    """One call to a vendor. It holds no text, and outlives the chat that caused it."""
+
+    key_id = models.BigIntegerField(null=True)  # a number only: the key may be deleted
+    estimated = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -35,6 +43,21 @@ class UsageEntry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.input_tokens} in, {self.output_tokens} out{' (estimated)' * self.estimated}"
+
+
+class DailyUsage(Used):
+    """The sums of one UTC day's entries that are alike."""
+
+    day = models.DateField()
+    calls = models.BigIntegerField()
+    estimated_calls = models.BigIntegerField()
+
+    class Meta:
+        db_table = "hub_usage_day"
+        indexes = [models.Index(fields=["tenant", "day"], name="idx_usage_tenant_day")]
+
+    def __str__(self) -> str:
+        return f"{self.calls} calls on {self.day}"
 
 
 class Limit(models.Model):

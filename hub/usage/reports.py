@@ -4,29 +4,25 @@ import csv
 import io
 import re
 from collections.abc import Sequence
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import date, timedelta
 from typing import Annotated, Any, Literal, Self
 
-from django.db.models import Count, F, Q, Sum
-from django.db.models.functions import TruncDate
 from django.utils import timezone
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from hub.usage import money
-from hub.usage.models import UsageEntry
+from hub.usage.totals import SUMS, totals
 
 Group = Literal["day", "agent", "model", "user", "purpose"]
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(3000, 1, 1))]
 
-_GROUPS: dict[str, dict[str, Any]] = {
-    "day": {"day": TruncDate("created")},
-    "agent": {"agent": F("agent_id")},
-    "model": {"vendor": F("vendor"), "model": F("model")},
-    "user": {"user": F("user__name")},
-    "purpose": {"purpose": F("purpose")},
+_GROUPS = {  # the columns of each, and their fields
+    "day": {"day": "day"},
+    "agent": {"agent": "agent_id"},
+    "model": {"vendor": "vendor", "model": "model"},
+    "user": {"user": "user__name"},
+    "purpose": {"purpose": "purpose"},
 }
-_TOKENS = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
-_SUMS = ("currency", "calls", "estimated_calls", *_TOKENS, "cost")
 
 
 class Report(BaseModel):
@@ -48,26 +44,16 @@ class Report(BaseModel):
 
     @property
     def columns(self) -> list[str]:
-        return [*self._keys, *_SUMS]
+        return [*self._keys, *SUMS]
 
     @property
-    def _keys(self) -> dict[str, Any]:
-        return {name: key for group in self.group_by for name, key in _GROUPS[group].items()}
+    def _keys(self) -> dict[str, str]:
+        keys = {name: key for group in self.group_by for name, key in _GROUPS[group].items()}
+        return keys | {"currency": "currency"}
 
-    def rows(self, **scope: Any) -> list[dict[str, Any]]:
-        start, end = (
-            datetime.combine(day, time(), UTC) for day in (self.start, self.end + timedelta(1))
-        )
-        entries = UsageEntry.objects.filter(**scope, created__gte=start, created__lt=end)
-        keys = [*self._keys.values(), F("currency")]
-        sums: list[Any] = [Count("pk"), Count("pk", filter=Q(estimated=True))]
-        sums += [Sum(name) for name in (*_TOKENS, "cost")]
-        grouped = entries.values(**{f"k{n}": key for n, key in enumerate(keys)})
-        totals = grouped.annotate(**{f"s{n}": each for n, each in enumerate(sums)})
-        rows: list[dict[str, Any]] = [
-            dict(zip(self.columns, values.values(), strict=True))
-            for values in totals.order_by(*(f"k{n}" for n in range(len(keys))))
-        ]
+    def rows(self, tenant_id: int) -> list[dict[str, Any]]:
+        found = totals(tenant_id, self.start, self.end, [*self._keys.values()])
+        rows = (dict(zip(self.columns, row, strict=True)) for row in found)
         return [
             row | {"currency": row["currency"] or None, "cost": money.as_text(row["cost"])}
             for row in rows

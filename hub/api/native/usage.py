@@ -7,6 +7,7 @@ from rest_framework.request import Request
 from hub.api.native.paging import Page
 from hub.api.schema import documented
 from hub.api.views import ApiView, download, json_response
+from hub.base import database
 from hub.usage.reports import Report
 
 
@@ -36,8 +37,12 @@ class Usage(ApiView):
 
     @documented("The tenant's usage", {200: TotalPage, (200, "text/csv"): str}, query=Report)
     def get(self, request: Request) -> HttpResponseBase:
-        report = self.query(Report)
-        rows = report.rows(tenant=self.caller.tenant_id)
-        if report.format == "csv":
-            return download(iter([report.as_csv(rows)]), "usage.csv", "text/csv; charset=utf-8")
-        return json_response({"results": rows, "next": None})
+        report, tenant_id = self.query(Report), self.caller.tenant_id
+
+        def respond() -> HttpResponseBase:
+            rows = report.rows(tenant_id)
+            if report.format == "csv":
+                return download(iter([report.as_csv(rows)]), "usage.csv", "text/csv; charset=utf-8")
+            return json_response({"results": rows, "next": None})
+
+        return self.later(lambda: database.admin_pool.run(respond))

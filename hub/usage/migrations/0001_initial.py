@@ -92,7 +92,7 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
-            name="UsageEntry",
+            name="DailyUsage",
             fields=[
                 (
                     "id",
@@ -100,7 +100,6 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("key_id", models.BigIntegerField(null=True)),
                 ("agent_id", models.CharField(max_length=127)),
                 ("purpose", models.CharField(max_length=16)),
                 ("vendor", models.CharField(max_length=64)),
@@ -109,9 +108,56 @@ class Migration(migrations.Migration):
                 ("cached_tokens", models.BigIntegerField(default=0)),
                 ("output_tokens", models.BigIntegerField(default=0)),
                 ("reasoning_tokens", models.BigIntegerField(default=0)),
-                ("estimated", models.BooleanField(default=False)),
                 ("cost", models.BigIntegerField(null=True)),
                 ("currency", models.CharField(blank=True, max_length=3)),
+                ("day", models.DateField()),
+                ("calls", models.BigIntegerField()),
+                ("estimated_calls", models.BigIntegerField()),
+                (
+                    "tenant",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="tenants.tenant",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="tenants.user",
+                    ),
+                ),
+            ],
+            options={
+                "db_table": "hub_usage_day",
+                "indexes": [models.Index(fields=["tenant", "day"], name="idx_usage_tenant_day")],
+            },
+        ),
+        migrations.CreateModel(
+            name="UsageEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("agent_id", models.CharField(max_length=127)),
+                ("purpose", models.CharField(max_length=16)),
+                ("vendor", models.CharField(max_length=64)),
+                ("model", models.CharField(max_length=255)),
+                ("input_tokens", models.BigIntegerField(default=0)),
+                ("cached_tokens", models.BigIntegerField(default=0)),
+                ("output_tokens", models.BigIntegerField(default=0)),
+                ("reasoning_tokens", models.BigIntegerField(default=0)),
+                ("cost", models.BigIntegerField(null=True)),
+                ("currency", models.CharField(blank=True, max_length=3)),
+                ("key_id", models.BigIntegerField(null=True)),
+                ("estimated", models.BooleanField(default=False)),
                 ("created", models.DateTimeField(default=django.utils.timezone.now)),
                 (
                     "tenant",
