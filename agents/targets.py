@@ -51,7 +51,7 @@ def configured_targets(choices: list[ModelChoice]) -> list[Target]:
 
 @lru_cache(maxsize=256)
 def _target(vendor_name: str, model_name: str, as_of: object) -> Target | None:
-    """Read once a second, which is how soon an edit made by another process is seen."""
+    """`as_of` is only for the cache. It changes each second, to bring in other processes' edits."""
     vendor = vendor_named(vendor_name)
     if not (endpoints := endpoints_of(vendor)):
         return None

@@ -109,6 +109,13 @@ class LiteLLM(_Peer):
         return None
 
 
+class NoServer(LiteLLM):
+    """The mock vendor, asked directly: the part of every figure that is no system's doing."""
+
+    def __init__(self, around: Services) -> None:
+        self.name, self.url, self.pids = "the mock vendor", around.mock.url, [around.mock.popen.pid]
+
+
 def _uvicorn(name: str, around: Services, app: list[str], env: dict[str, str]) -> Process:
     port = free_port()
     command = [_environment(name) / "bin/uvicorn", *app, "--port", port, "--no-access-log"]

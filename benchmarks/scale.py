@@ -8,7 +8,7 @@ import redis
 from benchmarks import stack
 from benchmarks.load import Workload, cpu_seconds
 from benchmarks.mock_vendor import Script
-from benchmarks.turns import BURST, PACED, WARM_UP, measure
+from benchmarks.turns import PACED, WARM_UP, measure
 
 _SOAK = Workload(users=50, turns=100, script=Script(tokens=20))
 
@@ -51,9 +51,17 @@ def scale_out() -> None:
         for workers in (1, 2):
             with stack.our_hub(around, f"hub{workers}", workers) as hub:
                 measure(hub, WARM_UP)
-                result = measure(hub, replace(BURST, users=40, turns=40))
-                rows.append([workers, result.turns / result.seconds, result.cpu_ms, result.failed])
-    stack.print_table(["processes, unpinned", "turns a second", "CPU ms a turn", "failed"], rows)
+                server = psutil.Process(hub.pids[0])
+                pids = [child.pid for child in server.children()] or [server.pid]
+                before = [cpu_seconds([pid]) for pid in pids]
+                result = measure(hub, replace(PACED, users=600, turns=3))
+                busiest = max(
+                    cpu_seconds([pid]) - was for pid, was in zip(pids, before, strict=True)
+                )
+                load = [result.cpu_ms, 100 * busiest / result.seconds, result.first_token(99)]
+                rows.append([workers, *load, result.failed])
+    costs = ["CPU ms a turn", "busiest process, % of a core", "first token p99 ms"]
+    stack.print_table(["processes for 600 paced streams, unpinned", *costs, "failed"], rows)
 
 
 def main() -> None:

@@ -1,7 +1,10 @@
 """What a turn costs, beside the peers in the same run: `make benchmark`."""
 
 import argparse
+from collections import defaultdict
+from contextlib import ExitStack
 from dataclasses import replace
+from statistics import median
 
 import uvloop
 
@@ -22,19 +25,27 @@ def measure(system: System, work: Workload) -> Result:
     return uvloop.run(load.run(system, work))
 
 
-def compare(system: System) -> list[object]:
-    measure(system, WARM_UP)
-    burst, paced, alone = (measure(system, work) for work in (BURST, PACED, ALONE))
-    first_token = f"{paced.first_token(50):.0f} / {paced.first_token(99):.0f}"
-    failed = burst.failed + paced.failed + alone.failed
+def compare(systems: list[System], rounds: int) -> list[list[object]]:
+    """The systems take turns, so that a change in the machine's speed meets them all."""
+    results = defaultdict(list)
+    for work in (WARM_UP, *(BURST, PACED, ALONE) * rounds):
+        for system in systems:
+            results[system.name, work].append(measure(system, work))
+    return [_row(s.name, *(results[s.name, w] for w in (BURST, PACED, ALONE))) for s in systems]
+
+
+def _row(name: str, burst: list[Result], paced: list[Result], alone: list[Result]) -> list[object]:
+    def spread(values: list[float]) -> str:
+        return f"{median(values):.1f} ({min(values):.1f}-{max(values):.1f})"
+
     return [
-        system.name,
-        burst.cpu_ms,
-        paced.cpu_ms,
-        first_token,
-        alone.first_token(50),
-        round(paced.memory_mb),
-        failed,
+        name,
+        spread([result.cpu_ms for result in burst]),
+        spread([result.cpu_ms for result in paced]),
+        " / ".join(f"{median(r.first_token(p) for r in paced):.0f}" for p in (50, 99)),
+        spread([result.first_token(50) for result in alone]),
+        round(paced[-1].memory_mb),
+        sum(result.failed for result in (*burst, *paced, *alone)),
     ]
 
 
@@ -46,25 +57,27 @@ def crowd(name: str, system: System, work: Workload) -> list[object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    chosen = parser.parse_args().peers
-    with stack.services() as around:
-        with stack.our_hub(around) as hub:
-            systems = [compare(hub)]
-            systems += [
-                compare(protocol(**vars(hub) | {"name": name}))
-                for name, protocol in PROTOCOLS.items()
+    parser.add_argument("--rounds", type=int, default=5)
+    chosen = parser.parse_args()
+    with stack.services() as around, ExitStack() as running:
+        hub = running.enter_context(stack.our_hub(around))
+        embedded = running.enter_context(stack.our_hub(around, database=None))
+        ours = [hub, *(kind(**vars(hub) | {"name": name}) for name, kind in PROTOCOLS.items())]
+        with ExitStack() as others:
+            systems = [
+                *ours,
+                replace(embedded, name="AI Model Hub, SQLite"),
+                *(others.enter_context(PEERS[name](around)) for name in chosen.peers),
+                peers.NoServer(around),
             ]
-            crowds = [crowd(f"paced, {n} users", hub, replace(PACED, users=n)) for n in (150, 300)]
-            crowds.append(crowd("1,000 slow streams", hub, OPEN_STREAMS))
-            connections = around.mysql.sql("SHOW STATUS LIKE 'Max_used_connections'")[0][1]
-        with stack.our_hub(around, database=None) as hub:
-            systems.append(compare(replace(hub, name="AI Model Hub, SQLite")))
-            crowds.append(crowd("SQLite, burst, 100 users", hub, replace(BURST, users=100)))
-        for name in chosen:
-            with PEERS[name](around) as peer:
-                systems.append(compare(peer))
+            costs = compare(systems, chosen.rounds)
+        around.mysql.sql("FLUSH STATUS")  # of the peers' connections
+        crowds = [crowd(f"300 paced, {s.name}", s, replace(PACED, users=300)) for s in ours]
+        crowds += [crowd(f"1,000 slow, {system.name}", system, OPEN_STREAMS) for system in ours]
+        connections = around.mysql.sql("SHOW STATUS LIKE 'Max_used_connections'")[0][1]
+        crowds.append(crowd("SQLite, burst, 100 users", embedded, replace(BURST, users=100)))
     cost = ["burst, CPU ms a turn", "paced, CPU ms a turn", "paced, first token p50 / p99 ms"]
-    stack.print_table(["system", *cost, "alone, first token ms", "MB", "failed"], systems)
+    stack.print_table(["system", *cost, "alone, first token ms", "MB", "failed"], costs)
     stack.print_table(["load", "most open at once", "failed", "first token p99 ms", "MB"], crowds)
     print(f"Most MySQL connections at once: {connections}, with the one that asked.")
 

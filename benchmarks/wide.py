@@ -23,6 +23,10 @@ _CASES = {
     "a 2,000-token answer": ("mock", replace(_FEW, script=Script(tokens=2_000))),
     "a 20,000-token answer": ("mock", replace(_FEW, script=Script(tokens=20_000))),
 }
+_LIMITS = """
+for kind in ("requests_per_minute", "daily_tokens"):
+    Limit.objects.create(tenant_id=1, kind=kind, amount=10**11)
+"""
 
 
 class _InLongSession(stack.OurHub):
@@ -35,6 +39,9 @@ def _costs(hub: stack.OurHub) -> dict[str, float]:
     figures = {}
     for name, (agent, work) in _CASES.items():
         figures[f"{name}, CPU ms a turn"] = _cost(replace(hub, agent=agent), work)
+    hub.server.manage("shell", "-c", _LIMITS)
+    figures["under a rate limit and a budget, CPU ms a turn"] = _cost(hub, BURST)
+    hub.server.manage("shell", "-c", "Limit.objects.all().delete()")
     hub.filler.add_sessions(user="benchmark", prefix="long", sessions=1, rounds=10_000)
     figures["a session of 10,000 rounds, CPU ms a turn"] = _cost(
         _InLongSession(**vars(hub)), Workload(users=1, turns=100)

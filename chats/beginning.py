@@ -52,10 +52,9 @@ def _touch_session(turn: Turn) -> None:
         prepared.insert(session)
         return
     touch: dict[str, Any] = {"agent_id": session.agent_id, "updated": timezone.now()}
-    # No revision changes without `updated`, so the usual turn needs no second look at the session.
-    if session.session_name and prepared.update(
-        session, only_if={"updated": session.updated}, **touch
-    ):
+    # One of these changes with any node's revision, so the usual turn need not read the session again.
+    as_read = {"updated": session.updated, "revision": session.revision}
+    if session.session_name and prepared.update(session, only_if=as_read, **touch):
         return
     locked, node_id = lock_session(session.pk), turn.chat.node_id
     if locked is None or locked.revision_of(node_id) != session.revision_of(node_id):

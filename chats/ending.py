@@ -35,7 +35,7 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
     session = lock_session(turn.session.pk)
     # Whoever ends a run, or edits or deletes a chat, changes the node's revision.
     began_at = turn.session.revision_of(chat.node_id)
-    has_changed = session is None or session.revision_of(chat.node_id) != began_at
+    has_changed = session and session.revision_of(chat.node_id) != began_at
     if session is None or (has_changed and not _is_running(run)):
         if stored := outcome_of_run(run.pk):
             return stored

@@ -51,19 +51,21 @@ def fork_at(caller: Caller, outcome: Outcome) -> SessionInfo:
 
 
 def _copy_chats(originals: list[ChatInfo], session: SessionInfo) -> None:
-    copies = {new_id(): original for original in originals}
-    prepared.insert_many([_chat_like(copies[chat_id], chat_id, session) for chat_id in copies])
-    made = ChatInfo.objects.filter(tenant=session.tenant_id, chat_id__in=copies, alive=1)
+    original_of = {new_id(): original for original in originals}
+    prepared.insert_many(
+        [_chat_like(original_of[chat_id], chat_id, session) for chat_id in original_of]
+    )
+    made = ChatInfo.objects.filter(tenant=session.tenant_id, chat_id__in=original_of, alive=1)
     runs = []
     for chat_id, pk in made.values_list("chat_id", "pk"):
-        original = copies[chat_id]
+        original = original_of[chat_id]
         if original.flat_content:  # one at a time, as these may hold images
             written = ChatInfo.objects.values("request_content", "response_content")
             ChatInfo.objects.filter(pk=pk).update(**written.get(pk=original.pk))
         if (original.inputs or {}).get("files"):
             made.only("pk").get(pk=pk).attachments.add(*original.attachments.all())
         # For its reasoning and its model. With no `ended`, it is not counted as a turn.
-        if run := original.run:
+        if run := copy(original.run):
             run.pk, run.chat_ref_id = chat_id, pk
             run.idempotency_key = run.ended = run.facts = None
             runs.append(run)

@@ -46,7 +46,10 @@ class SessionInfo(OwnedRow):
         return int(dict(self.node_revisions).get(node_id, self.revision))
 
     def next_revisions(self, node_id: str | None) -> dict[str, Any]:
-        """The columns to set with a write to this node, or with None to all nodes."""
+        """The columns to set with a write to this node, or with None to all nodes.
+
+        `updated` is among them, as a turn tells by it whether anything was written meanwhile.
+        """
         if node_id is None:
             return {"revision": new_revision(), "node_revisions": [], "updated": timezone.now()}
         listed = [pair for pair in self.node_revisions if pair[0] != node_id]

@@ -1,21 +1,36 @@
 import asyncio
 import threading
 
+import pytest
+
 from hub.base.database import Pool
 
+pytestmark = pytest.mark.django_db
 
-def test_work_keeps_to_one_thread_and_never_waits_behind_a_slow_job(db):
-    pool, go = Pool("test", 2), threading.Event()
 
-    async def threads():
-        quiet = {await pool.run(threading.get_ident) for _ in range(5)}
-        slow = pool.run(go.wait, 20)
+def test_quiet_work_keeps_to_a_warm_thread():
+    pool = Pool("test", 8)
+
+    async def thread():
         await asyncio.sleep(0.05)
-        slow.cancel()  # as when its client leaves. Its thread is still busy
-        beside = await asyncio.wait_for(pool.run(threading.get_ident), 5)
-        go.set()
-        return quiet, beside
+        return await pool.run(threading.get_ident)
 
-    quiet, beside = asyncio.run(threads())
-    assert len(quiet) == 1
-    assert beside not in quiet
+    assert len({asyncio.run(thread()) for _ in range(8)}) <= 2
+
+
+@pytest.mark.parametrize("ends_first", [0, 1])
+def test_a_waiting_job_takes_whichever_thread_comes_free(ends_first):
+    pool, gates, done = Pool("test", 2), [threading.Event(), threading.Event()], []
+
+    async def work():
+        slow = [pool.run(gate.wait, 20) for gate in gates]
+        dropped, failing, last = pool.run(done.append, 1), pool.run(int, "x"), pool.run(len, done)
+        dropped.cancel()
+        await asyncio.sleep(0)
+        gates[ends_first].set()
+        assert await asyncio.wait_for(last, 5) == 0
+        assert isinstance(failing.exception(), ValueError)
+        gates[1 - ends_first].set()
+        await asyncio.gather(*slow)
+
+    asyncio.run(work())

@@ -9,8 +9,13 @@ from httpx_aiohttp.httpx2 import AiohttpTransport
 from vendors import connections
 from vendors.types import Endpoint
 
+# A cookie would be shared by all tenants, and x-stainless-* tell the vendor of this host's system.
+_LEFT_OUT = (b"content-length", b"cookie", b"x-stainless-")
+
 
 class Client(openai.AsyncOpenAI):
+    user_agent = f"AsyncOpenAI/Python {openai.__version__}"  # the SDK's, which vendors know
+
     def __init__(self, endpoint: Endpoint, *, is_openai: bool) -> None:
         proxy = connections.proxy_for(endpoint.base_url)
         transport = AiohttpTransport(
@@ -36,8 +41,7 @@ class Client(openai.AsyncOpenAI):
             kept = [
                 (name, value)
                 for name, value in first.headers.raw
-                # The second tell the vendor of this host's system, and are for its statistics.
-                if not name.lower().startswith((b"content-length", b"x-stainless-"))
+                if not name.lower().startswith(_LEFT_OUT)
             ]
             self._heads[options.url] = first.url, httpx2.Headers(kept)
         url, headers = self._heads[options.url]

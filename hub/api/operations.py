@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from chats.metrics import exposition
 from chats.runner import runner
-from hub.api.views import json_response
+from hub.api.views import ApiView, json_response
 from hub.base import redis
 from hub.base.errors import Refusal
 from hub.tenants.keys import digest
@@ -41,4 +41,5 @@ def metrics(request: HttpRequest) -> HttpResponse:
     if secret and (constant_time_compare(secret, settings.HUB_METRICS_TOKEN) or operators.exists()):
         return HttpResponse(exposition(), content_type=CONTENT_TYPE_PLAIN_0_0_4)
     refusal = Refusal(401, "invalid_key", "Send HUB_METRICS_TOKEN, or a key of the default tenant.")
-    return json_response({"error": refusal.as_dict()}, status=401)
+    response: HttpResponse = ApiView().handle_exception(refusal)
+    return response

@@ -1,14 +1,13 @@
 """What the views of all protocols share: who calls, JSON in and out, and errors."""
 
 import logging
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from django.conf import settings
 from django.core.exceptions import DisallowedHost, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
-from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
 from pydantic import BaseModel, Field
 from rest_framework.exceptions import APIException, UnsupportedMediaType
@@ -85,16 +84,10 @@ class ApiView(APIView):
     def default_response_headers(self) -> dict[str, str]:
         return {}
 
-    def later(self, respond: Callable[[], Awaitable[HttpResponseBase]]) -> Later:
-        """For work off this thread, whose errors are answered like the view's own."""
-
-        async def guarded() -> Any:
-            try:
-                return await respond()
-            except Exception as error:
-                return self.handle_exception(error)
-
-        return Later(guarded)
+    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+        if isinstance(response, Later):
+            response.on_error = self.handle_exception
+        return super().finalize_response(request, response, *args, **kwargs)
 
     def error_body(self, refusal: Refusal) -> Any:
         return {"error": refusal.as_dict()}

@@ -7,6 +7,7 @@ import asyncio
 import contextvars
 import threading
 import time
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext, suppress
@@ -29,22 +30,38 @@ _thread = threading.local()
 
 
 class Pool:
+    """Jobs start in order, each on the thread that worked last, as it and its connection are warm.
+
+    A ThreadPoolExecutor would wake the one that has slept longest.
+    """
+
     def __init__(self, name: str, threads: int) -> None:
-        executor = partial(ThreadPoolExecutor, thread_name_prefix=name, initializer=_limit_waits)
-        self._first = executor(1)
-        self._others = executor(threads - 1) if threads > 1 else self._first
-        self._first_job: Future[Any] | None = None
+        self._idle = [ThreadPoolExecutor(1, name, initializer=_limit_waits) for _ in range(threads)]
+        self._waiting: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
+        self._lock = threading.Lock()
 
     def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-        """On the first thread whenever it is free, as it and its connection are warm."""
+        result: Future[T] = Future()
         in_context = contextvars.copy_context().run  # which carries the trace
-        is_free = self._first_job is None or self._first_job.done()
-        job = (self._first if is_free else self._others).submit(
-            in_context, _with_good_connection, partial(work, *args, **kwargs)
-        )
-        if is_free:
-            self._first_job = job
-        return asyncio.wrap_future(job)
+        job = partial(in_context, _with_good_connection, partial(work, *args, **kwargs))
+        with self._lock:
+            self._waiting.append((result, job))
+            if self._idle:
+                thread = self._idle.pop()
+                thread.submit(self._work, thread)
+        return asyncio.wrap_future(result)
+
+    def _work(self, thread: ThreadPoolExecutor) -> None:
+        while True:
+            with self._lock:
+                if not self._waiting:
+                    return self._idle.append(thread)
+                result, job = self._waiting.popleft()
+            if result.set_running_or_notify_cancel():
+                try:
+                    result.set_result(job())
+                except BaseException as error:
+                    result.set_exception(error)
 
 
 def _limit_waits() -> None:

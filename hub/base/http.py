@@ -49,9 +49,15 @@ class Later(HttpResponse):
     def __init__(self, make: Callable[[], Awaitable[HttpResponseBase]]) -> None:
         super().__init__()
         self._make = make
+        self.on_error: Callable[[Exception], HttpResponseBase] | None = None
 
     async def resolve(self) -> HttpResponseBase:
-        response = await self._make()
+        try:
+            response = await self._make()
+        except Exception as error:
+            if not self.on_error:
+                raise
+            response = self.on_error(error)
         for name, value in self.items():
             response.headers.setdefault(name, value)
         response.cookies.update(self.cookies)

@@ -1,14 +1,15 @@
 """Sums over the ledger. A day is summed once, after it has ended, and read from there."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Count, DateField, F, Func, Max, Min, Q, QuerySet, Sum
+from django.db import IntegrityError
+from django.db.models import Count, DateField, F, Func, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
 from hub.base import background, prepared
-from hub.base.database import atomically
+from hub.base.database import Conflict, atomically, retrying
 from hub.base.models import Installation
 from hub.tenants.models import Tenant
 from hub.usage.models import DailyUsage, UsageEntry
@@ -39,34 +40,44 @@ def totals(tenant_id: int, first: date, last: date, by: Sequence[str]) -> list[t
 @background.app.task
 def sum_ended_days() -> None:
     for tenant_id in Tenant.objects.values_list("pk", flat=True):
-        for day in _ended_days(tenant_id):
-            rows = [
-                DailyUsage(
-                    tenant_id=tenant_id, day=day, **dict(zip((*_ALIKE, *SUMS), row, strict=True))
-                )
-                for row in _from_ledger(tenant_id, day, day, _ALIKE)
-            ]
-            atomically(_keep, tenant_id, day, rows)
+        while (day := _next_ended_day(tenant_id)) and retrying(_sum_day, tenant_id, day):
+            pass
 
 
 def midnight(day: date) -> datetime:
     return datetime.combine(day, time(), UTC)
 
 
-def _keep(tenant_id: int, day: date, rows: list[DailyUsage]) -> None:
-    Installation.objects.select_for_update().first()  # so that two sweeps do not both add the day
-    if day >= _first_unsummed(tenant_id):
+def _next_ended_day(tenant_id: int) -> date | None:
+    """A later entry must show that it has ended, as this host's clock alone may be wrong."""
+    since = midnight(_first_unsummed(tenant_id))
+    entries = UsageEntry.objects.filter(tenant=tenant_id, created__gte=since)
+    times = entries.order_by("created").values_list("created", flat=True)
+    if not (first := times.first()):
+        return None
+    known_time = min(times.last() or first, timezone.now())
+    return first.date() if known_time > midnight(first.date() + _DAY) + _MARGIN else None
+
+
+def _sum_day(tenant_id: int, day: date) -> bool:
+    """False if it is left to another sweep."""
+    rows = [
+        DailyUsage(tenant_id=tenant_id, day=day, **dict(zip((*_ALIKE, *SUMS), row, strict=True)))
+        for row in _from_ledger(tenant_id, day, day, _ALIKE)
+    ]
+
+    def keep() -> bool:
+        # A row that no turn locks. It keeps two sweeps from both adding the day.
+        has_lock = Installation.objects.select_for_update().first()
+        if not has_lock or day < _first_unsummed(tenant_id):
+            return False
         prepared.insert_many(rows)
+        return True
 
-
-def _ended_days(tenant_id: int) -> Iterator[date]:
-    """The next that has entries and no sums, for as long as there is one."""
-    until = midnight((timezone.now() - _MARGIN).date())
-    ended = UsageEntry.objects.filter(tenant=tenant_id, created__lt=until)
-    while first := ended.filter(created__gte=midnight(_first_unsummed(tenant_id))).aggregate(
-        at=Min("created")
-    )["at"]:
-        yield first.date()
+    try:
+        return atomically(keep)
+    except IntegrityError as error:  # one of its users has just been erased
+        raise Conflict from error
 
 
 def _first_unsummed(tenant_id: int) -> date:
@@ -80,11 +91,9 @@ def _from_ledger(tenant_id: int, first: date, last: date, by: Sequence[str]) -> 
     )
     # On SQLite, Django's TruncDate would call Python for each row.
     with_day = entries.annotate(day=Func(F("created"), function="DATE", output_field=DateField()))
-    return with_day.values_list(*by).annotate(
-        calls=Count("pk"),
-        estimates=Count("pk", filter=Q(estimated=True)),
-        **{f"all_{name}": Sum(name) for name in _AMOUNTS},
-    )
+    sums = [Count("pk"), Count("pk", filter=Q(estimated=True)), *(Sum(name) for name in _AMOUNTS)]
+    named = {f"all_{name}": each for name, each in zip(SUMS, sums, strict=True)}
+    return with_day.values_list(*by).annotate(**named)
 
 
 def _add(one: int | None, other: int | None) -> int | None:

@@ -203,3 +203,8 @@ class TestVersions:
         assert client.delete(chat).status_code == 204
         assert refusal(client.post(f"{chat}/regenerate")) == (404, "chat_not_found")
         assert (ChatInfo.objects.get().status, ChatHisInfo.objects.get().status) == (1, 1)
+
+
+def test_a_fault_while_waiting_for_the_answer_has_the_usual_shape(client, monkeypatch):
+    monkeypatch.setattr("hub.api.native.chats.outcome_json", None)
+    assert refusal(client.try_chat()) == (500, "internal_error")

@@ -19,6 +19,7 @@ GROUPINGS = ["", "day", "user,model", "purpose,agent,day"]
 
 @pytest.fixture(autouse=True)
 def entries(client, other_tenant):
+    Installation.objects.get_or_create()
     pick = random.Random(1).choice
     users = [user_named(t.pk, name) for t in Tenant.objects.all() for name in ("", "ann", "Bob")]
     return UsageEntry.objects.bulk_create(
@@ -59,7 +60,6 @@ def test_the_totals_are_those_of_the_ledger(client, entries):
 
 
 def test_two_sweeps_at_once_count_a_day_once(client):
-    Installation.objects.get_or_create()
     before = reports(client)
 
     def sweep(_):
@@ -69,6 +69,16 @@ def test_two_sweeps_at_once_count_a_day_once(client):
     with ThreadPoolExecutor(4) as threads:
         list(threads.map(sweep, range(4)))
     assert reports(client) == before
+
+
+def test_a_clock_that_is_ahead_does_not_close_today(client, monkeypatch):
+    tomorrow = timezone.now() + timedelta(2)
+    with monkeypatch.context() as patch:
+        patch.setattr(timezone, "now", lambda: tomorrow)
+        sum_ended_days()
+    before = sum(row["calls"] for row in reports(client)[0])
+    client.chat()
+    assert sum(row["calls"] for row in reports(client)[0]) == before + 1
 
 
 def test_an_erased_user_leaves_no_name_in_the_sums(client):

@@ -46,6 +46,7 @@ def test_what_the_sdk_finds_in_the_environment_goes_to_openai_only(
     assert ("ambient" in str(vendor.last.headers)) == sent
 
 
-def test_no_vendor_is_told_of_this_host(call, vendor):
+def test_a_vendor_is_told_of_the_sdk_and_not_of_this_host(call, vendor):
     call("doubao")
+    assert vendor.last.headers["User-Agent"].startswith("AsyncOpenAI/Python")
     assert not [name for name in vendor.last.headers if "stainless" in name.lower()]

@@ -72,7 +72,7 @@ class Files(TakesUpload, UserView):
                 201,
             )
 
-        return self.later(lambda: database.file_pool.run(add))
+        return Later(lambda: database.file_pool.run(add))
 
 
 class OneFile(UserView):

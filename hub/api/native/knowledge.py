@@ -166,4 +166,4 @@ class Search(_View):
                 {"results": await search(base, body.query, limit=body.limit, caller=caller)}
             )
 
-        return self.later(respond)
+        return Later(respond)

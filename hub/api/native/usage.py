@@ -8,6 +8,7 @@ from hub.api.native.paging import Page
 from hub.api.schema import documented
 from hub.api.views import ApiView, download, json_response
 from hub.base import database
+from hub.base.http import Later
 from hub.usage.reports import Report
 
 
@@ -45,4 +46,4 @@ class Usage(ApiView):
                 return download(iter([report.as_csv(rows)]), "usage.csv", "text/csv; charset=utf-8")
             return json_response({"results": rows, "next": None})
 
-        return self.later(lambda: database.admin_pool.run(respond))
+        return Later(lambda: database.admin_pool.run(respond))

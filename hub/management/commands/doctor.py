@@ -54,16 +54,12 @@ class Command(BaseCommand):
             ("worker", _worker),
         ]
         results = [self._run(check) for check in checks]
-        results.append(self._run((f"database {settings.HUB_DATABASE_LABEL}", _database)))
-        if results[-1]:
-            more: list[Check] = [
-                ("character set", _character_set),
-                ("secret", installation.check_secret),
-                ("sweeps", _sweeps),
-            ]
-            results += [self._run(check) for check in more]
-            if results[-2]:  # stored keys cannot be read with another secret
-                results += [self._run(check) for check in _vendors()]
+        if not self._run((f"database {settings.HUB_DATABASE_LABEL}", _database)):
+            sys.exit(1)
+        results += map(self._run, [("character set", _character_set), ("sweeps", _sweeps)])
+        if not self._run(("secret", installation.check_secret)):
+            sys.exit(1)  # stored keys cannot be read with another secret
+        results += map(self._run, _vendors())
         sys.exit(not all(results))
 
     def _run(self, check: Check) -> bool:
