@@ -94,9 +94,9 @@ class Reply:
             self.first_text_at = time.monotonic()
         self.size = size
         if chunk.text:
-            attempt.text.append(chunk.text)
+            _extend(attempt.text, chunk.text)
         if chunk.reasoning:
-            attempt.reasoning.append(chunk.reasoning)
+            _extend(attempt.reasoning, chunk.reasoning)
         attempt.response_id = chunk.response_id or attempt.response_id
         attempt.finish_reason = chunk.finish_reason or attempt.finish_reason
         attempt.reported_usage = chunk.usage or attempt.reported_usage
@@ -123,6 +123,14 @@ class Reply:
                 limits=limits,
             )
         return entry
+
+
+def _extend(pieces: list[str], text: str) -> None:
+    """A string for each token would take ten times the memory, and one for all would be recopied."""
+    if pieces and len(pieces[-1]) < 1000:
+        pieces[-1] += text
+    else:
+        pieces.append(text)
 
 
 def estimated_usage(input_tokens: int, text: str, reasoning: str) -> Usage:

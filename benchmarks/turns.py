@@ -28,8 +28,8 @@ def measure(system: System, work: Workload) -> Result:
 def compare(systems: list[System], rounds: int) -> list[list[object]]:
     """The systems take turns, so that a change in the machine's speed meets them all."""
     results = defaultdict(list)
-    for work in (WARM_UP, *(BURST, PACED, ALONE) * rounds):
-        for system in systems:
+    for system in systems * rounds:
+        for work in (WARM_UP, BURST, PACED, ALONE):
             results[system.name, work].append(measure(system, work))
     return [_row(s.name, *(results[s.name, w] for w in (BURST, PACED, ALONE))) for s in systems]
 
@@ -57,7 +57,7 @@ def crowd(name: str, system: System, work: Workload) -> list[object]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--peers", nargs="*", choices=PEERS, default=list(PEERS))
-    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--rounds", type=int, default=3)
     chosen = parser.parse_args()
     with stack.services() as around, ExitStack() as running:
         hub = running.enter_context(stack.our_hub(around))

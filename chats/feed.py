@@ -134,6 +134,7 @@ class Feed:
         self.outcome = outcome
         if self._timer:
             self._timer.cancel()
+            self._timer = None
         self._wake()
 
     async def listen(self, position: Position = Position()) -> AsyncGenerator[Event, None]:

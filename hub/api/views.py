@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.exceptions import DisallowedHost, SuspiciousOperation
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.utils.http import content_disposition_header
 from pydantic import BaseModel, Field
 from rest_framework.exceptions import APIException, UnsupportedMediaType
@@ -84,10 +85,15 @@ class ApiView(APIView):
     def default_response_headers(self) -> dict[str, str]:
         return {}
 
-    def finalize_response(self, request: Request, response: Any, *args: Any, **kwargs: Any) -> Any:
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        response = super().dispatch(request, *args, **kwargs)
         if isinstance(response, Later):
             response.on_error = self.handle_exception
-        return super().finalize_response(request, response, *args, **kwargs)
+        # These point back at the view, and so would keep each body until the collector came by.
+        del self.response
+        vars(self).pop("head", None)
+        self.request.parser_context = {}
+        return response
 
     def error_body(self, refusal: Refusal) -> Any:
         return {"error": refusal.as_dict()}

@@ -58,6 +58,7 @@ class Later(HttpResponse):
             if not self.on_error:
                 raise
             response = self.on_error(error)
+        del self._make, self.on_error  # a stream may follow, and they hold the request
         for name, value in self.items():
             response.headers.setdefault(name, value)
         response.cookies.update(self.cookies)
@@ -88,19 +89,37 @@ class Handler(BaseHandler):
         self._body_limit = body_limit
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        parent = {"traceparent": dict(scope["headers"]).get(b"traceparent", b"").decode("latin-1")}
+        with tracing.span(scope["method"], kind="SERVER", parent=parent):
+            began = time.monotonic()
+            if not (answered := await self._answer(scope, receive)):
+                return
+            response, route = answered
+            try:
+                await _send(response, receive, send)
+            finally:
+                _report(scope["method"], route, response.status_code, time.monotonic() - began)
+
+    async def _answer(self, scope: Scope, receive: Receive) -> tuple[HttpResponseBase, str] | None:
+        """With the route, or None if the client left. No stream keeps its request in memory."""
         # Django would decode the query before anything could catch the error.
         scope["query_string"] = scope["query_string"].decode(errors="replace").encode()
         with tempfile.SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE) as body:
             try:
                 request = ASGIRequest(scope, body)
             except (ValueError, LookupError):
-                refusal = HttpResponse("The Content-Type cannot be read.", "text/plain", status=400)
-                await _send_whole(refusal, send)
-                return
-            parent = {"traceparent": request.META.get("HTTP_TRACEPARENT", "")}
-            with tracing.span(scope["method"], kind="SERVER", parent=parent):
-                if await self._read_body(request, body, receive):
-                    await self._respond(request, receive, send)
+                return HttpResponse(
+                    "The Content-Type cannot be read.", "text/plain", status=400
+                ), ""
+            if not await self._read_body(request, body, receive):
+                return None
+            given = request.META.get("HTTP_X_REQUEST_ID", "")
+            logs.request_id.set(request_id := given if _REQUEST_ID.fullmatch(given) else new_id())
+            pool = database.admin_pool if request.path.startswith("/admin/") else database.pool
+            response: Any = await pool.run(self.get_response, request)
+        response["X-Request-Id"] = request_id
+        response._resource_closers.clear()  # which hold the request
+        return response, f"/{request.resolver_match.route}" if request.resolver_match else ""
 
     async def _read_body(self, request: HttpRequest, body: IO[bytes], receive: Receive) -> bool:
         """False if the client left. A body past its limit is left unread; the view refuses it."""
@@ -118,18 +137,6 @@ class Handler(BaseHandler):
     def _limit_for(self, request: HttpRequest, size: int) -> int:
         usual: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
         return usual if size <= usual else self._body_limit(request)
-
-    async def _respond(self, request: HttpRequest, receive: Receive, send: Send) -> None:
-        pool = database.admin_pool if request.path.startswith("/admin/") else database.pool
-        given, began = request.META.get("HTTP_X_REQUEST_ID", ""), time.monotonic()
-        logs.request_id.set(request_id := given if _REQUEST_ID.fullmatch(given) else new_id())
-        response = await pool.run(self.get_response, request)
-        response["X-Request-Id"] = request_id
-        route = f"/{request.resolver_match.route}" if request.resolver_match else ""
-        try:
-            await _send(response, receive, send)
-        finally:
-            _report(str(request.method), route, response.status_code, time.monotonic() - began)
 
 
 def _report(method: str, route: str, status: int, seconds: float) -> None:
@@ -159,19 +166,21 @@ async def _send(response: HttpResponseBase, receive: Receive, send: Send) -> Non
         await _send_whole(response, send)
 
 
-async def _until_disconnect(receive: Receive, sending: Any) -> None:
-    async def disconnect() -> None:
+async def _until_disconnect(receive: Receive, sending: Awaitable[None]) -> None:
+    async def end_on_disconnect() -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
+        connected.reschedule(0)
 
-    sender = asyncio.create_task(sending)
-    watcher = asyncio.create_task(disconnect())
+    watcher = asyncio.create_task(end_on_disconnect())
     try:
-        await asyncio.wait((sender, watcher), return_when=asyncio.FIRST_COMPLETED)
+        async with asyncio.timeout(None) as connected:
+            await sending
+    except TimeoutError:
+        if not connected.expired():
+            raise
     finally:
         watcher.cancel()
-        if not sender.cancel():
-            sender.result()
 
 
 async def _send_stream(response: Stream, send: Send) -> None:

@@ -115,7 +115,8 @@ class Completions(base.View):
 
 class _Completion:
     def __init__(self, turn: Listening, body: CompletionRequest) -> None:
-        self.turn, self.body, run = turn, body, turn.known.run
+        self.turn, run = turn, turn.known.run
+        self.streams, self.with_usage = body.stream, body.stream_options.include_usage
         self.head = {
             "id": f"chatcmpl-{run.pk}",
             "created": int(run.started.timestamp()),
@@ -128,7 +129,7 @@ class _Completion:
         first = await anext(events)
         if isinstance(first, Outcome) and first.error:
             return base.failed_response(first)
-        if self.body.stream:
+        if self.streams:
             return event_stream(self._chunks(first, events))
         [*_, outcome] = [first, *[event async for event in events]]
         assert isinstance(outcome, Outcome)
@@ -183,7 +184,7 @@ class _Completion:
         ]
         chunks = [self._chunk(role | {"tool_calls": calls})] if calls else []
         chunks.append(self._chunk({}, _finish_reason(outcome)))
-        if self.body.stream_options.include_usage:
+        if self.with_usage:
             chunks.append(self._frame(choices=[], **_ending(outcome)))
         return b"".join(chunks) + b"data: [DONE]\n\n"
 

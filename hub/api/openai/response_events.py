@@ -86,15 +86,7 @@ class ResponseStream:
         self.indexes: dict[str, int] = {}  # of the items that have been opened, by id
 
     async def frames(self) -> AsyncGenerator[bytes, None]:
-        opening: Json = {
-            **response_json(self.turn.known),
-            "status": "in_progress",
-            "output": [],
-            "error": None,
-        }
-        yield self._encode(
-            iter([(0, "created", {"response": opening}), (1, "in_progress", {"response": opening})])
-        )
+        yield self._encode(self._opening())
         async with aclosing(self.turn.events(Position())) as events:
             async for event in events:
                 if isinstance(event, Silence):
@@ -114,6 +106,12 @@ class ResponseStream:
             for number, name, fields in events
             if number > self.after
         )
+
+    def _opening(self) -> Numbered:
+        response = response_json(self.turn.known)
+        response |= {"status": "in_progress", "output": [], "error": None}
+        yield 0, "created", {"response": response}
+        yield 1, "in_progress", {"response": response}
 
     def _deltas(self, piece: Piece) -> Numbered:
         answer_id, reasoning_id = f"msg_{self.chat_id}", f"rs_{self.chat_id}"
