@@ -99,8 +99,7 @@ class Asking:
         self.reply.attempts.append(attempt)
         with tracing.span(f"chat {attempt.call.model.name}", kind="CLIENT"):
             try:
-                # In a task of its own, so that no read has to resume all the callers above.
-                await asyncio.create_task(target.vendor.wire.stream(attempt.call, self._take))
+                await target.vendor.wire.stream(attempt.call, self._take)
                 _check_that_it_said_something(attempt)
             except VendorError as error:
                 attempt.error = error

@@ -15,7 +15,7 @@ import aiohttp
 # Waking for every token is most of what a stream costs. Once text flows, packets wait in the
 # kernel for this long at most, and all streams are then read in one go.
 READ_INTERVAL = 0.085
-# An answer that pours in faster than any model writes would only be held up by waiting so long.
+# A lone answer that pours in faster than any model writes would only be held up by that.
 _POURING_BYTES_A_SECOND = 200_000
 _SHORT_REST = 0.005
 
@@ -35,6 +35,7 @@ class Connections:
         )
         self._clients: dict[Hashable, Any] = {}
         self._resting: list[asyncio.Transport] = []
+        self._hurried: list[asyncio.Transport] = []  # one at most
 
     def client(self, key: Hashable, build: Callable[[], T]) -> T:
         if key not in self._clients:
@@ -53,22 +54,20 @@ class Connections:
             return
         transport.pause_reading()
         loop = asyncio.get_running_loop()
-        if bytes_a_second > _POURING_BYTES_A_SECOND:
-            loop.call_later(_SHORT_REST, _resume, transport)
+        if bytes_a_second > _POURING_BYTES_A_SECOND and not (self._resting or self._hurried):
+            self._hurried.append(transport)
+            loop.call_later(_SHORT_REST, _resume, self._hurried)
             return
         if not self._resting:
-            loop.call_later(READ_INTERVAL, self._tick)
+            loop.call_later(READ_INTERVAL, _resume, self._resting)
         self._resting.append(transport)
 
-    def _tick(self) -> None:
-        resting, self._resting = self._resting, []
-        for transport in resting:
-            _resume(transport)
 
-
-def _resume(transport: asyncio.Transport) -> None:
-    if not transport.is_closing():
-        transport.resume_reading()
+def _resume(transports: list[asyncio.Transport]) -> None:
+    for transport in transports:
+        if not transport.is_closing():
+            transport.resume_reading()
+    transports.clear()
 
 
 _by_loop: dict[asyncio.AbstractEventLoop, Connections] = {}
