@@ -1,4 +1,4 @@
-"""Import a million of the original's rows: `python -m benchmarks.adoption`."""
+"""Import the original's rows, and copy SQLite to MySQL: `python -m benchmarks.adoption`."""
 
 import sys
 import time
@@ -30,23 +30,36 @@ def fill(around: stack.Services, name: str, chats: int) -> str:
     return url
 
 
+def run(around: stack.Services, database: str, *arguments: object) -> list[float]:
+    """A command's seconds and most MB, on a new database."""
+    env = {"DATABASE_URL": around.mysql.new_database(database)}
+    began, most = time.perf_counter(), 0
+    with Process(
+        [sys.executable, ROOT / "manage.py", *arguments], around.folder, env=env
+    ) as command:
+        watched = psutil.Process(command.popen.pid)
+        while command.popen.poll() is None and time.perf_counter() - began < 900:
+            most = max(most, watched.memory_info().rss)
+            time.sleep(0.2)
+        if command.popen.returncode != 0:
+            raise RuntimeError(command.log[-1000:])
+    return [time.perf_counter() - began, most / 1e6]
+
+
 def main() -> None:
     rows = []
     with stack.services(pinned=False) as around:
         for chats in (48_000, 480_000):
-            source = fill(around, f"original{chats}", chats)
-            env = {"DATABASE_URL": around.mysql.new_database(f"hub{chats}")}
-            command = [sys.executable, ROOT / "manage.py", "import_original", source]
-            began, most = time.perf_counter(), 0
-            with Process(command, around.folder, env=env) as run:
-                watched = psutil.Process(run.popen.pid)
-                while run.popen.poll() is None and time.perf_counter() - began < 900:
-                    most = max(most, watched.memory_info().rss)
-                    time.sleep(0.2)
-                if run.popen.returncode != 0:
-                    raise RuntimeError(run.log[-1000:])
-            rows.append([chats * 21 // 10, time.perf_counter() - began, most / 1e6])
-    stack.print_table(["rows", "seconds", "most MB"], rows)
+            cost = run(
+                around, f"hub{chats}", "import_original", fill(around, f"original{chats}", chats)
+            )
+            rows.append([f"import_original, {chats * 21 // 10} rows", *cost])
+    for chats in (10_000, 100_000):
+        with stack.services(pinned=False) as around, stack.our_hub(around, None) as hub:
+            hub.filler.add_sessions(user="all", prefix="s", sessions=chats // 10, rounds=10)
+            file = hub.server.folder / "hub-data/hub.sqlite3"
+            rows.append([f"copy_sqlite, {chats} chats", *run(around, "hub", "copy_sqlite", file)])
+    stack.print_table(["command", "seconds", "most MB"], rows)
 
 
 if __name__ == "__main__":

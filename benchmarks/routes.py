@@ -111,10 +111,9 @@ def measure(hub: stack.OurHub, page: str) -> dict[str, float]:
             if "export" in line:
                 times[f"{line}, MB of growth"] = (server.memory_info().rss - before) / 1e6
     for command in COMMANDS:
-        # `doctor` asks every agent's model, so it needs the demo agents' vendors to be missing.
-        times[command], _ = timed(
-            partial(hub.server.manage, *command.split(), check=command != "doctor")
-        )
+        times[command], _ = timed(partial(hub.server.manage, *command.split()))
+    hub.server.env["HUB_SECRET_KEY"] = "another secret, of some length"
+    times["rotate_secret"], _ = timed(partial(hub.server.manage, "rotate_secret"))
     return times
 
 
