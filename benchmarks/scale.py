@@ -54,14 +54,14 @@ def scale_out() -> None:
                 server = psutil.Process(hub.pids[0])
                 pids = [child.pid for child in server.children()] or [server.pid]
                 before = [cpu_seconds([pid]) for pid in pids]
-                result = measure(hub, replace(PACED, users=600, turns=3))
+                result = measure(hub, replace(PACED, users=300, turns=3))
                 busiest = max(
                     cpu_seconds([pid]) - was for pid, was in zip(pids, before, strict=True)
                 )
                 load = [result.cpu_ms, 100 * busiest / result.seconds, result.first_token(99)]
                 rows.append([workers, *load, result.failed])
     costs = ["CPU ms a turn", "busiest process, % of a core", "first token p99 ms"]
-    stack.print_table(["processes for 600 paced streams, unpinned", *costs, "failed"], rows)
+    stack.print_table(["processes for 300 paced streams, unpinned", *costs, "failed"], rows)
 
 
 def main() -> None:

@@ -1,11 +1,16 @@
 """Hold a turn to the limits of its tenant, key and user."""
 
+import math
+from functools import cache
+from typing import Any
+
 from django.conf import settings
-from django.db.models import Sum
+from django.db.models import Count, Q, Sum
 
 from agents.prompt import tokens_in
 from chats.models import Run
 from chats.turn import Turn
+from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
 from hub.usage import budgets, money, rates
 from hub.usage.models import Limit
@@ -38,21 +43,27 @@ def admit(turn: Turn, limits: list[Limit]) -> None:
         limits = [limit for limit in limits if limit.currency in currencies]
         _reserve(turn)
     for limit in filter(None, map(budgets.lock, limits)):
-        running = Run.objects.filter(worker__gt="", **budgets.scope_of(limit))
-        if not limit.is_budget:
-            if running.count() >= limit.amount:
-                raise rates.limit_reached(str(limit), _UNTIL_A_TURN_ENDS)
-            continue
-        if (left := budgets.what_is_left(limit)) <= 0:
-            raise rates.limit_reached(str(limit), budgets.period_of(limit)[1])
-        if limit.is_cost:
-            held = running.filter(reserved_currency=limit.currency).aggregate(
-                held=Sum("reserved_cost")
-            )
-        else:
-            held = running.aggregate(held=Sum("reserved_tokens"))
-        if (held["held"] or 0) >= left:
+        scope = budgets.scope_of(limit)
+        turns, tokens, cost = _held_by(*scope).first(**scope, currency=limit.currency) or (0, 0, 0)
+        held, left = turns, math.ceil(limit.amount)
+        if limit.is_budget:
+            held, left = (cost if limit.is_cost else tokens) or 0, budgets.what_is_left(limit)
+            if left <= 0:
+                raise rates.limit_reached(str(limit), budgets.period_of(limit)[1])
+        if held >= left:
             raise rates.limit_reached(str(limit), _UNTIL_A_TURN_ENDS)
+
+
+@cache
+def _held_by(*scope: str) -> Prepared[Any]:
+    """How many turns are running, and the tokens and the cost that they hold."""
+    running = Run.objects.filter(worker__gt="", **{name: arg(name) for name in scope})
+    sums = running.values("tenant_id").annotate(
+        turns=Count("pk"),
+        tokens=Sum("reserved_tokens"),
+        cost=Sum("reserved_cost", filter=Q(reserved_currency=arg("currency"))),
+    )
+    return Prepared(sums.values_list("turns", "tokens", "cost"))
 
 
 def _reserve(turn: Turn) -> None:

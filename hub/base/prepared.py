@@ -127,6 +127,13 @@ def update(row: models.Model, *, only_if: dict[str, Any] | None = None, **values
     return True
 
 
+def increase(row: models.Model, column: str, amount: int) -> None:
+    """In the database only, whatever it holds by now."""
+    cursor = _thread.cursor()
+    table, column = map(cursor.db.ops.quote_name, (row._meta.db_table, column))
+    cursor.execute(f"UPDATE {table} SET {column} = {column} + %s WHERE id = %s", [amount, row.pk])
+
+
 @cache
 def _columns(model: Any, *, with_id: bool = True) -> tuple[str, ...]:
     fields = (field for field in model._meta.concrete_fields if not field.generated)

@@ -63,7 +63,7 @@ def spend(limits: list[Limit], entry: UsageEntry) -> None:
     for limit in limits:
         if limit.is_budget and limit.currency in ("", entry.currency):
             amount = entry.cost if limit.is_cost else entry.input_tokens + entry.output_tokens
-            Limit.objects.filter(pk=limit.pk).update(used=F("used") + (amount or 0))
+            prepared.increase(limit, "used", amount or 0)
 
 
 def period_of(limit: Limit) -> tuple[date, float]:

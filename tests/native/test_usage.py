@@ -154,3 +154,15 @@ def test_a_tenants_first_limit_holds_from_the_next_turn(client, has_token):
     caller.chat()
     Limit.objects.create(tenant_id=1, kind="daily_tokens", amount=1)
     assert refusal(caller.try_chat()) == (429, "limit_reached")
+
+
+def test_a_running_turn_holds_a_cost_budget_of_its_currency_and_user_only(client, vendor):
+    ann = client.as_user("ann")
+    for currency in ("USD", "CNY"):
+        fields = {"kind": "daily_cost", "amount": "0.0001", "currency": currency}
+        Limit.objects.create(tenant_id=1, user=user_named(1, "ann"), **fields)
+    vendor.will(go := threading.Event(), "A", times=3)
+    asked = [(client, "test"), (ann, "test"), (ann, "yuan"), (ann, "test")]
+    statuses = [who.try_chat(agent=agent, background=True).status_code for who, agent in asked]
+    go.set()
+    assert statuses == [202, 202, 202, 429]
