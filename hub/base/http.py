@@ -108,9 +108,8 @@ class Handler(BaseHandler):
             try:
                 request = ASGIRequest(scope, body)
             except (ValueError, LookupError):
-                return HttpResponse(
-                    "The Content-Type cannot be read.", "text/plain", status=400
-                ), ""
+                refusal = HttpResponse("The Content-Type cannot be read.", "text/plain", status=400)
+                return refusal, ""
             if not await self._read_body(request, body, receive):
                 return None
             given = request.META.get("HTTP_X_REQUEST_ID", "")
