@@ -7,7 +7,7 @@ from django.conf import settings
 
 from agents import notes
 from agents.calling import Asking
-from agents.material import cut_to
+from agents.material import CUT_NOTICE, cut_to
 from agents.notes import Note
 from chats.feed import Feed, Source
 from chats.gathering import gather
@@ -81,23 +81,18 @@ class Answering:
         else:
             text, is_error = f"At most {_MOST_CALLS_A_STEP} calls are run at once.", True
         kept = text[: settings.HUB_MAX_TOOL_RESULT_CHARS].encode(errors="replace").decode()
-        if window := turn.reply.attempts[
-            -1
-        ].call.model.window:  # half, to leave room for more steps
+        if window := turn.reply.attempts[-1].call.model.window:
+            # Half, to leave room for more steps.
             kept = cut_to(kept, turn.prompt.room(window, turn.options.max_tokens) // (2 * of))
-        result = notes.result_note(
-            call,
-            kept + "\n[The rest is cut for length.]" * (len(kept) < len(text)),
-            is_error=is_error,
-        )
+        if len(kept) < len(text):
+            kept += CUT_NOTICE
+        result = notes.result_note(call, kept, is_error=is_error)
         self._note(result)
         return result
 
     def _publish(self, chunk: Chunk) -> None:
         attempt = self.turn.reply.attempts[-1]
-        source = attempt.vendor, attempt.call.model.name, attempt.response_id
-        if source != self.feed.source:
-            self.feed.source = Source(*source)
+        self.feed.source = Source(attempt.vendor, attempt.call.model.name, attempt.response_id)
         self.feed.add(chunk.text, chunk.reasoning)
 
     def _note(self, note: Note) -> None:

@@ -53,7 +53,7 @@ def fork_at(caller: Caller, outcome: Outcome) -> SessionInfo:
 def _copy_chats(originals: list[ChatInfo], session: SessionInfo) -> None:
     original_of = {new_id(): original for original in originals}
     prepared.insert_many(
-        [_chat_like(original_of[chat_id], chat_id, session) for chat_id in original_of]
+        [_chat_like(original, chat_id, session) for chat_id, original in original_of.items()]
     )
     made = ChatInfo.objects.filter(tenant=session.tenant_id, chat_id__in=original_of, alive=1)
     runs = []

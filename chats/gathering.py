@@ -76,11 +76,8 @@ def _read_files(turn: Turn) -> tuple[list[Quote], list[Quote]]:
                 images.append(attachments.as_data_url(attachment))
         return quotes
 
-    now, before, room = (
-        inline + take(lists[0], prompt.images, len(mine) + len(prompt.images)),
-        [],
-        _MOST_EARLIER_IMAGES,
-    )
+    now = inline + take(lists[0], prompt.images, len(mine) + len(prompt.images))
+    before, room = [], _MOST_EARLIER_IMAGES
     for earlier in reversed(prompt.rounds):
         earlier.images = (
             list(earlier.inputs.get("images", ())) if turn.targets[0].vendor.fetches_images else []

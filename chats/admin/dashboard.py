@@ -12,6 +12,7 @@ from django.utils import timezone
 from agents.models import AgentInfo
 from chats.figures import figures_since
 from hub.tenants.models import DEFAULT_TENANT_ID, Tenant
+from hub.usage.totals import midnight
 
 DAYS = 14
 _COLOURS = ["#7c3aed", "#0ea5e9", "#f59e0b", "#10b981", "#ec4899", "#64748b"]
@@ -34,7 +35,7 @@ _CHARTS: list[tuple[str, str, Callable[[Counter[str]], int | None]]] = [
 def add_figures(request: HttpRequest, context: dict[str, Any]) -> dict[str, Any]:
     if not request.user.has_perm("chats.view_chatinfo"):
         return context
-    start = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(DAYS - 1)
+    start = midnight(timezone.now().date()) - timedelta(DAYS - 1)
     days = [start.date() + timedelta(n) for n in range(DAYS)]
     names = {
         (a.tenant_id, a.agent_id): a.name for a in AgentInfo.objects.defer("configs").order_by("id")
