@@ -97,7 +97,8 @@ class DocumentAdmin(_DeletesThrough):
 
     def save_model(self, request: HttpRequest, obj: Document, form: Any, change: bool) -> None:
         if not change:
-            added = documents.add_document(obj.base, form.cleaned_data["file"])
+            with form.cleaned_data["file"] as upload:
+                added = documents.add_document(obj.base, upload)
             obj.pk, obj.name = added.pk, added.name
 
     def delete_model(self, request: HttpRequest, obj: Document) -> None:
