@@ -10,7 +10,6 @@ from agents.config import AgentConfig
 from agents.models import AgentInfo
 from agents.targets import endpoints_of, what_is_missing
 from hub.base.errors import Refusal, not_found, problems
-from hub.base.ids import id_problem
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
 from vendors import vendor_named
@@ -19,14 +18,24 @@ _by_id = Prepared(AgentInfo.objects.filter(tenant=arg("tenant"), agent_id=arg("i
 
 
 def access_agent(caller: Caller, agent_id: str) -> AgentInfo:
-    agent = None if id_problem(agent_id) else _by_id.first(tenant=caller.tenant_id, id=agent_id)
-    if agent is None:
+    """An agent that is closed to the caller gives the same 404 as one that does not exist."""
+    agent = _by_id.first(tenant=caller.tenant_id, id=agent_id)
+    # MySQL ignores spaces at the end when it compares.
+    if agent is None or agent.agent_id != agent_id:
+        raise not_found("agent")
+    if caller.is_stranger and not (agent_id in caller.agents if caller.agents else agent.public):
         raise not_found("agent")
     return agent
 
 
 def agents_of(caller: Caller) -> QuerySet[AgentInfo]:
-    return AgentInfo.objects.filter(tenant=caller.tenant_id, alive=1).order_by("id")
+    """A stranger has those that its token names or, if it names none, the public ones."""
+    agents = AgentInfo.objects.filter(tenant=caller.tenant_id, alive=1).order_by("id")
+    if not caller.is_stranger:
+        return agents
+    return (
+        agents.filter(agent_id__in=caller.agents) if caller.agents else agents.filter(public=True)
+    )
 
 
 def first_agent(caller: Caller) -> AgentInfo:

@@ -16,6 +16,7 @@ from hub.base.errors import Refusal, not_found
 from hub.base.models import Status
 from hub.tenants.access import user_named
 
+# Not `public`: restoring an old version must not open an agent that was closed since.
 VERSIONED = ("name", "details", "configs")
 
 
@@ -45,7 +46,7 @@ def save_agent(agent: AgentInfo, *, author: str) -> None:
         else:
             raise not_found("agent")
         agent.version, agent.updated = _keep_version(agent, author=author), timezone.now()
-        agent.save(update_fields=[*VERSIONED, "version", "updated"])
+        agent.save(update_fields=[*VERSIONED, "public", "version", "updated"])
 
     try:
         atomically(save)

@@ -31,6 +31,12 @@ class AgentInfo(OwnedRow):
     name = models.CharField(max_length=255)
     details = models.CharField(max_length=512, blank=True)
     configs = models.JSONField(null=True)
+    public = models.BooleanField(
+        default=False,
+        db_default=False,
+        help_text="Open to every user token, with its knowledge and tools. Otherwise only a key "
+        "reaches it, or a token that names it.",
+    )
     version = models.PositiveIntegerField(default=1, db_default=1, editable=False)
 
     objects = AgentManager()

@@ -32,6 +32,7 @@ def seed_agents(tenant: Tenant) -> None:
             agent = AgentInfo(
                 tenant=tenant,
                 agent_id=fields["agent_id"],
+                public=True,
                 **{name: fields[name] for name in VERSIONED},
             )
             save_agent(agent, author=AUTHOR)

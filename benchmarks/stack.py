@@ -84,7 +84,7 @@ for agent_id, more in [
     ("mock-pages", {"web_pages": True}),
 ]:
     configs = {"vendor": "chatgpt", "model": "mock", **more}
-    AgentInfo.objects.create(agent_id=agent_id, name=agent_id, user_id=1, configs=configs)
+    AgentInfo.objects.create(agent_id=agent_id, name=agent_id, user_id=1, configs=configs, public=True)
 """
 
 

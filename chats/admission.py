@@ -22,9 +22,9 @@ _UNTIL_A_TURN_ENDS = 2
 
 def count_request(caller: Caller) -> list[Limit]:
     """Once for a request, however often it starts over. Returns the limits still to be checked."""
-    if caller.has_token:
+    if caller.is_stranger:
         name = f"a user token's {settings.HUB_TOKEN_TURNS_PER_MINUTE} turns a minute"
-        rates.count(f"turns:{caller.user_id}", settings.HUB_TOKEN_TURNS_PER_MINUTE, name=name)
+        rates.count(f"turns:{caller.stranger}", settings.HUB_TOKEN_TURNS_PER_MINUTE, name=name)
     limits = budgets.limits_on(caller)
     # A user's own first, so that one who is over it does not use up the tenant's.
     for limit in sorted(limits, key=lambda limit: (not limit.user_id, not limit.key_id)):

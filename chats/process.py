@@ -133,7 +133,7 @@ def _choose_models(turn: Turn) -> None:
     """Of the agent's model and its fallbacks, those that can do what this turn needs."""
     asked, prompt = turn.request.options, turn.prompt
     cap = turn.config.max_tokens
-    if turn.request.caller.has_token and cap and asked.get("max_tokens", 0) > cap:
+    if turn.request.caller.is_stranger and cap and asked.get("max_tokens", 0) > cap:
         raise invalid("max_tokens", f"a user token cannot raise this agent's cap of {cap}")
     theirs = {tool["function"]["name"]: tool for tool in asked.get("tools", ())}
     tools = [t for t in turn.toolbox.definitions if t["function"]["name"] not in theirs] + [

@@ -140,14 +140,29 @@ CORS_URLS_REGEX = r"^/(?!admin/)"
 DATA_UPLOAD_MAX_MEMORY_SIZE: int = setting("HUB_MAX_BODY_BYTES", PositiveInt, 2 * MiB)
 HUB_MAX_MEDIA_BODY_BYTES: int = setting("HUB_MAX_MEDIA_BODY_BYTES", PositiveInt, 20 * MiB)
 HUB_MAX_PAGE_ROWS: int = setting("HUB_MAX_PAGE_ROWS", PositiveInt, 200)
-HUB_TOKEN_TURNS_PER_MINUTE: int = setting("HUB_TOKEN_TURNS_PER_MINUTE", PositiveInt, 30)
-HUB_TOKEN_REQUESTS_PER_MINUTE: int = setting("HUB_TOKEN_REQUESTS_PER_MINUTE", PositiveInt, 1800)
 HUB_MAX_JSON_DEPTH: int = setting("HUB_MAX_JSON_DEPTH", Annotated[int, Field(gt=1, le=200)], 64)
 HUB_MAX_ID_CHARS: int = setting("HUB_MAX_ID_CHARS", Annotated[int, Field(ge=32, le=127)], 127)
 HUB_MAX_QUESTION_CHARS: int = setting("HUB_MAX_QUESTION_CHARS", PositiveInt, 200_000)
+HUB_MAX_MESSAGES: int = setting("HUB_MAX_MESSAGES", PositiveInt, 5000)
+HUB_MAX_FILES: int = setting("HUB_MAX_FILES", PositiveInt, 20)
 HUB_MAX_ANSWER_BYTES: int = setting("HUB_MAX_ANSWER_BYTES", PositiveInt, 4 * MiB)
 HUB_VENDOR_CONNECT_TIMEOUT: float = setting("HUB_VENDOR_CONNECT_TIMEOUT", PositiveFloat, 10)
 HUB_VENDOR_SILENCE_TIMEOUT: float = setting("HUB_VENDOR_SILENCE_TIMEOUT", PositiveFloat, 300)
+
+# Limits for each stranger: a user who calls with a user token, or an address that calls with no key
+
+HUB_TOKEN_TURNS_PER_MINUTE: int = setting("HUB_TOKEN_TURNS_PER_MINUTE", PositiveInt, 30)
+HUB_TOKEN_TURNS_AT_ONCE: int = setting("HUB_TOKEN_TURNS_AT_ONCE", PositiveInt, 10)
+HUB_TOKEN_REQUESTS_PER_MINUTE: int = setting("HUB_TOKEN_REQUESTS_PER_MINUTE", PositiveInt, 1800)
+HUB_TOKEN_REQUESTS_AT_ONCE: int = setting("HUB_TOKEN_REQUESTS_AT_ONCE", PositiveInt, 64)
+HUB_TOKEN_TIME_SHARE: float = setting(
+    "HUB_TOKEN_TIME_SHARE", Annotated[float, Field(gt=0, le=1)], 0.1
+)
+HUB_TOKEN_DAILY_TOKENS: int = setting("HUB_TOKEN_DAILY_TOKENS", PositiveInt, 2_000_000)
+HUB_TOKEN_MAX_OUTPUT_TOKENS: int = setting("HUB_TOKEN_MAX_OUTPUT_TOKENS", PositiveInt, 32_768)
+HUB_TOKEN_MAX_JSON_VALUES: int = setting("HUB_TOKEN_MAX_JSON_VALUES", PositiveInt, 50_000)
+HUB_TOKEN_MAX_CHAT_BYTES: int = setting("HUB_TOKEN_MAX_CHAT_BYTES", PositiveInt, 4 * MiB)
+HUB_TOKEN_STORAGE_BYTES: int = setting("HUB_TOKEN_STORAGE_BYTES", PositiveInt, 500 * MiB)
 
 # The pipeline
 

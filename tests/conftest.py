@@ -93,9 +93,10 @@ def tenant(transactional_db):
 
 @pytest.fixture
 def make_agent(tenant):
-    def make(agent_id="test", tenant=tenant, **configs):
+    def make(agent_id="test", tenant=tenant, public=True, **configs):
         configs = {"vendor": "chatgpt", "model": "test-model", **configs}
         values = {"name": agent_id, "user": user_named(tenant.pk), "configs": configs}
+        values["public"] = public
         return AgentInfo.objects.update_or_create(values, tenant=tenant, agent_id=agent_id)[0]
 
     return make

@@ -129,7 +129,7 @@ class AgentForm(forms.ModelForm):
 
     class Meta:
         model = AgentInfo
-        fields = ["tenant", "agent_id", "name", "details"]
+        fields = ["tenant", "agent_id", "name", "details", "public"]
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

@@ -32,15 +32,23 @@ TEST_QUESTION = "Say hello in one short sentence."
 @admin.register(AgentInfo)
 class AgentAdmin(SoftDeleteAdmin):
     form = AgentForm
-    list_display = ["name", "agent_id", "tenant", "vendor_name", "model_in_use", "readiness"]
-    list_filter = ["tenant"]
+    list_display = [
+        "name",
+        "agent_id",
+        "tenant",
+        "public",
+        "vendor_name",
+        "model_in_use",
+        "readiness",
+    ]
+    list_filter = ["tenant", "public"]
     list_select_related = ["tenant"]
     search_fields = ["name", "agent_id"]
     ordering = ["tenant", "id"]
     actions = ["test"]
     actions_submit_line = ["save_and_test"]
     fieldsets = [
-        (None, {"fields": [("name", "agent_id"), "details", "tenant"]}),
+        (None, {"fields": [("name", "agent_id"), "details", "tenant", "public"]}),
         ("Model", {"fields": [("vendor", "model"), "system_prompt", "variables", "fallbacks"]}),
         ("What users see", {"fields": ["greeting", "suggested_questions"]}),
         (

@@ -66,6 +66,7 @@ class Importer:
                 self._agent_ids[str(row["id"])] = agent_id
             agent = ours or AgentInfo(tenant=self.tenant, agent_id=agent_id)  # a demo gives way
             agent.name, agent.details = row["name"], row["details"]
+            agent.public = True  # as all of the original's agents are
             agent.configs = json.loads(row["configs"]) if row["configs"] else None
             self.report["agents with no configs, which need setting up"] += agent.configs is None
             save_agent(agent, author="import_original")

@@ -17,7 +17,7 @@ class KeyAuthentication(BaseAuthentication):
         view: Any = (request.parser_context or {})["view"]
         authorization, name = request.META.get("HTTP_AUTHORIZATION", ""), _user_name(request)
         if not authorization and view.open_to_anyone and settings.HUB_ALLOW_ANONYMOUS:
-            return anonymous_caller(), None
+            return _counted(anonymous_caller(request.META.get("REMOTE_ADDR", ""))), None
         *scheme, secret = authorization.split() or [""]
         if not secret or [word.lower() for word in scheme] not in view.schemes:
             raise Refusal(401, "missing_key", "Send an API key as 'Authorization: Bearer KEY'.")
@@ -26,11 +26,14 @@ class KeyAuthentication(BaseAuthentication):
         caller = tokens.caller_with_token(secret)
         if request.method not in view.open_to_tokens or name not in ("", caller.user_name):
             raise Refusal(403, "key_required", "A user token cannot do this. It needs an API key.")
-        most = settings.HUB_TOKEN_REQUESTS_PER_MINUTE
-        rates.count(
-            f"requests:{caller.user_id}", most, name=f"a user token's {most} requests a minute"
-        )
-        return caller, None
+        return _counted(caller), None
+
+
+def _counted(stranger: Caller) -> Caller:
+    most = settings.HUB_TOKEN_REQUESTS_PER_MINUTE
+    name = f"a user token's {most} requests a minute"
+    rates.count(f"requests:{stranger.stranger}", most, name=name)
+    return stranger
 
 
 def _user_name(request: Request) -> str:

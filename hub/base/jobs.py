@@ -33,9 +33,15 @@ class Job:
     patience: float  # seconds after which a try is taken to have died
 
     def schedule(self, *args: Any) -> None:
-        pending = PendingJob(name=f"{self.work.__module__}.{self.work.__name__}", args=args)
+        self.schedule_in(0, *args)
+
+    def schedule_in(self, seconds: float, *args: Any) -> PendingJob:
+        name = f"{self.work.__module__}.{self.work.__name__}"
+        pending = PendingJob(name=name, args=args, due=_in(seconds))
         prepared.insert(pending)
-        background.enqueue(run_job, pending.pk, 0)
+        if seconds < _SOON or not seconds:
+            background.enqueue(run_job, pending.pk, 0, delay=seconds)
+        return pending
 
 
 def job(*, waits: Sequence[float], patience: float = 600) -> Callable[[Callable[..., None]], Job]:

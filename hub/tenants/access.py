@@ -1,6 +1,7 @@
 """Who is calling, and which rows are theirs."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 from hub.base.errors import Refusal, invalid, not_found
@@ -14,12 +15,23 @@ R = TypeVar("R", bound=OwnedRow)
 
 @dataclass(frozen=True, slots=True)
 class Caller:
+    """A key is the tenant's own server, and is trusted. Anyone else is a stranger with a browser."""
+
     tenant_id: int
     user_id: int
     user_name: str = ""
     key_id: int | None = None
-    has_token: bool = False  # a user token, rather than the key that made it
     may_have_limits: bool = True  # false if its tenant was seen to have none, which spares a query
+    # The name under which a stranger's limits are counted. It is empty for a key.
+    stranger: str = ""
+    # The rest is what the tenant's server wrote into a user token.
+    agents: Sequence[str] = ()
+    variables: Mapping[str, str] = field(default_factory=dict, hash=False)
+    groups: Sequence[str] = ()
+
+    @property
+    def is_stranger(self) -> bool:
+        return bool(self.stranger)
 
 
 _key_and_user = Prepared(
@@ -45,14 +57,19 @@ def caller_with_key(*, key: str, user_name: str) -> Caller:
     return Caller(row.tenant_id, user_named(row.tenant_id, user_name).pk, user_name, row.pk)
 
 
-def anonymous_caller() -> Caller:
+def anonymous_caller(address: str) -> Caller:
+    """All who send no key share one user, but each address has limits of its own."""
     user, _ = User.objects.get_or_create(tenant_id=DEFAULT_TENANT_ID, name="", anonymous=True)
-    return Caller(DEFAULT_TENANT_ID, user.pk)
+    return Caller(DEFAULT_TENANT_ID, user.pk, stranger=stranger_at(address))
+
+
+def stranger_at(address: str) -> str:
+    return f"address:{address}"
 
 
 def access_user(caller: Caller, name: str) -> User:
-    named = User.objects.filter(tenant=caller.tenant_id, name=name)
-    if name and not id_problem(name) and (user := named.first()):
+    user = User.objects.filter(tenant=caller.tenant_id, name=name).first() if name else None
+    if user and user.name == name:  # MySQL ignores spaces at the end
         return user
     raise not_found("user")
 
@@ -87,6 +104,7 @@ class Owned(Generic[R]):
         return row
 
     def _anyones(self, caller: Caller, public_id: str) -> R | None:
-        if not public_id or id_problem(public_id):
-            return None
-        return self._by_id.first(tenant=caller.tenant_id, id=public_id)
+        """An id that would be refused today is looked up too, since an import may have stored it."""
+        row = self._by_id.first(tenant=caller.tenant_id, id=public_id) if public_id else None
+        # MySQL ignores spaces at the end when it compares.
+        return row if row and getattr(row, f"{self._noun}_id") == public_id else None

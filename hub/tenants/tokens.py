@@ -6,45 +6,95 @@ One stops working when it expires, when the key that made it is revoked, or when
 import time
 from datetime import UTC, datetime
 
-from django.core.signing import BadSignature, Signer
+import msgspec
+from django.core.signing import BadSignature, Signer, b64_decode, b64_encode
 
-from hub.base.errors import Refusal
+from hub.base.errors import Refusal, invalid
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
 from hub.tenants.models import User
 
 PREFIX = "hubt_"
+_MOST_CHARS = 6000  # A token travels in a header, and nginx takes one of 8 KB.
 
 _user = User.objects.filter(pk=arg("user")).values_list("tenant_id", "name", "tenant__limits__id")
 _user_alone = Prepared(_user)
 _user_with_key = Prepared(_user.filter(tenant__keys=arg("key"), tenant__keys__active=True))
 
 
-def issue(user: User, *, key_id: int | None, seconds: int) -> tuple[str, datetime]:
+class Claims(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What the tenant's server says of its user. The user can read this, but not change it."""
+
+    agents: tuple[str, ...] = ()
+    variables: dict[str, str] = {}
+    groups: tuple[str, ...] = ()
+
+
+class _Content(msgspec.Struct, frozen=True):
+    user_id: int
+    key_id: int
+    expires: int
+    claims: Claims
+
+
+def issue(
+    user: User, *, key_id: int | None, seconds: int, claims: Claims | None = None
+) -> tuple[str, datetime]:
     expires = int(time.time()) + seconds
-    token = PREFIX + _signer().sign(f"{user.pk}.{key_id or 0}.{expires}")
+    fields = [str(user.pk), str(key_id or 0), str(expires)]
+    if claims and claims != Claims():
+        fields.append(b64_encode(msgspec.json.encode(claims)).decode())
+    token = PREFIX + _signer().sign(".".join(fields))
+    if len(token) > _MOST_CHARS:
+        why = f"agents, variables and groups make a token of over {_MOST_CHARS} characters"
+        raise invalid("body", why)
     return token, datetime.fromtimestamp(expires, UTC)
 
 
+def stranger_with(token: str) -> str:
+    """Who signed in with it, as far as its signature tells. This needs no database."""
+    content = _read(token)
+    return _stranger(content) if content else ""
+
+
 def caller_with_token(token: str) -> Caller:
-    invalid = Refusal(401, "invalid_token", "The user token is not valid, or has been revoked.")
-    try:
-        user_id, key_id, expires = map(int, _signer().unsign(token.removeprefix(PREFIX)).split("."))
-    except BadSignature:
-        raise invalid from None
-    if time.time() >= expires:
+    not_valid = Refusal(401, "invalid_token", "The user token is not valid, or has been revoked.")
+    if (content := _read(token)) is None:
+        raise not_valid
+    if time.time() >= content.expires:
         raise Refusal(401, "token_expired", "The user token has expired. Make a new one.")
     found = (
-        _user_with_key.first(user=user_id, key=key_id)
-        if key_id
-        else _user_alone.first(user=user_id)
+        _user_with_key.first(user=content.user_id, key=content.key_id)
+        if content.key_id
+        else _user_alone.first(user=content.user_id)
     )
     if found is None:
-        raise invalid
+        raise not_valid
     tenant_id, name, a_limit = found
     return Caller(
-        tenant_id, user_id, name, key_id or None, has_token=True, may_have_limits=bool(a_limit)
+        tenant_id,
+        content.user_id,
+        name,
+        content.key_id or None,
+        may_have_limits=bool(a_limit),
+        stranger=_stranger(content),
+        agents=content.claims.agents,
+        variables=content.claims.variables,
+        groups=content.claims.groups,
     )
+
+
+def _read(token: str) -> _Content | None:
+    try:
+        user_id, key_id, expires, *rest = _signer().unsign(token.removeprefix(PREFIX)).split(".")
+    except BadSignature:
+        return None
+    claims = msgspec.json.decode(b64_decode(rest[0].encode()), type=Claims) if rest else Claims()
+    return _Content(int(user_id), int(key_id), int(expires), claims)
+
+
+def _stranger(content: _Content) -> str:
+    return f"user:{content.user_id}"
 
 
 def _signer() -> Signer:

@@ -69,10 +69,9 @@ class Client(httpx.Client):
     def as_user(self, name):
         return Client(self.base_url, self.key, name)
 
-    def with_token(self, user="ann"):
-        return Client(
-            self.base_url, self.post("/api/v1/tokens", json={"user": user}).json()["token"]
-        )
+    def with_token(self, user="ann", **claims):
+        made = self.post("/api/v1/tokens", json={"user": user, **claims})
+        return Client(self.base_url, made.json()["token"])
 
     def upload(self, name, data, to="/api/v1/files"):
         return self.post(

@@ -2,7 +2,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django.http import HttpResponse
-from pydantic import BaseModel, Field, SkipValidation
+from pydantic import BaseModel, Field, SkipValidation, StrictBool
 from rest_framework.request import Request
 
 from agents import editing
@@ -16,11 +16,14 @@ from hub.api.views import ApiView, json_response
 from hub.base.database import atomically
 from hub.base.errors import invalid
 
+_PUBLIC = "Whether a user token that names no agents reaches it."
+
 
 class Agent(BaseModel):
     agent_id: str
     name: str
     details: str
+    public: bool = Field(description=_PUBLIC)
     greeting: str
     suggested_questions: list[str]
     variables: list[str] = Field(description="The names that a chat must fill.")
@@ -39,6 +42,7 @@ class AgentPage(Page[Agent]):
 class AgentChange(BaseModel):
     name: str | None = None
     details: str | None = None
+    public: StrictBool | None = Field(None, description=_PUBLIC)
     configs: dict[str, Any] = Field(
         {}, description="The keys to change. Null removes one.", examples=[{"temperature": 0.2}]
     )
@@ -48,6 +52,7 @@ class NewAgent(BaseModel):
     agent_id: Id = Field(examples=["helper"])
     name: str = Field(examples=["Helper"])
     details: str = ""
+    public: StrictBool = Field(False, description=_PUBLIC)
     configs: SkipValidation[AgentConfig] = Field(examples=[{"vendor": "echo", "model": "echo"}])
 
 
@@ -61,12 +66,13 @@ class _View(ApiView):
                 agent_id=agent.agent_id,
                 name=agent.name,
                 details=agent.details,
+                public=agent.public,
                 **shown_to_users(agent.configs),
                 ready=lacks is None,
                 lacks=lacks,
                 version=agent.version,
                 configs=agent.configs if isinstance(agent.configs, dict) else None,
-            ).model_dump(exclude={"configs"} if self.caller.has_token else None)
+            ).model_dump(exclude={"configs"} if self.caller.is_stranger else None)
             for agent, lacks in zip(agents, what_they_lack(agents), strict=True)
         ]
 
@@ -105,6 +111,7 @@ class OneAgent(_View):
             agent = AgentInfo.objects.select_for_update().get(pk=agent.pk)  # two at once both count
             agent.name = agent.name if body.name is None else body.name
             agent.details = agent.details if body.details is None else body.details
+            agent.public = agent.public if body.public is None else body.public
             merged = (agent.configs if isinstance(agent.configs, dict) else {}) | body.configs
             agent.configs = {key: value for key, value in merged.items() if value is not None}
             return self.save(agent, 200)

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
 from chats import erasure, exports
-from hub.api.bodies import Id
+from hub.api.bodies import Id, Variables
 from hub.api.schema import documented
 from hub.api.views import ApiView, download, json_response
 from hub.base.http import Stream
@@ -21,6 +21,9 @@ class _View(ApiView):
 class NewToken(BaseModel):
     user: Id = Field(description="Your own name for the user.", examples=["user-42"])
     expires_in: Annotated[int, Field(ge=1, le=86_400, description="Seconds.")] = 3600
+    agents: list[Id] = Field([], description="All that it reaches. With none, the public agents.")
+    variables: Variables = Field({}, description="These win over a request's own.")
+    groups: list[Id] = Field([], description="For your own steps and tools to read.")
 
 
 class Token(BaseModel):
@@ -33,7 +36,10 @@ class Tokens(_View):
     def post(self, request: Request) -> HttpResponse:
         body = self.body(NewToken)
         user = user_named(self.caller.tenant_id, body.user)
-        token, expires_at = tokens.issue(user, key_id=self.caller.key_id, seconds=body.expires_in)
+        claims = tokens.Claims(tuple(body.agents), body.variables, tuple(body.groups))
+        token, expires_at = tokens.issue(
+            user, key_id=self.caller.key_id, seconds=body.expires_in, claims=claims
+        )
         return json_response(Token(token=token, expires_at=expires_at), status=201)
 
 
