@@ -16,9 +16,10 @@ from servestatic import ServeStaticASGI
 from chats import leases
 from chats.relay import relay
 from chats.runner import runner
-from hub.api.middleware import body_limit
+from hub.api.middleware import plan_for
 from hub.base import background, tracing
-from hub.base.http import Handler, Receive, Scope, Send
+from hub.base.asgi_handler import Handler
+from hub.base.http import Receive, Scope, Send
 from vendors import connections
 
 
@@ -67,7 +68,7 @@ def _drain_before_exit(tasks: list[asyncio.Task[None]]) -> None:
 
 def build() -> Any:
     _ = get_resolver().url_patterns  # an import on first use would stall every stream
-    http: Any = _with_static_files(Handler(body_limit))
+    http: Any = _with_static_files(Handler(plan_for))
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "http":

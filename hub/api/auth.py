@@ -1,12 +1,13 @@
 from typing import Any
 
 from django.conf import settings
+from django.http import HttpRequest
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.request import Request
 
 from hub.base.errors import Refusal, invalid
 from hub.tenants import tokens
-from hub.tenants.access import Caller, anonymous_caller, caller_with_key
+from hub.tenants.access import Caller, anonymous_caller, caller_with_key, stranger_at
 from hub.usage import rates
 
 
@@ -29,9 +30,19 @@ class KeyAuthentication(BaseAuthentication):
         return _counted(caller), None
 
 
+def stranger_behind(request: HttpRequest, view: Any) -> str:
+    """The `stranger` that the caller will turn out to be, told without the database."""
+    if authorization := request.META.get("HTTP_AUTHORIZATION", "").split():
+        secret = authorization[-1]
+        return tokens.stranger_with(secret) if secret.startswith(tokens.PREFIX) else ""
+    if view.open_to_anyone and settings.HUB_ALLOW_ANONYMOUS and request.method != "OPTIONS":
+        return stranger_at(request.META.get("REMOTE_ADDR", ""))
+    return ""
+
+
 def _counted(stranger: Caller) -> Caller:
     most = settings.HUB_TOKEN_REQUESTS_PER_MINUTE
-    name = f"a user token's {most} requests a minute"
+    name = f"a user token's {most} requests a minute (HUB_TOKEN_REQUESTS_PER_MINUTE)"
     rates.count(f"requests:{stranger.stranger}", most, name=name)
     return stranger
 

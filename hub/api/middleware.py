@@ -1,28 +1,34 @@
+"""From a request's head to its API route, and to the threads that will serve it."""
+
 from collections.abc import Callable
 from functools import lru_cache
+from urllib.parse import unquote
 
-from django.http import HttpRequest
+from django.conf import settings
+from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.urls import Resolver404, ResolverMatch, resolve
 
+from hub.api import operations
+from hub.api.auth import stranger_behind
 from hub.api.native.files import TakesUpload
 from hub.api.views import ApiView
+from hub.base import database
+from hub.base.asgi_handler import Plan, Request
+from hub.base.errors import Refusal
+from hub.tenants.access import stranger_at
 
-GetResponse = Callable[[HttpRequest], HttpResponseBase]
-
-
-@lru_cache(maxsize=64)  # the routes that are asked most have no id in them
-def _api_route(path: str) -> ResolverMatch:
-    return resolve(path, "hub.api.urls")
+GetResponse = Callable[[Request], HttpResponseBase]
 
 
 def answer_api_routes(get_response: GetResponse) -> GetResponse:
     """API routes are told a key, never a cookie, so they skip the middleware that pages need."""
 
-    def middleware(request: HttpRequest) -> HttpResponseBase:
-        try:
-            match = request.resolver_match = _api_route(request.path_info)
-        except Resolver404:
+    def middleware(request: Request) -> HttpResponseBase:
+        match = request.resolver_match = _api_route(request)
+        if refusal := getattr(request, "refusal", None):
+            return _refuse(match, refusal)
+        if match is None:
             return get_response(request)
         response: HttpResponseBase = match.func(request, *match.args, **match.kwargs)
         response["X-Content-Type-Options"] = "nosniff"
@@ -31,10 +37,46 @@ def answer_api_routes(get_response: GetResponse) -> GetResponse:
     return middleware
 
 
-def body_limit(request: HttpRequest) -> int:
-    """How much of this request's body is worth reading."""
+def plan_for(request: Request) -> Plan:
+    """This runs on the event loop, before the body is read."""
+    usual_limit, match = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, _api_route(request)
+    if match and match.func in operations.NEED_NO_THREAD:
+        return Plan(None, usual_limit)
+    if view := getattr(match and match.func, "cls", None):
+        pool = database.pool if view.is_on_turns_path else database.bulk_pool
+        return Plan(pool, view.body_limit()[0], stranger_behind(request, view))
+    if (request.method, request.path) == ("POST", "/admin/login/"):  # Checking a password is slow.
+        address = request.META.get("REMOTE_ADDR", "")
+        return Plan(database.admin_pool, usual_limit, stranger_at(address))
+    if request.path.startswith("/admin/"):
+        return Plan(database.admin_pool, TakesUpload.body_limit()[0])
+    return Plan(database.bulk_pool, usual_limit)
+
+
+def _refuse(match: ResolverMatch | None, refusal: Refusal) -> HttpResponse:
+    view = getattr(match and match.func, "cls", ApiView)
+    response: HttpResponse = view().handle_exception(refusal)
+    return response
+
+
+def _api_route(request: Request) -> ResolverMatch | None:
+    """ASGI decodes the path, in which an id's own slash would then look like the route's."""
+    raw_path = getattr(request, "scope", {}).get("raw_path") or b""
+    if b"%" not in raw_path:
+        return _resolve(request.path_info)
+    root = request.META["SCRIPT_NAME"]
+    segments = map(unquote, raw_path.removeprefix(root.encode()).split(b"/"))
+    return _resolve("/".join(each.replace("%", "%25").replace("/", "%2F") for each in segments))
+
+
+@lru_cache(maxsize=64)  # the routes that are asked most have no id in them
+def _resolve(path: str) -> ResolverMatch | None:
     try:
-        view = getattr(_api_route(request.path_info).func, "cls", ApiView)
+        match = resolve(path, "hub.api.urls")
     except Resolver404:
-        view = TakesUpload if request.path.startswith("/admin/") else ApiView
-    return view.body_limit()[0]
+        return None
+    match.kwargs = {
+        name: unquote(value) if isinstance(value, str) else value
+        for name, value in match.kwargs.items()
+    }
+    return match

@@ -1,5 +1,8 @@
 """For load balancers and monitors, which may ask by address: the host name is not checked."""
 
+import asyncio
+import shutil
+
 from django.conf import settings
 from django.db import Error as DatabaseError
 from django.db import connection
@@ -10,28 +13,52 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 from chats.metrics import exposition
 from chats.runner import runner
 from hub.api.views import ApiView, json_response
-from hub.base import redis
+from hub.base import database, redis
 from hub.base.errors import Refusal
+from hub.base.http import Later
 from hub.tenants.keys import digest
 from hub.tenants.models import DEFAULT_TENANT_ID, ApiKey
 
+_CHECK_SECONDS = 3
+_checks = database.Pool("ready", 1)  # apart, so that a busy server is not taken for a broken one
+
 
 def health(request: HttpRequest) -> HttpResponse:
+    """It runs on the event loop: a server that waits for its database holds answers, and must live."""
     if runner.draining:
         return json_response({"status": "shutting down"}, status=503)
     return json_response({"status": "ok"})
 
 
-def ready(request: HttpRequest) -> HttpResponse:
+def ready(request: HttpRequest) -> Later:
+    async def respond() -> HttpResponse:
+        try:
+            status = await asyncio.wait_for(_checks.run(_check_services), _CHECK_SECONDS)
+        except TimeoutError:
+            status = {"status": "the database or the storage does not answer"}
+        if runner.draining:
+            return health(request)
+        return json_response(status, status=200 if status["status"] == "ok" else 503)
+
+    return Later(respond)
+
+
+NEED_NO_THREAD = (health, ready)
+
+
+def _check_services() -> dict[str, str]:
     """Redis is reported but does not count: every route answers rightly without it."""
     try:
         with connection.cursor() as cursor:
             cursor.execute("SELECT 1")
     except DatabaseError:
-        return json_response({"status": "the database cannot be reached"}, status=503)
-    if runner.draining or not settings.REDIS_URL or redis.attempt(lambda client: client.ping()):
-        return health(request)
-    return json_response({"status": "ok", "redis": "away"})
+        return {"status": "the database cannot be reached"}
+    # With less room than this, an upload or a turn on SQLite could fail at any moment.
+    if shutil.disk_usage(settings.HUB_DATA_DIR).free < 2 * settings.HUB_MAX_UPLOAD_BYTES:
+        return {"status": "the disk of HUB_DATA_DIR is nearly full"}
+    if settings.REDIS_URL and not redis.attempt(lambda client: client.ping()):
+        return {"status": "ok", "redis": "away"}
+    return {"status": "ok"}
 
 
 def metrics(request: HttpRequest) -> HttpResponse:

@@ -8,7 +8,7 @@ import contextvars
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from functools import partial
@@ -17,6 +17,7 @@ from typing import Any, ParamSpec, TypeVar
 from django.conf import settings
 from django.db import OperationalError, close_old_connections, connection, transaction
 
+from hub.base import fair_share
 from hub.base.errors import Refusal
 
 _TRIES = 10
@@ -29,27 +30,64 @@ T = TypeVar("T")
 _thread = threading.local()
 
 
+# Work of any size, as a generator that yields between two transactions or two batches of rows.
+Batched = Generator[None, None, T]
+
+
 class Pool:
     """Jobs start in order, each on the thread that worked last, as it and its connection are warm.
 
-    A ThreadPoolExecutor would wake the one that has slept longest.
+    A ThreadPoolExecutor would wake the one that has slept longest. A stranger's jobs run one at a
+    time, and if the pool `is_metered`, within that stranger's share of time.
     """
 
-    def __init__(self, name: str, threads: int) -> None:
+    def __init__(self, name: str, threads: int, *, is_metered: bool = True) -> None:
         self._idle = [ThreadPoolExecutor(1, name, initializer=_limit_waits) for _ in range(threads)]
         self._waiting: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
         self._lock = threading.Lock()
+        self._is_metered = is_metered
 
     def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
+        job = partial(work, *args, **kwargs)
+        if share := fair_share.current.get():
+            return asyncio.ensure_future(self._run_in_turn(share.queues[self], job))
+        return asyncio.wrap_future(self._submit(job))
+
+    async def run_batched(self, work: Batched[T]) -> T:
+        """Each batch is a job of its own, so others get their turn, and cancelling ends the work."""
+        while (end := await self.run(_advance, work)) is None:
+            pass
+        result: T = end.value
+        return result
+
+    async def _run_in_turn(self, queue: fair_share.Queue, job: Callable[[], T]) -> T:
+        loop, seconds = asyncio.get_running_loop(), 0.0
+
+        def timed() -> T:
+            nonlocal seconds
+            began = time.monotonic()
+            try:
+                return job()
+            finally:
+                seconds = time.monotonic() - began if self._is_metered else 0
+
+        await queue.enter()
+        result = self._submit(timed)
+        # A job that has begun runs on when it is cancelled, and keeps its place until it has ended.
+        result.add_done_callback(
+            lambda _: loop.call_soon_threadsafe(lambda: queue.leave(seconds_used=seconds))
+        )
+        return await asyncio.wrap_future(result)
+
+    def _submit(self, work: Callable[[], T]) -> Future[T]:
         result: Future[T] = Future()
         in_context = contextvars.copy_context().run  # which carries the trace
-        job = partial(in_context, _with_good_connection, partial(work, *args, **kwargs))
         with self._lock:
-            self._waiting.append((result, job))
+            self._waiting.append((result, partial(in_context, _with_good_connection, work)))
             if self._idle:
                 thread = self._idle.pop()
                 thread.submit(self._work, thread)
-        return asyncio.wrap_future(result)
+        return result
 
     def _work(self, thread: ThreadPoolExecutor) -> None:
         while True:
@@ -62,6 +100,21 @@ class Pool:
                     result.set_result(job())
                 except BaseException as error:
                     result.set_exception(error)
+
+
+def run_whole(work: Batched[T]) -> T:
+    """All of its batches, on this thread. This is for admin and for background tasks."""
+    while (end := _advance(work)) is None:
+        pass
+    result: T = end.value
+    return result
+
+
+def _advance(work: Batched[Any]) -> StopIteration | None:
+    try:
+        return next(work)
+    except StopIteration as end:
+        return end
 
 
 def _limit_waits() -> None:
@@ -88,10 +141,14 @@ def _with_good_connection(job: Callable[[], T]) -> T:
     return job()
 
 
+# This one admits and saves turns. All that can take long has threads apart, to never hold one up.
 pool = Pool("database", settings.HUB_DATABASE_THREADS)
-admin_pool = Pool("admin", 2)  # apart, so that a slow report never holds up a turn
-file_pool = Pool("files", 3)  # and likewise a slow file
-search_pool = Pool("search", 2)  # or an index that has to catch up
+bulk_pool = Pool("database-bulk", max(2, settings.HUB_DATABASE_THREADS // 2))
+admin_pool = Pool("admin", 2)
+file_pool = Pool("files", 3, is_metered=False)  # Its threads only wait for a reader's process.
+search_pool = Pool(
+    "search", 2, is_metered=False
+)  # An index that has to catch up is nobody's doing.
 
 # SQLite has one writer, and makes the others sleep and poll. Waiting on a lock is quicker and fair.
 _is_sqlite = settings.DATABASES["default"]["ENGINE"].endswith("sqlite3")

@@ -1,8 +1,13 @@
 """Why a request is refused. Each protocol puts these into its own shape."""
 
+import logging
+import math
+import time
 from typing import Any
 
 from pydantic import ValidationError
+
+logger = logging.getLogger(__name__)
 
 
 class Refusal(Exception):
@@ -26,6 +31,20 @@ def not_found(thing: str) -> Refusal:
 
 def invalid(field: str, reason: str) -> Refusal:
     return Refusal(400, "invalid_request", f"{field}: {reason}", field=field)
+
+
+def limit_reached(name: str, seconds: float) -> Refusal:
+    wait = math.ceil(seconds)
+    resets_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(round(time.time() + seconds)))
+    message = f"A limit is reached: {name}. Try again at {resets_at}."
+    return Refusal(429, "limit_reached", message, limit=name, resets_at=resets_at, retry_after=wait)
+
+
+def cannot_store(error: Exception) -> Refusal:
+    """For a full disk and the like. The error may name a path, so only the log gets it."""
+    logger.error("Nothing can be stored: %s", error)
+    why = getattr(error, "strerror", None) or "its storage is full or has failed"
+    return Refusal(507, "storage_unavailable", f"The hub cannot store this: {why}.")
 
 
 def problems(error: ValidationError) -> list[tuple[str, str]]:

@@ -1,33 +1,23 @@
-"""Serve Django over ASGI with one trip to a database thread for each request.
+"""Responses that are made on the event loop, and sending any response over ASGI.
 
-Middleware and view run there as ordinary synchronous code. What takes long, a stream or a wait
-for a vendor, is handed back to the event loop and holds no thread.
+What takes long, a stream or a wait for a vendor, is handed back by its view and holds no thread.
 """
 
 import asyncio
-import logging
-import re
-import tempfile
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
 from contextlib import aclosing
-from typing import IO, Any
+from typing import Any, TypeVar
 
-from django.conf import settings
-from django.core.handlers.asgi import ASGIRequest
-from django.core.handlers.base import BaseHandler
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 
-from hub.base import database, logs, tracing
-from hub.base.ids import new_id
-
-logger = logging.getLogger("hub.requests")
-
-_REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+from hub.base import database
 
 _BATCH_BYTES = 2**18
+_BATCH_SECONDS = 0.02
 
+T = TypeVar("T")
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 Send = Callable[[dict[str, Any]], Awaitable[None]]
@@ -46,14 +36,19 @@ class Stream(HttpResponseBase):
 class Later(HttpResponse):
     """A response that is made on the event loop. It takes over the headers set on this one."""
 
-    def __init__(self, make: Callable[[], Awaitable[HttpResponseBase]]) -> None:
+    def __init__(
+        self, make: Callable[[], Awaitable[HttpResponseBase]], *, uses_body: bool = False
+    ) -> None:
+        """If it `uses_body`, it counts among a stranger's large requests until it is sent."""
         super().__init__()
-        self._make = make
+        self._make, self.uses_body = make, uses_body
         self.on_error: Callable[[Exception], HttpResponseBase] | None = None
 
     async def resolve(self) -> HttpResponseBase:
         try:
             response = await self._make()
+            if isinstance(response, Later):
+                response = await response.resolve()
         except Exception as error:
             if not self.on_error:
                 raise
@@ -71,92 +66,49 @@ async def made_on_pool(pieces: Iterator[bytes]) -> AsyncGenerator[bytes, None]:
 
     def some() -> tuple[bytes, bool]:
         batch = bytearray()
+        deadline = time.monotonic() + _BATCH_SECONDS
         for piece in pieces:
             batch += piece
-            if len(batch) >= _BATCH_BYTES:
+            if len(batch) >= _BATCH_BYTES or time.monotonic() > deadline:
                 return bytes(batch), True
         return bytes(batch), False
 
     more = True
     while more:
-        batch, more = await database.pool.run(some)
+        batch, more = await database.bulk_pool.run(some)
         yield batch
 
 
-class Handler(BaseHandler):
-    def __init__(self, body_limit: Callable[[HttpRequest], int]) -> None:
-        self.load_middleware()
-        self._body_limit = body_limit
+def made_in_batches(
+    work: database.Batched[T],
+    respond: Callable[[T], HttpResponseBase],
+    *,
+    finish: bool = False,
+    uses_body: bool = False,
+) -> Later:
+    """The work ends when the client leaves, unless it is a write that has to `finish`."""
 
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        parent = {"traceparent": dict(scope["headers"]).get(b"traceparent", b"").decode("latin-1")}
-        with tracing.span(scope["method"], kind="SERVER", parent=parent):
-            began = time.monotonic()
-            if not (answered := await self._answer(scope, receive)):
-                return
-            response, route = answered
-            try:
-                await _send(response, receive, send)
-            finally:
-                _report(scope["method"], route, response.status_code, time.monotonic() - began)
+    def work_and_respond() -> database.Batched[HttpResponseBase]:
+        return respond((yield from work))
 
-    async def _answer(self, scope: Scope, receive: Receive) -> tuple[HttpResponseBase, str] | None:
-        """With the route, or None if the client left. No stream keeps its request in memory."""
-        # Django would decode the query before anything could catch the error.
-        scope["query_string"] = scope["query_string"].decode(errors="replace").encode()
-        with tempfile.SpooledTemporaryFile(settings.FILE_UPLOAD_MAX_MEMORY_SIZE) as body:
-            try:
-                request = ASGIRequest(scope, body)
-            except (ValueError, LookupError):
-                refusal = HttpResponse("The Content-Type cannot be read.", "text/plain", status=400)
-                return refusal, ""
-            if not await self._read_body(request, body, receive):
-                return None
-            given = request.META.get("HTTP_X_REQUEST_ID", "")
-            logs.request_id.set(request_id := given if _REQUEST_ID.fullmatch(given) else new_id())
-            pool = database.admin_pool if request.path.startswith("/admin/") else database.pool
-            response: Any = await pool.run(self.get_response, request)
-        response["X-Request-Id"] = request_id
-        response._resource_closers.clear()  # which hold the request
-        return response, f"/{request.resolver_match.route}" if request.resolver_match else ""
+    async def make() -> HttpResponseBase:
+        running = database.bulk_pool.run_batched(work_and_respond())
+        return await (_to_its_end(running) if finish else running)
 
-    async def _read_body(self, request: HttpRequest, body: IO[bytes], receive: Receive) -> bool:
-        """False if the client left. A body past its limit is left unread; the view refuses it."""
-        declared, more = int(request.META.get("CONTENT_LENGTH") or 0), True
-        while more and (size := max(declared, body.tell())) <= self._limit_for(request, size):
-            message = await receive()
-            if message["type"] == "http.disconnect":
-                return False
-            body.write(message.get("body", b""))
-            more = message.get("more_body", False)
-        request.META["CONTENT_LENGTH"] = str(max(declared, body.tell()))  # chunked declares none
-        body.seek(0)
-        return True
-
-    def _limit_for(self, request: HttpRequest, size: int) -> int:
-        usual: int = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
-        return usual if size <= usual else self._body_limit(request)
+    return Later(make, uses_body=uses_body)
 
 
-def _report(method: str, route: str, status: int, seconds: float) -> None:
-    """By the route's pattern: a path or a query may hold a user's name or words."""
-    attributes = {
-        "http.request.method": method,
-        "http.route": route,
-        "http.response.status_code": status,
-    }
-    tracing.describe(attributes, name=f"{method} {route}")
-    if not route.startswith(("/health", "/metrics")):
-        logger.info(
-            "%s %s %d",
-            method,
-            route,
-            status,
-            extra={"fields": {"status": status, "ms": round(seconds * 1000)}},
-        )
+async def _to_its_end(work: Awaitable[T]) -> T:
+    """Cancelling waits for it, so that a stranger who leaves still has this request counted."""
+    task = asyncio.ensure_future(work)
+    try:
+        return await asyncio.shield(task)
+    except asyncio.CancelledError:
+        await asyncio.gather(task, return_exceptions=True)
+        raise
 
 
-async def _send(response: HttpResponseBase, receive: Receive, send: Send) -> None:
+async def send_response(response: HttpResponseBase, receive: Receive, send: Send) -> None:
     if isinstance(response, Stream):
         await _until_disconnect(receive, _send_stream(response, send))
     elif isinstance(response, Later):
@@ -199,7 +151,10 @@ async def _send_whole(response: Any, send: Send) -> None:
     if response.status_code not in (204, 304):
         response["Content-Length"] = len(response.content)
     await _send_head(response, send)
-    await send({"type": "http.response.body", "body": response.content})
+    is_large = len(content := response.content) > _BATCH_BYTES
+    await send({"type": "http.response.body", "body": content, "more_body": is_large})
+    if is_large:  # This waits for the client to read it, so it counts as open until then.
+        await send({"type": "http.response.body"})
 
 
 async def _send_head(response: HttpResponseBase, send: Send) -> None:

@@ -10,6 +10,8 @@ from pydantic import BaseModel
 
 M = TypeVar("M", bound=Model)
 
+_SCAN_BYTES = 2**16  # Other threads get their turn between two pieces.
+
 encode = msgspec.json.Encoder(enc_hook=BaseModel.model_dump).encode
 
 
@@ -21,6 +23,26 @@ def nested_deeper_than(levels: int, value: Any) -> bool:
             return False
         level = [item for c in containers for item in (c.values() if type(c) is dict else c)]
     return True
+
+
+def has_more_values_than(most: int, data: bytes) -> bool:
+    """Told without parsing it: JSON of tiny values takes thirty times its size to hold.
+
+    Each value but the outermost follows a comma or an opening bracket that is outside any string.
+    """
+    count, in_string, escape = 0, False, b""
+    for start in range(0, len(data) if len(data) > most else 0, _SCAN_BYTES):
+        piece = escape + data[start : start + _SCAN_BYTES]
+        if b"\\" in piece:
+            piece = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
+        escape = b"\\" if piece.endswith(b"\\") else b""
+        parts = piece.split(b'"')
+        outside = b"".join(parts[1::2] if in_string else parts[::2])
+        in_string ^= len(parts) % 2 == 0
+        count += outside.count(b",") + outside.count(b"[") + outside.count(b"{")
+        if count > most:
+            return True
+    return False
 
 
 def why_not_storable(value: Any) -> str | None:

@@ -1,0 +1,159 @@
+"""Serve Django over ASGI with one trip to a database thread for each request.
+
+Middleware and view run there as ordinary synchronous code.
+"""
+
+import logging
+import re
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from typing import IO, Any
+
+from django.conf import settings
+from django.core.handlers.asgi import ASGIRequest
+from django.core.handlers.base import BaseHandler
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+
+from hub.base import database, fair_share, logs, tracing
+from hub.base.errors import Refusal, cannot_store, limit_reached
+from hub.base.http import Later, Receive, Scope, Send, send_response
+from hub.base.ids import new_id
+
+logger = logging.getLogger("hub.requests")
+
+_REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+_SMALL_BODY_BYTES = 2**17
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    """How to serve a request, as far as its head tells."""
+
+    pool: database.Pool | None  # With none, its view needs no database and runs on the event loop.
+    body_limit: int
+    stranger: str = ""
+
+
+class Request(ASGIRequest):
+    # Why its body was not taken. The middleware answers with this, in place of the view.
+    refusal: Refusal | None = None
+
+    @property
+    def body_size(self) -> int:
+        return int(self.META.get("CONTENT_LENGTH") or 0)
+
+
+class Handler(BaseHandler):
+    def __init__(self, plan_for: Callable[[Request], Plan]) -> None:
+        self.load_middleware()
+        self._plan_for = plan_for
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        parent = {"traceparent": dict(scope["headers"]).get(b"traceparent", b"").decode("latin-1")}
+        with tracing.span(scope["method"], kind="SERVER", parent=parent), ExitStack() as held:
+            began = time.monotonic()
+            if not (answered := await self._answer(scope, receive, held)):
+                return
+            response, route = answered
+            try:
+                await send_response(response, receive, send)
+            finally:
+                _report(scope["method"], route, response.status_code, time.monotonic() - began)
+
+    async def _answer(
+        self, scope: Scope, receive: Receive, held: ExitStack
+    ) -> tuple[HttpResponseBase, str] | None:
+        """With the route, or None if the client left. No stream keeps its request in memory.
+
+        What is put on `held` is let go once the response has been sent.
+        """
+        # Django would decode the query before anything could catch the error.
+        scope["query_string"] = scope["query_string"].decode(errors="replace").encode()
+        with ExitStack() as with_body:
+            body = tempfile.SpooledTemporaryFile(_SMALL_BODY_BYTES)  # noqa: SIM115
+            with_body.callback(_discard, body)
+            try:
+                request = Request(scope, body)
+            except (ValueError, LookupError):
+                refusal = HttpResponse("The Content-Type cannot be read.", "text/plain", status=400)
+                return refusal, ""
+            plan = self._plan_for(request)
+            share = held.enter_context(fair_share.request_of(plan.stranger))
+            if share and share.is_crowded:
+                request.refusal = _too_many_requests()
+            elif share and _may_be_large(request, plan.body_limit):
+                await share.large_bodies.acquire()
+                with_body.callback(share.large_bodies.release)
+            if not (request.refusal or await _read_body(request, body, receive, plan.body_limit)):
+                return None
+            response = await self._run_view(request, plan.pool)
+            if isinstance(response, Later) and response.uses_body:
+                held.push(with_body.pop_all())
+        response._resource_closers.clear()  # which hold the request
+        return response, f"/{request.resolver_match.route}" if request.resolver_match else ""
+
+    async def _run_view(self, request: Request, pool: database.Pool | None) -> Any:
+        given = request.META.get("HTTP_X_REQUEST_ID", "")
+        logs.request_id.set(request_id := given if _REQUEST_ID.fullmatch(given) else new_id())
+        if pool is None or request.refusal:
+            response = self.get_response(request)
+        elif pool is database.pool and request.body_size > _SMALL_BODY_BYTES:
+            response = await database.bulk_pool.run(self.get_response, request)
+        else:
+            response = await pool.run(self.get_response, request)
+        response["X-Request-Id"] = request_id
+        return response
+
+
+def _may_be_large(request: Request, limit: int) -> bool:
+    is_chunked = "HTTP_TRANSFER_ENCODING" in request.META
+    return is_chunked or _SMALL_BODY_BYTES < request.body_size <= limit
+
+
+async def _read_body(request: Request, body: IO[bytes], receive: Receive, limit: int) -> bool:
+    """False if the client left. A body past its limit is left unread; the view refuses it."""
+    declared, more = request.body_size, True
+    try:
+        while more and max(declared, body.tell()) <= limit:
+            message = await receive()
+            if message["type"] == "http.disconnect":
+                return False
+            body.write(message.get("body", b""))
+            more = message.get("more_body", False)
+        request.META["CONTENT_LENGTH"] = str(max(declared, body.tell()))  # chunked declares none
+        body.seek(0)
+    except OSError as error:
+        request.refusal = cannot_store(error)
+    return True
+
+
+def _discard(body: IO[bytes]) -> None:
+    with suppress(OSError):  # Closing writes what is buffered, which a full disk refuses again.
+        body.close()
+
+
+def _too_many_requests() -> Refusal:
+    limit = f"{settings.HUB_TOKEN_REQUESTS_AT_ONCE} requests at once (HUB_TOKEN_REQUESTS_AT_ONCE)"
+    return limit_reached(f"a user token's {limit}", 1)
+
+
+def _report(method: str, route: str, status: int, seconds: float) -> None:
+    """By the route's pattern: a path or a query may hold a user's name or words."""
+    attributes = {
+        "http.request.method": method,
+        "http.route": route,
+        "http.response.status_code": status,
+    }
+    tracing.describe(attributes, name=f"{method} {route}")
+    if not route.startswith(("/health", "/metrics")):
+        logger.info(
+            "%s %s %d",
+            method,
+            route,
+            status,
+            extra={"fields": {"status": status, "ms": round(seconds * 1000)}},
+        )
