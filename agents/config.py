@@ -1,5 +1,7 @@
 """What an agent's `configs` may hold. Admin and the pipeline both check it here."""
 
+import difflib
+import re
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
@@ -60,6 +62,21 @@ def config_problems(configs: Any) -> list[tuple[str, str]]:
         return problems(error)
     problem = why_not_storable(configs)
     return [("", problem)] if problem else []
+
+
+def meant_key(key: str) -> str | None:
+    """The known key that this one looks like a slip for. `greeting_en` is a key of its own."""
+    known = {_letters(name): name for name in AgentConfig.model_fields}
+    if key in known.values() or key.startswith(tuple(f"{name}_" for name in known.values())):
+        return None
+    letters = _letters(key)
+    swapped = [each for each in known if sorted(each) == sorted(letters)]
+    close = swapped or difflib.get_close_matches(letters, known, n=1, cutoff=0.86)
+    return known[close[0]] if close else None
+
+
+def _letters(key: str) -> str:
+    return re.sub(r"[\W_]", "", key).lower()
 
 
 def shown_to_users(configs: Any) -> dict[str, Any]:

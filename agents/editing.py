@@ -6,7 +6,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 from django.utils import timezone
 
-from agents.config import config_problems
+from agents.config import config_problems, meant_key
 from agents.knowledge.models import KnowledgeBase
 from agents.models import AgentInfo, AgentVersion, Skill
 from agents.targets import vendor_names
@@ -27,7 +27,7 @@ def problems_with(agent: AgentInfo) -> list[tuple[str, str]]:
         agent.clean_fields(exclude=["tenant", "user", "configs"])
     except ValidationError as error:
         found = [(field, reasons[0]) for field, reasons in error.message_dict.items()]
-    in_configs = config_problems(agent.configs) or _unknown_names(agent)
+    in_configs = _misspelt_keys(agent) or config_problems(agent.configs) or _unknown_names(agent)
     return found + [(f"configs.{key}".rstrip("."), reason) for key, reason in in_configs]
 
 
@@ -89,6 +89,18 @@ def choices_for(tenant_id: int) -> dict[str, dict[str, str]]:
         ),
         "tools": {name: name for name in available_tools(tenant_id)},
     }
+
+
+def _misspelt_keys(agent: AgentInfo) -> list[tuple[str, str]]:
+    """Only among the keys that are new: a step of the team's own may be reading a stored one."""
+    if not isinstance(agent.configs, dict):
+        return []
+    stored = AgentInfo.objects.filter(pk=agent.pk).values_list("configs", flat=True).first()
+    new = [key for key in agent.configs if not (isinstance(stored, dict) and key in stored)]
+    found = [(key, f"Did you mean {meant}?") for key in new if (meant := meant_key(key))]
+    if "public" in new:
+        found.append(("public", "This is a field of the agent, not a key of its configs."))
+    return found
 
 
 def _unknown_names(agent: AgentInfo) -> list[tuple[str, str]]:

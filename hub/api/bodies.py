@@ -1,15 +1,17 @@
 """From a request's JSON body to checked values."""
 
-from typing import IO, Annotated, Any, TypeVar
+from collections.abc import Collection, Iterable
+from typing import IO, Annotated, Any, TypeVar, get_origin
 
 import msgspec
 from django.conf import settings
+from django.http import QueryDict
 from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, ValidationError
 from rest_framework.parsers import BaseParser
 
 from hub.base.errors import Refusal, invalid, problems
 from hub.base.ids import checked_id
-from hub.base.jsonstream import nested_deeper_than
+from hub.base.jsonstream import has_more_values_than, nested_deeper_than
 
 B = TypeVar("B", bound=BaseModel)
 
@@ -46,8 +48,12 @@ class JsonParser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
+        body, most = stream.read(), settings.HUB_TOKEN_MAX_JSON_VALUES
+        if parser_context["view"].caller.is_stranger and has_more_values_than(most, body):
+            limit = f"{most} values (HUB_TOKEN_MAX_JSON_VALUES)"
+            raise Refusal(413, "body_too_large", f"The body's JSON holds more than {limit}.")
         try:
-            data = msgspec.json.decode(stream.read().removeprefix(b"\xef\xbb\xbf"))
+            data = msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"))
         except RecursionError:
             raise _too_deep() from None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
@@ -59,14 +65,37 @@ class JsonParser(BaseParser):
         return data
 
 
-def checked(shape: type[B], data: Any) -> B:
+def checked(shape: type[B], data: Any, *, refuse_unknown: bool = False) -> B:
     if not isinstance(data, dict):
         raise invalid("body", "must be a JSON object")
     try:
-        return shape.model_validate(data)
+        return shape.model_validate(data, extra="forbid" if refuse_unknown else None)
     except ValidationError as error:
+        if refuse_unknown:  # A misspelt field says more than that the right one is missing.
+            refuse_unknown_fields(data, shape.model_fields)
         field, reason = problems(error)[0]
         raise invalid(field or "body", reason) from None
+
+
+def checked_query(shape: type[B], query: QueryDict) -> B:
+    """A list may be given by repeating its name. Any other field has one value."""
+    given = {}
+    for name, values in query.lists():
+        field = shape.model_fields.get(name)
+        if field and get_origin(field.annotation) is list:
+            given[name] = ",".join(filter(None, values))
+        elif field and len(set(values)) > 1:
+            raise invalid(name, "is given more than once")
+        else:
+            given[name] = values[0]
+    return checked(shape, given)
+
+
+def refuse_unknown_fields(given: Iterable[str], known: Collection[str]) -> None:
+    for name in given:
+        if name not in known:
+            takes = ", ".join(known) or "none"
+            raise invalid(name[:100], f"there is no such field. This route takes {takes}")
 
 
 def _too_deep() -> Refusal:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from functools import cache
 from inspect import cleandoc
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from django.http import HttpRequest, HttpResponse
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -32,6 +32,13 @@ class ServerSentEvent(BaseModel):
     data: str
 
 
+class Takes(NamedTuple):
+    """The shapes that a route reads, by which it refuses a field that it does not know."""
+
+    body: Any
+    query: type[BaseModel] | None
+
+
 def documented(
     summary: str,
     returns: Any,
@@ -43,7 +50,15 @@ def documented(
     """`returns` is the shape of a 200, or shapes by status."""
     responses = returns if isinstance(returns, dict) else {200: returns}
     parameters = [*headers, _USER, *(_query_parameters(query) if query else ())]
-    return extend_schema(summary=summary, request=body, responses=responses, parameters=parameters)
+    describe = extend_schema(
+        summary=summary, request=body, responses=responses, parameters=parameters
+    )
+
+    def decorate(method: F) -> F:
+        method.takes = Takes(body, query)  # type: ignore[attr-defined]
+        return describe(method)
+
+    return decorate
 
 
 def _query_parameters(query: type[BaseModel]) -> list[OpenApiParameter]:

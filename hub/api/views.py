@@ -1,5 +1,6 @@
 """What the views of all protocols share: who calls, JSON in and out, and errors."""
 
+import errno
 import logging
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from typing import Any, TypeVar, cast
@@ -18,8 +19,8 @@ from rest_framework.request import Request
 from rest_framework.views import APIView
 
 from hub.api.auth import KeyAuthentication
-from hub.api.bodies import JsonParser, checked
-from hub.base.errors import Refusal
+from hub.api.bodies import JsonParser, checked, checked_query, refuse_unknown_fields
+from hub.base.errors import Refusal, cannot_store
 from hub.base.http import Later, Stream, made_on_pool
 from hub.base.jsonstream import encode
 from hub.tenants.access import Caller
@@ -39,6 +40,10 @@ class Error(BaseModel):
     error: Problem
 
 
+class _NoFields(BaseModel):
+    pass
+
+
 class ApiView(APIView):
     authentication_classes = [KeyAuthentication]
     permission_classes = []
@@ -52,6 +57,7 @@ class ApiView(APIView):
     open_to_tokens: frozenset[str] = frozenset()  # the methods that a user token may use
     open_to_anyone = False  # if HUB_ALLOW_ANONYMOUS is set
     carries_media = False
+    is_on_turns_path = False  # Only such a view, with a small body, runs on the turns' threads.
 
     @classmethod
     def body_limit(cls) -> tuple[int, str]:
@@ -68,10 +74,11 @@ class ApiView(APIView):
         return str(self.request.META.get("HTTP_IDEMPOTENCY_KEY", ""))
 
     def body(self, shape: type[B]) -> B:
-        return checked(shape, self.request.data if self.request.stream else {})
+        given = self.request.data if self.request.stream else {}
+        return checked(shape, given, refuse_unknown=self._is_native)
 
     def query(self, shape: type[B]) -> B:
-        return checked(shape, self.request.query_params.dict())
+        return checked_query(shape, self.request.query_params)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         """No negotiation: a route has one type of response, whatever `Accept` says."""
@@ -80,6 +87,21 @@ class ApiView(APIView):
         limit, name = self.body_limit()
         if int(request.META.get("CONTENT_LENGTH") or 0) > limit:
             raise Refusal(413, "body_too_large", f"The body is larger than {limit} bytes ({name}).")
+        if self._is_native:
+            self._refuse_what_is_not_read(request)
+
+    @property
+    def _is_native(self) -> bool:
+        """The other protocols' clients send fields of their own, which are passed over."""
+        return self.request.path_info.startswith("/api/v1/")
+
+    def _refuse_what_is_not_read(self, request: Request) -> None:
+        handler = getattr(self, str(request.method).lower(), None)
+        if not (takes := getattr(handler, "takes", None)):  # Such a method gets a 405.
+            return
+        refuse_unknown_fields(request.query_params, takes.query.model_fields if takes.query else ())
+        if takes.body is None and request.content_type.startswith(JsonParser.media_type):
+            self.body(_NoFields)
 
     @property
     def default_response_headers(self) -> dict[str, str]:
@@ -149,6 +171,10 @@ def _as_refusal(error: Exception) -> Refusal:
             return Refusal(400, "host_not_allowed", "This host name is not in HUB_ALLOWED_HOSTS.")
         case SuspiciousOperation():  # such as a query of too many fields
             return Refusal(400, "invalid_request", str(error))
+        case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
+            return cannot_store(error)
+        case OperationalError() if "is full" in str(error):  # SQLite's and MySQL's words for it
+            return cannot_store(error)
         case OperationalError() | InterfaceError():
             logger.error("The database failed: %s", error)
             return Refusal(
