@@ -69,5 +69,6 @@ def quoted(quotes: list[Quote]) -> str:
 def quote_block(tag: str, text: str) -> str:
     """Nothing in the text can end the block."""
     name = tag.split()[0]
-    inside = re.sub(rf"<(?=\s*/?\s*{name}\b)", "&lt;", text, flags=re.IGNORECASE)
+    # The quantifiers are possessive, or a run of spaces would be split in every possible way.
+    inside = re.sub(rf"<(?=\s*+/?+\s*+{name}\b)", "&lt;", text, flags=re.IGNORECASE)
     return f"<{tag}>\n{inside}\n</{name}>"

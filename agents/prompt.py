@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 from agents.notes import Note, replayed
@@ -43,13 +44,20 @@ class Prompt:
     material: str = ""  # quoted pages, files and passages
     images: list[str] = field(default_factory=list)  # addresses or `data:` URLs
     after: list[Message] = field(default_factory=list)  # this turn's tool calls and results
+    most_tokens: int | None = None  # a stranger's limit, which holds whatever the model's window is
+
+    def window_for(self, model: Model) -> int | None:
+        return min(filter(None, [model.window, self.most_tokens]), default=None)
 
     def check_fit(self, model: Model) -> None:
-        if model.window and (needed := self._least_tokens()) >= model.window:
+        window = self.window_for(model)
+        if window and (needed := self._least_tokens()) >= window:
+            is_models = window == model.window
+            limit = "the model's window" if is_models else "HUB_TOKEN_MAX_PROMPT_TOKENS"
             raise VendorError(
                 Kind.CONTEXT_OVERFLOW,
                 message=f"The question is too long for {model.name}: with all that must go with it, "
-                f"it is about {needed} tokens, and the model's window is {model.window}.",
+                f"it is about {needed} tokens, and {limit} is {window}.",
             )
 
     def room(self, window: int, max_tokens: int | None) -> int:
@@ -59,10 +67,10 @@ class Prompt:
 
     def rounds_that_fit(self, model: Model, max_tokens: int | None) -> list[Round]:
         """The newest whole rounds that leave room for an answer. The question is never cut."""
-        if model.window is None:
+        if (window := self.window_for(model)) is None:
             return self.rounds
         self.check_fit(model)
-        room = self.room(model.window, max_tokens)
+        room = self.room(window, max_tokens)
         for kept, earlier in enumerate(reversed(self.rounds)):
             room -= tokens_in(earlier.messages(model))
             if room < 0:
@@ -133,12 +141,11 @@ def _user_message(text: str, images: Sequence[str]) -> Message:
 def _merged(messages: list[Message]) -> list[Message]:
     """Neighbours of one role become one message, as some vendors insist that roles alternate."""
     merged: list[Message] = []
-    for message in messages:
-        last = merged[-1] if merged else {}
-        if last.get("role") == message["role"] and _is_plain(last) and _is_plain(message):
-            merged[-1] = {**last, "content": f"{last['content']}\n\n{message['content']}"}
+    for role, neighbours in groupby(messages, lambda m: m["role"] if _is_plain(m) else None):
+        if role:
+            merged.append({"role": role, "content": "\n\n".join(m["content"] for m in neighbours)})
         else:
-            merged.append(message)
+            merged += neighbours
     return merged
 
 

@@ -5,6 +5,7 @@ from typing import Any
 from django.db import IntegrityError
 from django.utils import timezone
 
+from agents.notes import run_by_hub
 from chats import admission
 from chats.models import Run, State
 from chats.turn import Turn
@@ -78,7 +79,8 @@ def _save_question(turn: Turn) -> None:
             chat.question, chat.inputs = "", None
             chat.status, chat.deleted_at = Status.DELETED, timezone.now()
         prepared.insert(chat)
-    elif not chat.answer and chat.state != State.COMPLETED:  # nothing to keep: as a first answer
+    elif not (chat.answer or chat.state == State.COMPLETED or run_by_hub(chat.notes)):
+        # There is nothing to keep, so this is as a first answer.
         prepared.update(
             chat,
             question=question,

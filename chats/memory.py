@@ -8,6 +8,7 @@ from agents.access import access_agent, config_of
 from agents.config import AgentConfig
 from agents.errands import run_errand
 from agents.material import cut_to, quote_block
+from agents.outgoing import rewritten
 from agents.prompt import estimate_tokens
 from agents.targets import targets_of
 from chats.models import ChatInfo, Summary
@@ -15,7 +16,7 @@ from hub.base.database import atomically
 from hub.base.errors import Refusal
 from hub.base.jobs import TryAgain, job
 from hub.tenants.access import Caller
-from sessions.access import lock_session
+from sessions.access import lock_session, owner_of
 from sessions.models import SessionInfo
 from vendors.errors import VendorError
 
@@ -77,7 +78,7 @@ def fold(session_pk: int, node_id: str, keep: int | None, key_id: int | None = N
 
 
 def _fold_a_block(session: SessionInfo, node_id: str, keep: int | None, key_id: int | None) -> bool:
-    caller = Caller(session.tenant_id, session.user_id, key_id=key_id)
+    caller = owner_of(session, key_id=key_id)
     agent = access_agent(caller, session.agent_id)
     config, summaries = config_of(agent), Summary.objects.filter(session=session, node_id=node_id)
     old = summaries.first()
@@ -89,8 +90,8 @@ def _fold_a_block(session: SessionInfo, node_id: str, keep: int | None, key_id: 
         return False
     rounds: _Rounds = list(unfolded.values_list("pk", "question", "answer")[: min(spare, BLOCK)])
     room = min(_MOST_TOKENS_A_FOLD, (targets_of(config)[0].model.window or 10**9) // 2)
-    rounds, talk = _as_many_as_fit(rounds, room)
-    text = quote_block("summary", old.text) if old else ""
+    rounds, talk = _as_many_as_fit(rounds, room, caller)
+    text = quote_block("summary", rewritten(old.text, caller)) if old else ""
     written = run_errand(
         caller,
         agent,
@@ -117,10 +118,11 @@ def _fold_a_block(session: SessionInfo, node_id: str, keep: int | None, key_id: 
     return True
 
 
-def _as_many_as_fit(rounds: _Rounds, tokens: int) -> tuple[_Rounds, str]:
+def _as_many_as_fit(rounds: _Rounds, tokens: int, caller: Caller) -> tuple[_Rounds, str]:
     """At least one, cut if it must be."""
     talk = ""
-    for number, (_, question, answer) in enumerate(rounds):
+    for number, (_, *texts) in enumerate(rounds):
+        question, answer = (rewritten(text or "", caller) for text in texts)
         longer = f"{talk}User: {question}\nAssistant: {answer}\n\n"
         if number and estimate_tokens(longer) > tokens:
             return rounds[:number], talk

@@ -2,13 +2,13 @@
 
 from agents.access import access_agent
 from agents.errands import run_errand
+from agents.outgoing import rewritten
 from chats.models import ChatInfo
 from hub.base import prepared
 from hub.base.database import atomically
 from hub.base.errors import Refusal
 from hub.base.jobs import TryAgain, job
-from hub.tenants.access import Caller
-from sessions.access import lock_session
+from sessions.access import lock_session, owner_of
 from sessions.models import SessionInfo
 from sessions.titles import title_from
 from vendors.errors import VendorError
@@ -26,9 +26,10 @@ def name_session(session_pk: int, key_id: int | None) -> None:
     first = session and session.chats.filter(is_round=1).order_by("id").first()
     if not session or not first:
         return
-    caller = Caller(session.tenant_id, session.user_id, key_id=key_id)
-    text = f"User: {(first.question or '')[:1000]}\n\nAssistant: {(first.answer or '')[:1000]}"
+    caller = owner_of(session, key_id=key_id)
     try:
+        question, answer = (rewritten(t or "", caller) for t in (first.question, first.answer))
+        text = f"User: {question[:1000]}\n\nAssistant: {answer[:1000]}"
         agent = access_agent(caller, session.agent_id)
         reply = run_errand(caller, agent, purpose="title", instruction=_INSTRUCTION, text=text)
     except (Refusal, VendorError) as error:

@@ -55,6 +55,7 @@ class ToolUse(BaseModel):
     arguments: str = Field(description="JSON, as the model wrote it.")
     result: str | None = Field(description="Null if it was stopped, or is the caller's to run.")
     is_error: bool
+    by_caller: bool = Field(description="The caller declared this tool, and gave its result.")
 
 
 class Answer(BaseModel):

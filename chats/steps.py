@@ -6,14 +6,15 @@ from functools import cache
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
+from agents.outgoing import Rewriter
 from chats.outcome import Outcome
 from chats.turn import Turn
-from hub.base.plugins import load_named
+from hub.base.plugins import instance_named, load_named
 
 logger = logging.getLogger(__name__)
 
 
-class Step:
+class Step(Rewriter):
     """One instance serves all turns, on several threads. The ORM may be used."""
 
     def before(self, turn: Turn) -> None:
@@ -47,4 +48,5 @@ def _load(path: str) -> Step:
         raise ImproperlyConfigured(
             f"HUB_PIPELINE_STEPS: {path} is not a subclass of chats.steps.Step"
         )
-    return found()
+    step: Step = instance_named("HUB_PIPELINE_STEPS", path)
+    return step

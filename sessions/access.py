@@ -18,6 +18,11 @@ def sessions_of(caller: Caller) -> QuerySet[SessionInfo]:
     return SessionInfo.objects.filter(user=caller.user_id, status=0)
 
 
+def owner_of(session: SessionInfo, *, key_id: int | None) -> Caller:
+    """For background work on the session, which is booked to its user and to this key."""
+    return Caller(session.tenant_id, session.user_id, session.user.name, key_id)
+
+
 def lock_session(pk: int) -> SessionInfo | None:
     """Every transaction that writes a session's chats takes this lock first."""
     return _locked.first(pk=pk)

@@ -5,9 +5,10 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
+from agents import outgoing
 from agents.knowledge.embeddings import Embedder
 from agents.knowledge.models import Document, KnowledgeBase, Passage
-from hub.base import database
+from hub.base import database, fair_share
 from hub.base.errors import Refusal
 from hub.tenants.access import Caller
 from vendors.errors import VendorError
@@ -31,24 +32,26 @@ class Hit:
 async def search(
     base: KnowledgeBase, query: str, *, limit: int, caller: Caller, agent_id: str = ""
 ) -> list[Hit]:
-    query = query[:_QUERY_CHARS]
     vector = await _embedded(base, query, caller, agent_id) if base.embedding_model else None
-    return await database.search_pool.run(_search, base, query, vector, limit)
+    return await database.search_pool.run(_search, base, query[:_QUERY_CHARS], vector, limit)
 
 
 async def _embedded(base: KnowledgeBase, query: str, caller: Caller, agent_id: str) -> Any:
     """None if the vendor fails: keywords alone still give a good answer."""
     try:
-        embedder = await database.pool.run(Embedder.of, base, caller)
+        embedder = await database.bulk_pool.run(Embedder.of, base, caller)
         assert embedder
+        if outgoing.is_rewritten():
+            query = await database.bulk_pool.run(outgoing.rewritten, query, caller)
         async with asyncio.timeout(_EMBED_SECONDS):
-            [vector] = await embedder.embed([query], tries=1)
+            [vector] = await embedder.embed([query[:_QUERY_CHARS]], tries=1)
     except (Refusal, VendorError, TimeoutError) as error:
         logger.warning(
             "%s is searched by keywords alone: %s", base.pk, getattr(error, "message", "a timeout")
         )
         return None
-    await database.pool.run(embedder.record_usage, caller, agent_id)
+    with fair_share.unmetered():
+        await database.pool.run(embedder.record_usage, caller, agent_id)
     return vector
 
 

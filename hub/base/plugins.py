@@ -1,3 +1,4 @@
+from functools import cache
 from typing import Any
 
 from django.core.exceptions import ImproperlyConfigured
@@ -10,3 +11,9 @@ def load_named(setting: str, path: str) -> Any:
         return import_string(path)
     except ImportError as error:
         raise ImproperlyConfigured(f"{setting}: cannot import {path}: {error}") from None
+
+
+@cache
+def instance_named(setting: str, path: str) -> Any:
+    """The one instance of such a class."""
+    return load_named(setting, path)()
