@@ -1,35 +1,67 @@
 """A user's files: the bytes and their text in Django's storage, and a row that says whose they are."""
 
-import base64
 import binascii
 import mimetypes
 from datetime import timedelta
 
+import pybase64
 from django.conf import settings
+from django.core.files import File
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agents.reading import read_file
+from agents.reading import Reading, read_file_async
+from chats import storage
 from chats.models import Attachment
-from hub.base import background
-from hub.base.errors import invalid, not_found
+from hub.base import background, database
+from hub.base.errors import Refusal, invalid, not_found
+from hub.base.files import store_files
 from hub.base.jsonstream import batches
 from hub.tenants.access import Caller
 
 
-def add_attachment(caller: Caller, name: str, data: bytes) -> Attachment:
-    """On `database.file_pool`. Raises Refusal, and stores nothing, for a file that cannot be read."""
-    reading = read_file(name, data)
+async def add_attachment(caller: Caller, file: "File[bytes]") -> Attachment:
+    """Raises Refusal, and stores nothing, for a file that cannot be read or has no room."""
+    if caller.is_stranger:
+        await database.bulk_pool.run(storage.require_room, caller, file.size)
+    return await database.bulk_pool.run(_store, caller, file, await read_file_async(file))
+
+
+def _store(caller: Caller, file: "File[bytes]", reading: Reading) -> Attachment:
     attachment = Attachment(
-        user_id=caller.user_id, name=name[-255:], size=len(data), image_type=reading.image_type
+        user_id=caller.user_id,
+        name=str(file.name)[-255:],
+        size=file.size,
+        image_type=reading.image_type,
     )
-    attachment.save(force_insert=True)  # first, so that no file is ever without a row
-    default_storage.save(attachment.path, ContentFile(data))
-    if reading.text:
-        default_storage.save(attachment.text_path, ContentFile(reading.text.encode()))
+    files = {attachment.path: file}
+    if reading.utf8:
+        files[attachment.text_path] = ContentFile(reading.utf8)
+    size = storage.ROW_BYTES + sum(each.size for each in files.values())
+
+    def save_row() -> None:
+        attachment.save(force_insert=True)
+        storage.charge(caller, attachment, size)
+
+    storage.require_room(caller, size)
+    store_files(files, save_row)
     return attachment
+
+
+def is_whole(attachment: Attachment) -> bool:
+    """A file can be lost with a disk, or be missing from a backup."""
+    path = attachment.path
+    return default_storage.exists(path) and default_storage.size(path) == attachment.size
+
+
+def require_whole(attachment: Attachment) -> None:
+    if not is_whole(attachment):
+        message = (
+            f"{attachment.name} is missing from the hub's storage, or incomplete. Upload it again."
+        )
+        raise Refusal(410, "file_lost", message)
 
 
 def access_attachments(caller: Caller, ids: list[str]) -> list[Attachment]:
@@ -48,15 +80,14 @@ def beginning_of(attachment: Attachment, most_bytes: int) -> tuple[str, bool]:
 
 def as_data_url(attachment: Attachment) -> str:
     with default_storage.open(attachment.path) as file:
-        return f"data:{attachment.image_type};base64,{base64.b64encode(file.read()).decode()}"
+        return f"data:{attachment.image_type};base64,{pybase64.b64encode_as_string(file.read())}"
 
 
-def from_data_url(url: str) -> tuple[str, bytes]:
-    """A name for it, and its bytes."""
+def from_data_url(url: str) -> "File[bytes]":
     head, _, content = url.partition(",")
     suffix = mimetypes.guess_extension(head.removeprefix("data:").partition(";")[0]) or ""
-    try:
-        return f"attachment{suffix}", base64.b64decode(content, validate=True)
+    try:  # The standard library's decoder would hold Python's lock for all of a large file.
+        return ContentFile(pybase64.b64decode(content, validate=True), f"attachment{suffix}")
     except (binascii.Error, ValueError):
         raise invalid("file", "a data: URL must be in base64") from None
 
@@ -68,7 +99,7 @@ def delete_attachments(attachments: QuerySet[Attachment]) -> int:
         for attachment in batch:
             default_storage.delete(attachment.path)
             default_storage.delete(attachment.text_path)
-        Attachment.objects.filter(pk__in=[attachment.pk for attachment in batch]).delete()
+        database.atomically(Attachment.objects.filter(pk__in=[each.pk for each in batch]).delete)
         count += len(batch)
     return count
 

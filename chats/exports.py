@@ -9,6 +9,7 @@ from typing import Any
 from django.core.files.storage import default_storage
 
 from chats import content, listing
+from chats.attachments import is_whole
 from chats.models import Attachment, ChatHisInfo, ChatInfo, Exchange, Run
 from chats.outcome import outcome_aside, outcome_in
 from chats.shapes import answer_json, outcome_json
@@ -50,7 +51,7 @@ def session_as_markdown(session: SessionInfo) -> Iterator[bytes]:
     for batch in listing.chats_in_order(session):
         for chat in batch:
             question = chat.question or ""
-            fence = "`" * max(3, 1 + max(map(len, re.findall("`+", question)), default=0))
+            fence = "`" * (1 + max(map(len, re.findall("```+", question)), default=2))
             state = "" if chat.state == "completed" else f" ({chat.state})"
             yield f"\n## Question\n\n{fence}text\n{question}\n{fence}\n".encode()
             yield f"\n## Answer{state}\n\n{_with_fences_closed(chat.answer or '')}\n".encode()
@@ -87,8 +88,11 @@ def _extras(session: SessionInfo) -> dict[str, Any]:
 
 
 def _file(attachment: Attachment) -> dict[str, Any]:
+    described = attachment.as_input() | {"created": attachment.created}
+    if not is_whole(attachment):
+        return described | {"base64": None, "error": "The file is missing or incomplete."}
     with default_storage.open(attachment.path) as file:
-        return attachment.as_input() | {"created": attachment.created, "base64": file.read()}
+        return described | {"base64": file.read()}
 
 
 def _chats(chats: list[ChatInfo]) -> Iterator[dict[str, Any]]:

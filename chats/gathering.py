@@ -7,12 +7,14 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-from agents import material
+from django.conf import settings
+
+from agents import material, outgoing
 from agents.health import model_to_call
 from agents.knowledge.models import KnowledgeBase
 from agents.knowledge.search import search
 from agents.material import Quote
-from agents.reading import read_file
+from agents.reading import read_file_async
 from agents.reading.pages import page_text
 from chats import attachments
 from chats.models import Attachment
@@ -21,6 +23,7 @@ from hub.base import database
 from hub.base.errors import Refusal
 
 _MOST_EARLIER_IMAGES = 8
+_MOST_EARLIER_TEXTS = 40
 
 
 async def gather(turn: Turn) -> list[dict[str, Any]]:
@@ -32,7 +35,9 @@ async def gather(turn: Turn) -> list[dict[str, Any]]:
     urls = [url for each in (inputs, *earlier) if (url := each.get("url"))]
     if not (has_files or urls or turn.config.knowledge_bases):
         return []
-    now, before = await database.file_pool.run(_read_files, turn) if has_files else ([], [])
+    now = await _take_inline_files(turn)
+    stored, before = await database.bulk_pool.run(_read_files, turn) if has_files else ([], [])
+    now += stored
     for url in list(dict.fromkeys(urls))[:3]:
         is_asked_about = url == inputs.get("url")
         with suppress(() if is_asked_about else Refusal):  # type: ignore[arg-type]
@@ -40,6 +45,14 @@ async def gather(turn: Turn) -> list[dict[str, Any]]:
                 Quote("page", url, await page_text(url), {"url": url})
             )
     now += await _look_up(turn)
+    return await database.bulk_pool.run(_quote, turn, now, before)
+
+
+def _quote(turn: Turn, now: list[Quote], before: list[Quote]) -> list[dict[str, Any]]:
+    caller = turn.request.caller
+    for quote in (*now, *before):
+        quote.title = outgoing.rewritten(quote.title, caller)
+        quote.text = outgoing.rewritten(quote.text, caller)
     material.share(before, material.share(now, _budget(turn)))
     quotes = now + [quote for quote in before if quote.text]
     turn.prompt.material = material.quoted(quotes)
@@ -48,7 +61,7 @@ async def gather(turn: Turn) -> list[dict[str, Any]]:
 
 def _budget(turn: Turn) -> int:
     """Where there are rounds, they keep a quarter of the room."""
-    window = model_to_call(turn.targets[0], turn.targets[0].endpoints[0]).window
+    window = turn.prompt.window_for(model_to_call(turn.targets[0], turn.targets[0].endpoints[0]))
     if window is None:
         return turn.config.material_tokens
     room = turn.prompt.room(window, turn.options.max_tokens)
@@ -57,60 +70,86 @@ def _budget(turn: Turn) -> int:
 
 def _read_files(turn: Turn) -> tuple[list[Quote], list[Quote]]:
     """Returns this question's texts and the earlier ones'. Images go to their own messages."""
-    prompt, inline = turn.prompt, _take_inline_files(turn)
-    lists = [
-        (turn.chat.inputs or {}).get("files", []),
-        *(each.inputs.get("files", []) for each in prompt.rounds),
-    ]
-    mine = Attachment.objects.filter(user=turn.request.caller.user_id).in_bulk(
-        [f["id"] for each in lists for f in each]
-    )
+    prompt = turn.prompt
+    now: list[Quote] = []
+    before: list[Quote] = []
+    inputs = [turn.chat.inputs or {}, *(each.inputs for each in prompt.rounds)]
+    ids = [file["id"] for each in inputs for file in each.get("files", ())]
+    unread = Attachment.objects.filter(user=turn.request.caller.user_id).in_bulk(ids)
 
-    def take(files: list[dict[str, str]], images: list[str], most_images: int) -> list[Quote]:
-        quotes = []
-        for attachment in filter(None, (mine.pop(file["id"], None) for file in files)):
-            if not attachment.image_type:
-                text, is_cut = attachments.beginning_of(attachment, turn.config.material_tokens * 4)
-                quotes.append(Quote("file", attachment.name, text, {"file": attachment.pk}, is_cut))
-            elif len(images) < most_images:
-                images.append(attachments.as_data_url(attachment))
-        return quotes
+    def files_in(inputs: Any) -> list[Attachment]:
+        """Each file once, for the newest question that it came with."""
+        return [unread.pop(file["id"]) for file in inputs.get("files", ()) if file["id"] in unread]
 
-    now = inline + take(lists[0], prompt.images, len(mine) + len(prompt.images))
-    before, room = [], _MOST_EARLIER_IMAGES
+    images_left, bytes_left = _MOST_EARLIER_IMAGES, settings.HUB_MAX_MEDIA_BODY_BYTES
+    for attachment in files_in(inputs[0]):
+        attachments.require_whole(attachment)
+        if attachment.image_type:
+            prompt.images.append(attachments.as_data_url(attachment))
+            bytes_left -= attachment.size
+        else:
+            now.append(_quote_of(turn, attachment))
     for earlier in reversed(prompt.rounds):
-        earlier.images = (
-            list(earlier.inputs.get("images", ())) if turn.targets[0].vendor.fetches_images else []
-        )
-        before += take(earlier.inputs.get("files", []), earlier.images, room)
-        room -= len(earlier.images)
+        if turn.targets[0].vendor.fetches_images:
+            earlier.images = list(earlier.inputs.get("images", ()))
+            images_left -= len(earlier.images)
+        for attachment in files_in(earlier.inputs):
+            if not attachment.image_type:
+                if len(before) < _MOST_EARLIER_TEXTS and attachments.is_whole(attachment):
+                    before.append(_quote_of(turn, attachment))
+            elif (
+                images_left > 0
+                and attachment.size <= bytes_left
+                and attachments.is_whole(attachment)
+            ):
+                earlier.images.append(attachments.as_data_url(attachment))
+                images_left, bytes_left = images_left - 1, bytes_left - attachment.size
     return now, before
 
 
-def _take_inline_files(turn: Turn) -> list[Quote]:
+def _quote_of(turn: Turn, attachment: Attachment) -> Quote:
+    text, is_cut = attachments.beginning_of(attachment, turn.config.material_tokens * 4)
+    return Quote("file", attachment.name, text, {"file": attachment.pk}, is_cut)
+
+
+async def _take_inline_files(turn: Turn) -> list[Quote]:
     """Files that came inside the request become attachments, if the session is to remember them."""
-    request, prompt = turn.request, turn.prompt
+    prompt, quotes = turn.prompt, []
     inline = [url for url in prompt.images if url.startswith("data:")]
-    if inline and request.remembers:
-        kept = [
-            attachments.add_attachment(request.caller, *attachments.from_data_url(url))
-            for url in inline
-        ]
-        turn.chat.attachments.add(*kept)
-        turn.chat.inputs = {**(turn.chat.inputs or {}), "files": [each.as_input() for each in kept]}
-        prompt.images = [url for url in prompt.images if url not in inline]
+    if inline and turn.request.remembers:
+        await _attach(turn, inline)
+        prompt.images = [url for url in prompt.images if not url.startswith("data:")]
         return []
-    documents = [url for url in inline if not url.startswith("data:image/")]
-    prompt.images = [url for url in prompt.images if url not in documents]
-    files = map(attachments.from_data_url, documents)
-    return [Quote("file", name, read_file(name, data).text) for name, data in files]
+    most_bytes = turn.config.material_tokens * 4
+    for url in (url for url in inline if not url.startswith("data:image/")):
+        file = await database.bulk_pool.run(attachments.from_data_url, url)
+        reading = await read_file_async(file)
+        text, is_cut = reading.text(str(file.name), most_bytes), len(reading.utf8) > most_bytes
+        quotes.append(Quote("file", str(file.name), text, is_cut=is_cut))
+        prompt.images.remove(url)
+    return quotes
+
+
+async def _attach(turn: Turn, urls: list[str]) -> None:
+    """All of them or none. They are read one by one, so that a stop is not kept waiting."""
+    kept: list[Attachment] = []
+    try:
+        for url in urls:
+            file = await database.bulk_pool.run(attachments.from_data_url, url)
+            kept.append(await attachments.add_attachment(turn.request.caller, file))
+        await database.bulk_pool.run(database.atomically, lambda: turn.chat.attachments.add(*kept))
+    except BaseException:
+        unused = Attachment.objects.filter(pk__in=[attachment.pk for attachment in kept])
+        database.bulk_pool.run(attachments.delete_attachments, unused)
+        raise
+    turn.chat.inputs = {**(turn.chat.inputs or {}), "files": [each.as_input() for each in kept]}
 
 
 async def _look_up(turn: Turn) -> list[Quote]:
     config, agent = turn.config, turn.agent
     if not config.knowledge_bases:
         return []
-    bases = await database.pool.run(
+    bases = await database.bulk_pool.run(
         list, KnowledgeBase.objects.filter(tenant=agent.tenant_id, pk__in=config.knowledge_bases)
     )
     asking: dict[str, Any] = {

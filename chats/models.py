@@ -187,6 +187,35 @@ class Attachment(models.Model):
         return {"id": self.pk, "name": self.name, "is_image": bool(self.image_type)}
 
 
+class StorageCharge(models.Model):
+    """The bytes that strangers have stored in one chat with its versions, one session or one file."""
+
+    user_id = models.BigIntegerField(db_index=True)
+    chat = models.OneToOneField(ChatInfo, models.CASCADE, null=True, related_name="charge")
+    session = models.OneToOneField(SessionInfo, models.CASCADE, null=True, related_name="+")
+    attachment = models.OneToOneField(Attachment, models.CASCADE, null=True, related_name="+")
+    size = models.BigIntegerField()
+
+    class Meta:
+        db_table = "chat_storage_charge"
+
+    def __str__(self) -> str:
+        return f"{self.size} bytes"
+
+
+class StorageTotal(models.Model):
+    """At least what a user's charges come to. It is counted again only when it reaches the quota."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
+    size = models.BigIntegerField(default=0)
+
+    class Meta:
+        db_table = "chat_storage_total"
+
+    def __str__(self) -> str:
+        return f"{self.size} bytes"
+
+
 class Summary(models.Model):
     """Of a node's rounds up to and with the chat whose `id` is `up_to`."""
 

@@ -1,7 +1,6 @@
 """From a file's bytes to its text. It runs as a program of its own: see `read_file`."""
 
 import io
-import os
 import re
 import resource
 import sys
@@ -146,7 +145,7 @@ def _image_type(name: str, data: bytes) -> str | None:
     return IMAGE_TYPES[image.format or ""]
 
 
-def read(name: str, data: bytes, *, page_type: str, most_unpacked: int) -> dict[str, str]:
+def read(name: str, data: bytes, *, page_type: str, most_unpacked: int) -> dict[str, object]:
     """`page_type` is the Content-Type, if this is a web page."""
     try:
         if image_type := _image_type(name, data):
@@ -164,13 +163,11 @@ def read(name: str, data: bytes, *, page_type: str, most_unpacked: int) -> dict[
         return {"cause": "too_large", "why": "is too large to read"}
     except Exception:  # each parser has errors of its own, for every way that a file can be broken
         return {"cause": "damaged", "why": "is damaged, or is not what its name says"}
-    return {"text": text.strip().encode(errors="replace").decode()}
+    return {"utf8": text.strip().encode(errors="replace")}
 
 
 if __name__ == "__main__":
-    os.nice(10)
     with suppress(ValueError):  # macOS has no such limit
         resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
-    sys.stdout.buffer.write(
-        msgspec.json.encode(read(data=sys.stdin.buffer.read(), **msgspec.json.decode(sys.argv[1])))
-    )
+    reading = read(data=sys.stdin.buffer.read(), **msgspec.json.decode(sys.argv[1]))
+    sys.stdout.buffer.write(msgspec.msgpack.encode(reading))

@@ -3,22 +3,28 @@
 import asyncio
 import hashlib
 import socket
+import zlib
 from contextlib import suppress
 from functools import cache
 
 import httpx
 from django.conf import settings
 from django.core.cache.backends.locmem import LocMemCache
+from django.core.files.base import ContentFile
 
-from agents.reading import read_text
+from agents.reading import read_file_async
 from agents.reading.addresses import check_addresses, checked_url
 from hub.base import database
 from hub.base.errors import Refusal
 
 _MOST_REDIRECTS = 5
-_MOST_CHARS = 500_000
+_MOST_TEXT_BYTES = 1_000_000
+_UNPACKED = ("gzip", "x-gzip", "deflate")
+_GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _HEADERS = {"User-Agent": "ai-model-hub", "Accept-Encoding": "identity"}
 _recent = LocMemCache("pages", {"TIMEOUT": 600, "OPTIONS": {"MAX_ENTRIES": 50}})
+# A name's owner decides how long a look-up takes, and the loop's own threads find the vendors.
+_resolvers = database.Pool("resolvers", 8, is_metered=False)
 _certificates = cache(httpx.create_ssl_context)
 
 
@@ -34,8 +40,8 @@ async def page_text(address: str) -> str:
             raise _failed(f"took over {settings.HUB_FETCH_TIMEOUT} s (HUB_FETCH_TIMEOUT)") from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError):
             raise _failed("cannot be reached") from None
-        text = await database.file_pool.run(read_text, "The page", data, page_type=content_type)
-        _recent.set(key, text := text[:_MOST_CHARS])
+        reading = await read_file_async(ContentFile(data, "The page"), page_type=content_type)
+        _recent.set(key, text := reading.text("The page", _MOST_TEXT_BYTES))
     return str(text)
 
 
@@ -58,7 +64,7 @@ async def _fetch(url: httpx.URL) -> tuple[bytes, str]:
 async def _send(transport: httpx.AsyncHTTPTransport, url: httpx.URL) -> httpx.Response:
     """To the very address that was checked, so that a second look-up cannot give another."""
     name = url.raw_host.decode()
-    found = await asyncio.get_running_loop().getaddrinfo(name, None, type=socket.SOCK_STREAM)
+    found = await _resolvers.run(socket.getaddrinfo, name, None, type=socket.SOCK_STREAM)
     *others, last = addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
     check_addresses(url, addresses)
 
@@ -77,16 +83,27 @@ async def _send(transport: httpx.AsyncHTTPTransport, url: httpx.URL) -> httpx.Re
 
 
 async def _read_body(response: httpx.Response) -> bytes:
-    if "," in response.headers.get("Content-Encoding", ""):
-        raise _failed("is compressed twice over")
-    body = bytearray()
-    async for data in response.aiter_bytes():
+    most, body = settings.HUB_MAX_PAGE_BYTES, bytearray()
+    async for data in response.aiter_raw():
         body += data
-        if len(body) > settings.HUB_MAX_PAGE_BYTES:
-            raise _failed(
-                f"is larger than {settings.HUB_MAX_PAGE_BYTES} bytes (HUB_MAX_PAGE_BYTES)"
-            )
-    return bytes(body)
+        if len(body) > most:
+            break
+    page = bytes(body)
+    # No compression was asked for. httpx would undo it on the event loop, to any size.
+    if (encoding := response.headers.get("Content-Encoding", "identity").lower()) in _UNPACKED:
+        page = await asyncio.to_thread(_unpacked, page, most + 1)
+    elif "," in encoding:
+        raise _failed("is compressed twice over")
+    if max(len(body), len(page)) > most:
+        raise _failed(f"is larger than {most} bytes (HUB_MAX_PAGE_BYTES)")
+    return page
+
+
+def _unpacked(data: bytes, most_bytes: int) -> bytes:
+    try:
+        return zlib.decompressobj(_GZIP_OR_ZLIB).decompress(data, most_bytes)
+    except zlib.error:
+        raise _failed("is damaged") from None
 
 
 def _failed(why: str) -> Refusal:

@@ -10,11 +10,11 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 
 from agents.reading import check_size
-from chats.attachments import access_attachments, add_attachment, delete_attachments
+from chats.attachments import access_attachments, add_attachment, delete_attachments, require_whole
 from chats.models import Attachment
+from hub.api.bodies import refuse_unknown_fields
 from hub.api.schema import documented
 from hub.api.views import ApiView, UserView, download, json_response
-from hub.base import database
 from hub.base.errors import invalid
 from hub.base.http import Later, Stream
 
@@ -42,6 +42,7 @@ class TakesUpload(ApiView):
         files = self.request.FILES.getlist("file")
         if len(files) != 1:
             raise invalid("file", "send one file in a multipart form, under this name")
+        refuse_unknown_fields(self.request.data, ["file"])
         upload: UploadedFile[bytes] = files[0]
         check_size(str(upload.name), upload.size or 0)
         return upload
@@ -62,17 +63,14 @@ class Files(TakesUpload, UserView):
         """It is read at once, so one that cannot be is refused here, with the cause."""
         upload, caller = self.upload, self.caller
 
-        def add() -> HttpResponse:
+        async def add() -> HttpResponse:
             with upload:
-                added = add_attachment(caller, upload.name or "file", upload.read())
-            return json_response(
-                File(
-                    id=added.pk, name=added.name, size=added.size, is_image=bool(added.image_type)
-                ),
-                201,
-            )
+                added = await add_attachment(caller, upload)
+            is_image = bool(added.image_type)
+            described = File(id=added.pk, name=added.name, size=added.size, is_image=is_image)
+            return json_response(described, 201)
 
-        return Later(lambda: database.file_pool.run(add))
+        return Later(add, uses_body=True)
 
 
 class OneFile(UserView):
@@ -81,6 +79,7 @@ class OneFile(UserView):
     @documented("Download an attachment", {(200, "application/octet-stream"): bytes})
     def get(self, request: Request, id: str) -> Stream:
         [attachment] = access_attachments(self.caller, [id])
+        require_whole(attachment)
 
         def pieces() -> Iterator[Any]:
             with default_storage.open(attachment.path) as file:
