@@ -5,16 +5,16 @@ from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from chats import history, history_cache
+from chats.batching import first_batch
 from chats.live import stop_turns
-from chats.marking import mark_deleted
+from chats.marking import Marking, mark_deleted
 from chats.models import ChatInfo
 from chats.naming import rename_if_named_after
 from hub.base import background, prepared
-from hub.base.database import atomically
+from hub.base.database import Batched, atomically, run_whole
 from hub.base.models import Status
 from hub.tenants.models import Tenant
 from sessions.access import lock_session
@@ -24,12 +24,18 @@ _BATCH = 500
 
 
 def delete_session(session: SessionInfo, *, if_idle_since: datetime | None = None) -> int:
+    return run_whole(deleting_session(session, if_idle_since=if_idle_since))
+
+
+def deleting_session(
+    session: SessionInfo, *, if_idle_since: datetime | None = None, stops_turns: bool = True
+) -> Batched[int]:
     """Returns how many chats went with it."""
 
-    def delete() -> int:
-        locked = lock_session(session.pk)
+    def delete() -> Marking:
+        locked, chats = lock_session(session.pk), Marking(session.pk)
         if locked is None or locked.status or (if_idle_since and locked.updated > if_idle_since):
-            return 0
+            return chats
         prepared.update(
             locked,
             status=Status.DELETED,
@@ -38,20 +44,12 @@ def delete_session(session: SessionInfo, *, if_idle_since: datetime | None = Non
         )
         history_cache.drop(locked, locked.chats.values_list("node_id", flat=True).distinct())
         locked.summaries.all().delete()
-        return _stop_and_mark(locked.chats.all())
+        if stops_turns:
+            stop_turns(locked.chats.all())
+        chats.begin(locked)
+        return chats
 
-    return atomically(delete)
-
-
-def discard_copy(session: SessionInfo) -> None:
-    """Delete a fork that nobody was told of. A turn that keeps no text may still be running in it."""
-
-    def discard() -> None:
-        gone = {"status": Status.DELETED, "deleted_at": timezone.now()}
-        SessionInfo.objects.filter(pk=session.pk).update(**gone)
-        session.chats.update(**gone)
-
-    atomically(discard)
+    return (yield from atomically(delete).finish())
 
 
 def delete_chats(chats: Iterable[ChatInfo]) -> int:
@@ -70,7 +68,8 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
     session = lock_session(session_pk)
     if session is None:
         return 0
-    count = _stop_and_mark(session.chats.filter(pk__in=[chat.pk for chat in chats]))
+    stop_turns(rows := session.chats.filter(pk__in=[chat.pk for chat in chats]))
+    count = mark_deleted(rows)
     rename_if_named_after(session, min(chats, key=lambda chat: chat.pk))
     oldest_in_node = {chat.node_id: chat for chat in sorted(chats, key=lambda chat: -chat.pk)}
     for chat in oldest_in_node.values():
@@ -78,17 +77,12 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
     return count
 
 
-def _stop_and_mark(chats: QuerySet[ChatInfo]) -> int:
-    stop_turns(chats)
-    return mark_deleted(chats)
-
-
 @background.app.task
 def purge_deleted() -> None:
     """Rows that came in already deleted have no `deleted_at`, and stay."""
     cutoff = timezone.now() - timedelta(days=settings.HUB_PURGE_AFTER_DAYS)
     chats = ChatInfo.objects.filter(status=Status.DELETED, deleted_at__lte=cutoff)
-    while batch := list(chats.values_list("pk", flat=True)[:_BATCH]):
+    while batch := first_batch(chats, _BATCH):
         atomically(ChatInfo.objects.filter(pk__in=batch).only("pk").delete)
     sessions = SessionInfo.objects.filter(status=Status.DELETED, deleted_at__lte=cutoff)
     while batch := list(sessions.values_list("pk", flat=True)[:_BATCH]):

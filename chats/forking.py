@@ -2,15 +2,26 @@
 
 from copy import copy
 
-from chats import content, listing
-from chats.models import ChatInfo, Run, State
+from django.db import IntegrityError
+from django.db.models import Sum
+from django.db.models.functions import Length
+
+from chats import content, listing, storage
+from chats.marking import finish_marking
+from chats.models import ChatInfo, Run, State, StorageCharge
 from chats.outcome import Outcome
 from hub.base import prepared
-from hub.base.database import atomically
+from hub.base.database import Batched, atomically
+from hub.base.errors import Refusal, not_found
 from hub.base.ids import new_id
+from hub.base.models import PendingJob, Status
 from hub.tenants.access import Caller
-from sessions.editing import create_session
+from sessions.access import lock_session
+from sessions.editing import create_session, id_taken
 from sessions.models import SessionInfo
+
+_CHATS_A_BATCH = 40
+_GIVEN_UP_SECONDS = 3600
 
 
 def fork(
@@ -20,45 +31,91 @@ def fork(
     up_to: ChatInfo | None,
     session_id: str = "",
     name: str | None = None,
-) -> SessionInfo:
-    """Copies the current answers of the chats that have ended, up to and with `up_to`."""
+) -> Batched[SessionInfo]:
+    """Copies the current answers of the chats that have ended, up to and with `up_to`.
 
-    def make_copy() -> SessionInfo:
-        session = create_session(caller, session_id=session_id, agent_id=source.agent_id, name=name)
-        prepared.update(session, session_name=name or source.session_name, title_asked=True)
-        for batch in listing.chats_in_order(source):
-            wanted = [chat for chat in batch if not up_to or chat.pk <= up_to.pk]
-            _copy_chats([chat for chat in wanted if chat.state != State.RUNNING], session)
-            if len(wanted) < len(batch):
-                break
-        return session
+    The copy is hidden until it is whole. If that never happens, a job deletes what there is of it.
+    """
+    last = up_to or source.chats.only("pk").order_by("id").last()
+    last_pk = last.pk if last else 0
+    if caller.is_stranger:
+        originals = source.chats.filter(status=Status.NORMAL, pk__lte=last_pk)
+        charges = StorageCharge.objects.filter(chat__in=originals)
+        size = charges.aggregate(size=Sum("size", default=0))["size"]
+        storage.require_room(caller, size + storage.size_of(name or source.session_name))
+    session, clean_up = atomically(_hidden_session, caller, source, session_id, name)
+    try:
+        for batch in listing.chats_in_order(source, up_to=last_pk, count=_CHATS_A_BATCH):
+            ended = [chat for chat in batch if chat.state != State.RUNNING]
+            sizes = {chat.pk: _size_of(chat) if caller.is_stranger else 0 for chat in ended}
+            storage.require_room(caller, sum(sizes.values()))
+            atomically(_copy_chats, caller, ended, sizes, session)
+            yield
+        atomically(_reveal, session, source, clean_up)
+    except Refusal:
+        atomically(finish_marking.schedule, session.pk, {})
+        raise
+    return session
 
-    return atomically(make_copy)
 
-
-def fork_at(caller: Caller, outcome: Outcome) -> SessionInfo:
+def fork_at(caller: Caller, outcome: Outcome) -> Batched[SessionInfo]:
     """A session that ends with this answer, which need not be its chat's current one."""
+    session = yield from fork(caller, outcome.chat.session_ref, up_to=outcome.chat)
 
-    def make_copy() -> SessionInfo:
-        session = fork(caller, outcome.chat.session_ref, up_to=outcome.chat)
-        if not outcome.is_current and (last := session.chats.order_by("id").last()):
-            texts = content.columns_after_change(last, outcome.question, outcome.answer)
-            prepared.update(last, **texts, notes=list(outcome.notes) or None, state=outcome.state)
-            Run.objects.filter(pk=last.run_id).update(reasoning=outcome.run.reasoning)
-        return session
+    def take_earlier_answer(last: ChatInfo) -> None:
+        texts = content.columns_after_change(last, outcome.question, outcome.answer)
+        prepared.update(last, **texts, notes=list(outcome.notes) or None, state=outcome.state)
+        Run.objects.filter(pk=last.run_id).update(reasoning=outcome.run.reasoning)
 
-    return atomically(make_copy)
+    if not outcome.is_current and (last := session.chats.order_by("id").last()):
+        atomically(take_earlier_answer, last)
+    return session
 
 
-def _copy_chats(originals: list[ChatInfo], session: SessionInfo) -> None:
+def _hidden_session(
+    caller: Caller, source: SessionInfo, session_id: str, name: str | None
+) -> tuple[SessionInfo, PendingJob]:
+    session = create_session(caller, session_id=session_id, agent_id=source.agent_id, name=name)
+    name = name or source.session_name
+    prepared.update(session, session_name=name, title_asked=True, status=Status.DELETED)
+    storage.charge(caller, session, storage.size_of(name))
+    return session, finish_marking.schedule_in(_GIVEN_UP_SECONDS, session.pk, {})
+
+
+def _reveal(session: SessionInfo, source: SessionInfo, clean_up: PendingJob) -> None:
+    """Unless its source was deleted meanwhile, in which case chats may be missing from it."""
+    is_wanted = PendingJob.objects.filter(pk=clean_up.pk, tries=0).delete()[0]
+    if not (is_wanted and SessionInfo.objects.filter(pk=source.pk, status=Status.NORMAL).exists()):
+        raise not_found("session")
+    try:
+        prepared.update(session, status=Status.NORMAL)
+    except IntegrityError:
+        raise id_taken() from None
+
+
+def _size_of(chat: ChatInfo) -> int:
+    of_run = (chat.run.reasoning, chat.run.protocol_data) if chat.run else ()
+    size = storage.size_of(chat.question, chat.answer, chat.inputs, chat.notes, *of_run)
+    if chat.flat_content:  # Another program wrote it, and it may hold images.
+        as_written = Length("request_content"), Length("response_content")
+        size += sum(filter(None, ChatInfo.objects.values_list(*as_written).get(pk=chat.pk)))
+    return size
+
+
+def _copy_chats(
+    caller: Caller, originals: list[ChatInfo], sizes: dict[int, int], session: SessionInfo
+) -> None:
+    if lock_session(session.pk) is None:  # Its user has just been erased.
+        raise not_found("session")
     original_of = {new_id(): original for original in originals}
     prepared.insert_many(
         [_chat_like(original, chat_id, session) for chat_id, original in original_of.items()]
     )
     made = ChatInfo.objects.filter(tenant=session.tenant_id, chat_id__in=original_of, alive=1)
-    runs = []
+    runs, charges = [], {}
     for chat_id, pk in made.values_list("chat_id", "pk"):
         original = original_of[chat_id]
+        charges[pk] = sizes[original.pk]
         if original.flat_content:  # one at a time, as these may hold images
             written = ChatInfo.objects.values("request_content", "response_content")
             ChatInfo.objects.filter(pk=pk).update(**written.get(pk=original.pk))
@@ -70,6 +127,7 @@ def _copy_chats(originals: list[ChatInfo], session: SessionInfo) -> None:
             run.idempotency_key = run.ended = run.facts = None
             runs.append(run)
     prepared.insert_many(runs)
+    storage.charge_new_chats(caller, charges)
 
 
 def _chat_like(original: ChatInfo, chat_id: str, session: SessionInfo) -> ChatInfo:

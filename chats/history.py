@@ -21,6 +21,8 @@ from sessions.models import SessionInfo
 
 _END = 2**63 - 1
 _BATCH = 100
+_ROUNDS_A_READ = 25
+_MOST_CHARS = 8_000_000  # No model's window holds more, so older rounds are not even read.
 _COLUMNS = ("id", "chat_id", "created", "question", "answer", "flat_content", "notes", "inputs")
 _as_written = Prepared(
     ChatInfo.objects.filter(pk=arg("pk")).values_list("request_content", "response_content")
@@ -101,7 +103,17 @@ def _refill(session: SessionInfo, node_id: str) -> None:
 def _from_database(
     session: SessionInfo, node_id: str, count: int, before: int = _END
 ) -> list[StoredRound]:
-    rows = _newest_first.all(count, session=session.pk, node=node_id, before=before)
+    rows: list[Any] = []
+    chars = 0
+    while len(rows) < count and chars < _MOST_CHARS:
+        wanted = min(count - len(rows), max(_ROUNDS_A_READ, settings.HUB_HISTORY_MAX_ROUNDS))
+        rows += (more := _newest_first.all(wanted, session=session.pk, node=node_id, before=before))
+        if len(more) < wanted:
+            break
+        chars += sum(
+            len(question or "") + len(answer or "") for _, _, _, question, answer, *_ in more
+        )
+        before = more[-1][0]
     stamp = history_cache.stamp(session, node_id)
     return [_stored(stamp, *row) for row in reversed(rows)]
 

@@ -1,8 +1,21 @@
+"""Mark chats as deleted, however many there are."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from chats import history
+from chats.batching import first_batch
 from chats.models import ChatHisInfo, ChatInfo
-from hub.base.models import Status
+from hub.base.database import Batched, atomically, run_whole
+from hub.base.jobs import job
+from hub.base.models import PendingJob, Status
+from sessions.access import lock_session
+from sessions.models import SessionInfo
+
+_ROWS_A_BATCH = 1000
 
 
 def mark_deleted(chats: QuerySet[ChatInfo]) -> int:
@@ -10,3 +23,51 @@ def mark_deleted(chats: QuerySet[ChatInfo]) -> int:
     now, chats = timezone.now(), chats.filter(status=Status.NORMAL)
     ChatHisInfo.objects.filter(chat_ref__in=chats).update(status=Status.DELETED, updated=now)
     return chats.update(status=Status.DELETED, updated=now, deleted_at=now)
+
+
+@dataclass
+class Marking:
+    """Of those of a session's chats that match `filters`.
+
+    The first batch goes with the caller's own transaction, and is nearly always the last. Any others
+    follow in transactions of their own, and a job finishes them if the process dies.
+    """
+
+    session_pk: int
+    filters: dict[str, Any] = field(default_factory=dict)
+    count: int = 0
+    _backstop: PendingJob | None = None
+
+    def begin(self, locked: SessionInfo) -> None:
+        if self._mark_batch(locked):
+            self._backstop = finish_marking.schedule_in(60, self.session_pk, self.filters)
+
+    def finish(self) -> Batched[int]:
+        """After the commit. Returns how many chats were marked in all."""
+        if self._backstop:
+            yield from self.mark_all()
+            atomically(PendingJob.objects.filter(pk=self._backstop.pk).delete)
+        return self.count
+
+    def mark_all(self) -> Batched[None]:
+        while atomically(lambda: self._mark_batch(lock_session(self.session_pk))):
+            yield
+
+    def _mark_batch(self, locked: SessionInfo | None) -> bool:
+        """True if more are left."""
+        chats = ChatInfo.objects.filter(session_ref=self.session_pk, status=Status.NORMAL)
+        left = chats.filter(**self.filters).order_by("id")
+        if locked is None or not (batch := first_batch(left, _ROWS_A_BATCH)):
+            return False
+        self.count += mark_deleted(left.filter(pk__lte=batch[-1]))
+        if not locked.status:
+            history.changed(locked, ChatInfo(pk=batch[0], node_id=self.filters["node_id"]))
+        return left.exists()
+
+
+@job(waits=(60, 600, 3600))
+def finish_marking(session_pk: int, filters: dict[str, Any]) -> None:
+    run_whole(Marking(session_pk, filters).mark_all())
+    # A fork that was given up has no such time yet, and would never be purged.
+    given_up = SessionInfo.objects.filter(pk=session_pk, status=Status.DELETED, deleted_at=None)
+    atomically(given_up.update, deleted_at=timezone.now())

@@ -21,9 +21,12 @@ def create_session(
     try:
         prepared.insert(session)
     except IntegrityError:
-        message = "This session id is taken. Use another, or send none."
-        raise Refusal(409, "session_id_taken", message) from None
+        raise id_taken() from None
     return session
+
+
+def id_taken() -> Refusal:
+    return Refusal(409, "session_id_taken", "This session id is taken. Use another, or send none.")
 
 
 def edit_session(

@@ -14,7 +14,7 @@ from hub.api.history import shapes
 from hub.api.schema import documented
 from hub.api.views import ApiView, json_response
 from hub.base.errors import Refusal, invalid
-from hub.base.http import Stream, made_on_pool
+from hub.base.http import Stream, made_in_batches, made_on_pool
 from hub.base.jsonstream import Lazy, encode_lazily
 from sessions.access import find_session
 
@@ -60,6 +60,7 @@ class CallbackBody(InNode):
 
 
 class SessionCallback(_View):
+    is_on_turns_path = True
     carries_media = True
 
     @documented("Write a round", shapes.Written, body=CallbackBody)
@@ -80,6 +81,8 @@ class SessionCallback(_View):
 
 
 class HistoryMessages(_View):
+    is_on_turns_path = True
+
     @documented("The last rounds, as flat text", shapes.Messages, query=InNode)
     def get(self, request: Request) -> HttpResponse:
         query = self.query(InNode)
@@ -146,5 +149,7 @@ class DeleteMessages(_View):
 class DeleteSession(_View):
     @documented("Delete a session", shapes.Deleted, body=InSession)
     def post(self, request: Request) -> HttpResponse:
-        session = find_session(self.caller, self.body(InSession).sessionId)
-        return _ok(deleted=deletion.delete_session(session) if session else 0)
+        if (session := find_session(self.caller, self.body(InSession).sessionId)) is None:
+            return _ok(deleted=0)
+        deleting = deletion.deleting_session(session)
+        return made_in_batches(deleting, lambda count: _ok(deleted=count), finish=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from typing import Annotated, Any, Generic, TypeVar
+from urllib.parse import quote
 
 from django.http import HttpResponse
 from pydantic import BaseModel, Field
@@ -46,9 +47,17 @@ class Paging(BaseModel):
         shapes: Callable[[Sequence[Row]], Sequence[Any]],
         place_of: Callable[[Any], object] = lambda row: row.pk,
     ) -> HttpResponse:
-        shown, following = rows[: self.limit], None
-        if len(rows) > self.limit:
-            following = replace_query_param(
-                request.build_absolute_uri(), "cursor", str(place_of(shown[-1]))
-            )
-        return json_response({"results": shapes(shown), "next": following})
+        shown = rows[: self.limit]
+        cursor = place_of(shown[-1]) if len(rows) > self.limit else None
+        return page_response(request, shapes(shown), cursor)
+
+
+def page_response(request: Request, results: Sequence[Any], cursor: object) -> HttpResponse:
+    """`cursor` is None on the last page."""
+    following = None
+    if cursor is not None:
+        # As it was sent: Django's own path has lost the difference between / and %2F.
+        path = quote(request.scope["raw_path"], safe="/%")  # type: ignore[attr-defined]
+        address = request.build_absolute_uri(f"{path}?{request.META['QUERY_STRING']}")
+        following = replace_query_param(address, "cursor", str(cursor))
+    return json_response({"results": results, "next": following})

@@ -7,15 +7,16 @@ from pydantic import BaseModel, Field, StrictBool, StringConstraints
 from rest_framework.request import Request
 
 from agents.access import access_agent
-from chats import deletion, exports, forking, listing
+from chats import deletion, exports, forking, listing, search, storage
 from chats.access import access_chat
 from chats.shapes import Chat, chats_json
 from hub.api.bodies import OptionalId
-from hub.api.native.paging import Page, Paging
+from hub.api.native.paging import Page, Paging, page_response
 from hub.api.schema import documented
 from hub.api.views import UserView, download, json_response
+from hub.base.database import atomically
 from hub.base.errors import not_found
-from hub.base.http import Stream
+from hub.base.http import Later, Stream, made_in_batches
 from sessions.access import access_session, sessions_of
 from sessions.editing import create_session, edit_session
 from sessions.shapes import Session, session_json
@@ -68,8 +69,16 @@ class Sessions(_View):
         """Not needed for asking: a chat creates its session."""
         body = self.body(NewSession)
         agent_id = body.agent and access_agent(self.caller, body.agent).agent_id
-        session = create_session(self.caller, session_id=body.id, agent_id=agent_id, name=body.name)
-        return json_response(session_json(session), status=201)
+        storage.require_room(self.caller, size := storage.size_of(body.name))
+
+        def create() -> Session:
+            made = create_session(
+                self.caller, session_id=body.id, agent_id=agent_id, name=body.name
+            )
+            storage.charge(self.caller, made, size)
+            return session_json(made)
+
+        return json_response(atomically(create), status=201)
 
 
 class SessionChange(BaseModel):
@@ -85,14 +94,15 @@ class OneSession(_View):
 
     @documented("Rename, pin or archive a session", Session, body=SessionChange)
     def patch(self, request: Request, id: str) -> HttpResponse:
-        session = access_session(self.caller, id)
-        edit_session(session, **self.body(SessionChange).model_dump())
+        session, body = access_session(self.caller, id), self.body(SessionChange)
+        storage.pay_for(self.caller, session, body.name)
+        atomically(edit_session, session, **body.model_dump())
         return json_response(session_json(session))
 
     @documented("Delete a session, and stop its turns", {204: None})
-    def delete(self, request: Request, id: str) -> HttpResponse:
-        deletion.delete_session(access_session(self.caller, id))
-        return HttpResponse(status=204)
+    def delete(self, request: Request, id: str) -> Later:
+        deleting = deletion.deleting_session(access_session(self.caller, id))
+        return made_in_batches(deleting, lambda _: HttpResponse(status=204), finish=True)
 
 
 class ChatPage(Page[Chat]):
@@ -107,10 +117,10 @@ class SessionChats(_View):
     @documented("List a session's chats, newest first", ChatPage, query=WhichChats)
     def get(self, request: Request, id: str) -> HttpResponse:
         session, query = access_session(self.caller, id), self.query(WhichChats)
-        chats = listing.newest_chats(
-            session, node_id=query.node, before=query.place, count=query.count
+        page = listing.newest_chats(
+            session, node_id=query.node, before=query.place, count=query.limit
         )
-        return query.respond(request, chats, chats_json)
+        return page_response(request, chats_json(page.chats), page.next_before)
 
 
 class NewFork(BaseModel):
@@ -126,8 +136,10 @@ class Fork(_View):
         last = access_chat(self.caller, body.chat) if body.chat else None
         if last and last.session_ref_id != source.pk:
             raise not_found("chat")
-        copy = forking.fork(self.caller, source, up_to=last, session_id=body.id, name=body.name)
-        return json_response(session_json(copy), status=201)
+        copying = forking.fork(self.caller, source, up_to=last, session_id=body.id, name=body.name)
+        return made_in_batches(
+            copying, lambda copy: json_response(session_json(copy), status=201), finish=True
+        )
 
 
 class WhichFormat(BaseModel):
@@ -176,20 +188,21 @@ class Search(_View):
     def get(self, request: Request) -> HttpResponse:
         query = self.query(Words)
         words = list(dict.fromkeys(query.q.split())) or [query.q]
-        chats = listing.search(self.caller, words, before=query.place, count=query.count)
-        return query.respond(
-            request,
-            chats,
-            lambda shown: [
+
+        def respond(page: listing.ChatPage) -> HttpResponse:
+            hits = [
                 Hit(
                     id=chat.chat_id,
                     session=chat.session_id,
                     session_name=chat.session_ref.session_name,
                     question=chat.question or "",
                     answer=chat.answer or "",
-                    snippet=listing.snippet(chat, words[0]),
+                    snippet=search.snippet(chat, words[0]),
                     created=chat.created,
                 )
-                for chat in shown
-            ],
-        )
+                for chat in page.chats
+            ]
+            return page_response(request, hits, page.next_before)
+
+        searching = search.search(self.caller, words, before=query.place, count=query.limit)
+        return made_in_batches(searching, respond)
