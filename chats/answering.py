@@ -5,13 +5,14 @@ from dataclasses import replace
 
 from django.conf import settings
 
-from agents import notes
+from agents import notes, outgoing
 from agents.calling import Asking
 from agents.material import CUT_NOTICE, cut_to
 from agents.notes import Note
 from chats.feed import Feed, Source
 from chats.gathering import gather
 from chats.turn import Turn
+from hub.base import database
 from hub.base.errors import Refusal
 from vendors.types import Chunk
 
@@ -27,6 +28,8 @@ class Answering:
         turn = self.turn
         if sources := await gather(turn) + turn.background_sources:
             self._note({"type": "sources", "sources": sources})
+        if outgoing.is_rewritten():
+            await database.bulk_pool.run(outgoing.rewrite_prompt, turn.prompt, turn.request.caller)
         for carried in turn.carried_notes:
             self._note(carried)
         first = 1 + max((note["step"] for note in turn.carried_notes), default=0)
@@ -51,9 +54,9 @@ class Answering:
     async def _take_step(self, step: int) -> bool:
         """False if a call is the caller's to run, which ends the turn."""
         attempt = self.turn.reply.attempts[-1]
-        theirs = {tool["function"]["name"] for tool in self.turn.request.options.get("tools", ())}
+        theirs, has_key = self.turn.request.tool_names, not self.turn.request.caller.is_stranger
         calls = [
-            notes.call_note(call, step=step, by_caller=call.name in theirs)
+            notes.call_note(call, step=step, by_caller=call.name in theirs, caller_has_key=has_key)
             for call in attempt.tool_calls
         ]
         for call in calls:
@@ -80,15 +83,20 @@ class Answering:
             )
         else:
             text, is_error = f"At most {_MOST_CALLS_A_STEP} calls are run at once.", True
-        kept = text[: settings.HUB_MAX_TOOL_RESULT_CHARS].encode(errors="replace").decode()
-        if window := turn.reply.attempts[-1].call.model.window:
-            # Half, to leave room for more steps.
-            kept = cut_to(kept, turn.prompt.room(window, turn.options.max_tokens) // (2 * of))
-        if len(kept) < len(text):
-            kept += CUT_NOTICE
-        result = notes.result_note(call, kept, is_error=is_error)
+        result = notes.result_note(call, self._cut_to_fit(text, of), is_error=is_error)
         self._note(result)
+        if outgoing.is_rewritten():
+            sent = await database.bulk_pool.run(outgoing.rewritten, text, turn.request.caller)
+            return result | {"content": self._cut_to_fit(sent, of)}
         return result
+
+    def _cut_to_fit(self, text: str, results: int) -> str:
+        turn = self.turn
+        kept = text[: settings.HUB_MAX_TOOL_RESULT_CHARS].encode(errors="replace").decode()
+        if window := turn.prompt.window_for(turn.reply.attempts[-1].call.model):
+            # Half, to leave room for more steps.
+            kept = cut_to(kept, turn.prompt.room(window, turn.options.max_tokens) // (2 * results))
+        return kept + CUT_NOTICE if len(kept) < len(text) else kept
 
     def _publish(self, chunk: Chunk) -> None:
         attempt = self.turn.reply.attempts[-1]

@@ -3,13 +3,15 @@
 from itertools import groupby
 from typing import Any
 
-from agents import notes, variables
+from django.conf import settings
+
+from agents import notes, outgoing, variables
 from agents.models import Skill
 from agents.prompt import Round, estimate_tokens
 from agents.reading.addresses import checked_url
-from chats import history, memory
+from chats import history, memory, permissions
 from chats.attachments import access_attachments
-from chats.turn import Turn
+from chats.turn import Turn, TurnRequest
 from hub.base.errors import Refusal, invalid
 
 
@@ -22,12 +24,13 @@ def take_inputs(turn: Turn) -> None:
         )
     if request.url and not config.web_pages:
         raise Refusal(400, "web_pages_off", "This agent reads no web pages.", field="url")
-    if request.images or (request.drops_later and request.question != turn.chat.question):
+    _check_files(request)
+    if request.images or request.replaces_files:
         inputs.pop("files", None)
+        inputs.pop("images", None)
     turn.attachments = access_attachments(request.caller, list(request.attachments))
-    given = {name: value for name, value in request.variables.items() if name in config.variables}
     new = {
-        "variables": inputs.get("variables", {}) | given,
+        "variables": permissions.variables_for(turn, inputs.get("variables", {})),
         "files": [attachment.as_input() for attachment in turn.attachments],
         "url": request.url and str(checked_url(request.url)),
         "before": request.remembers and list(request.before),
@@ -45,8 +48,10 @@ def take_inputs(turn: Turn) -> None:
 
 def write_system_prompt(turn: Turn) -> None:
     """The agent's own, then its skills, then the caller's instructions."""
-    config = turn.config
-    parts = [variables.system_prompt(config, (turn.chat.inputs or {}).get("variables", {}))]
+    config, caller = turn.config, turn.request.caller
+    values = (turn.chat.inputs or {}).get("variables", {})
+    values = {name: outgoing.rewritten(value, caller) for name, value in values.items()}
+    parts = [variables.system_prompt(config, values)]
     if config.skills:
         skills = {
             s.name: s
@@ -55,7 +60,8 @@ def write_system_prompt(turn: Turn) -> None:
         for skill in filter(None, map(skills.get, config.skills)):
             parts.append(f"# {skill.name}\n\n{skill.instructions}")
             turn.background_sources.append(_source("skill", skill.name, skill.instructions))
-    turn.prompt.system = "\n\n".join(filter(None, [*parts, turn.request.instructions]))
+    parts.append(outgoing.rewritten(turn.request.instructions, caller))
+    turn.prompt.system = "\n\n".join(filter(None, parts))
 
 
 def recall_rounds(turn: Turn) -> None:
@@ -71,7 +77,14 @@ def recall_rounds(turn: Turn) -> None:
             _source("memory", "A summary of earlier rounds", summary.text)
         )
     turn.prompt.rounds = [
-        Round(r.question, r.answer, r.id, r.notes or (), r.inputs or {}) for r in earlier
+        Round(
+            stored.question,
+            stored.answer,
+            stored.id,
+            permissions.trusted_notes(turn, stored.notes) if stored.notes else (),
+            stored.inputs or {},
+        )
+        for stored in earlier
     ]
     turn.earlier_chats = [stored.id for stored in earlier]
 
@@ -97,6 +110,16 @@ def continue_after_tools(turn: Turn) -> None:
         next(step)["said"] = calling["content"]
     if chat.run and chat.run.reasoning:  # Kimi refuses a call that comes back without it
         callings[-1]["reasoning_content"] = chat.run.reasoning
+
+
+def _check_files(request: TurnRequest) -> None:
+    """Each file that the hub keeps or reads costs a process. An image that is only sent on does not."""
+    if not all(url.startswith(("data:", "http://", "https://")) for url in request.images):
+        raise invalid("files", "each must be a data: URL, or an http:// or https:// address")
+    inline = [u for u in request.images if request.remembers or not u.startswith("data:image/")]
+    if len(inline) + len(request.attachments) > settings.HUB_MAX_FILES:
+        limit = f"{settings.HUB_MAX_FILES} files (HUB_MAX_FILES)"
+        raise Refusal(400, "too_many_files", f"A question may have {limit} at most.")
 
 
 def _source(kind: str, title: str, text: str) -> dict[str, Any]:

@@ -9,13 +9,14 @@ from dataclasses import replace
 from functools import partial
 
 from django.db import transaction
+from django.db.models import Max
 from django.utils import timezone
 
-from agents.notes import awaiting_caller
+from agents.notes import awaiting_caller, run_by_hub
 from agents.reply import estimated_usage
 from agents.targets import model_named
-from chats import content, history, memory, metrics, naming, receipts, versions, webhooks
-from chats.marking import mark_deleted
+from chats import content, history, memory, metrics, naming, receipts, storage, versions, webhooks
+from chats.marking import Marking
 from chats.models import ChatInfo, Run, State
 from chats.outcome import Outcome, outcome_of_run
 from chats.turn import INTERRUPTED, Ending, Turn
@@ -53,7 +54,10 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
         run.finish_reason = (
             "tool_calls" if awaiting_caller(reply.notes) else last.finish_reason[:64]
         )
+    if turn.request.caller.is_stranger:
+        storage.charge(turn.request.caller, chat, _stored_size(turn))
     if not turn.request.store:
+        run.notes = run_by_hub(reply.notes) or None
         outcome = _settle(session, chat, run, "", replace(ending, detail=""), inputs=None)
         run.reasoning = reply.reasoning
         return replace(
@@ -61,14 +65,11 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
         )
     run.reasoning, run.notes = reply.reasoning, reply.notes or None
     outcome = _settle(session, chat, run, reply.text, ending, inputs=turn.chat.inputs)
-    if (
-        turn.request.drops_later
-        and turn.is_asked_again
-        and outcome.is_current
-        and not outcome.error
-    ):
-        mark_deleted(session.chats.filter(node_id=chat.node_id, pk__gt=chat.pk))
-        history.changed(session, chat)
+    if turn.request.drops_later and turn.is_asked_again and ending.state == State.COMPLETED:
+        newest = session.chats.aggregate(pk=Max("pk"))["pk"]
+        later = {"node_id": chat.node_id, "pk__gt": chat.pk, "pk__lte": newest}
+        turn.later_chats = Marking(session.pk, later)
+        turn.later_chats.begin(session)
     if turn.config.auto_title and ending.state == State.COMPLETED and not session.title_asked:
         prepared.update(session, title_asked=True)
         naming.name_session.schedule(session.pk, run.key_id)
@@ -110,6 +111,14 @@ def unsaved(turn: Turn) -> Outcome:
     run.state, run.error_code = INTERRUPTED.state, INTERRUPTED.code
     run.error_message = "The answer could not be stored."
     return Outcome(turn.chat, run, turn.request.question, "", None)
+
+
+def _stored_size(turn: Turn) -> int:
+    reply = turn.reply
+    if not turn.request.store:
+        return storage.size_of(run_by_hub(reply.notes))
+    asked = turn.request.question, turn.chat.inputs, turn.run.protocol_data
+    return storage.size_of(asked, reply.text, reply.reasoning, reply.notes)
 
 
 def _is_running(run: Run) -> bool:

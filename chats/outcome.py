@@ -68,6 +68,11 @@ def outcome_of_run(run_id: str) -> Outcome | None:
     return outcome_in(holder, chat)
 
 
+def outcome_of_chat(chat: ChatInfo) -> Outcome:
+    """Of its current answer, with all that a listener reads on the event loop already loaded."""
+    return (outcome_of_run(chat.run_id) if chat.run_id else None) or outcome_in(chat, chat)
+
+
 def latest_outcome(chat: ChatInfo) -> Outcome:
     """Of the chat's last run, which may be a re-answer that is still running or came to nothing."""
     return (outcome_of_run(chat.last_run_id) if chat.last_run_id else None) or outcome_in(

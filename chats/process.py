@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from django.conf import settings
@@ -14,13 +15,13 @@ from agents.models import AgentInfo
 from agents.prompt import Prompt, images_in
 from agents.targets import targets_of
 from agents.tools.toolbox import Toolbox
-from chats import beginning, context, duplicates, ending, steps
+from chats import beginning, context, duplicates, ending, permissions, quotas, steps
 from chats.access import access_chat, chat_or_free_id
 from chats.models import ChatInfo, Run
 from chats.outcome import Outcome
 from chats.turn import Ending, Turn, TurnRequest
-from hub.base.database import Conflict, atomically, try_atomically
-from hub.base.errors import Refusal, invalid, not_found
+from hub.base.database import Conflict, atomically, run_whole, try_atomically
+from hub.base.errors import Refusal, not_found
 from hub.base.ids import new_id
 from hub.usage.models import Limit
 from sessions.access import session_or_free_id
@@ -31,8 +32,8 @@ from vendors.errors import VendorError
 class SimpleContextProcess:
     """Each half is one trip to a database thread. Nothing is held between them."""
 
-    def __init__(self, worker: str) -> None:
-        self._worker = worker
+    def __init__(self, worker: str, running_turns: Callable[[], Iterable[Turn]]) -> None:
+        self._worker, self._running_turns = worker, running_turns
 
     def execute_up(self, request: TurnRequest, limits: list[Limit]) -> Turn:
         """Commit the question and return what to send, or raise Refusal and store nothing."""
@@ -52,10 +53,13 @@ class SimpleContextProcess:
             limits=limits,
             is_asked_again=chat.pk is not None,
         )
+        permissions.check_turn(turn)
+        quotas.check_size(turn)
         context.take_inputs(turn)
         context.write_system_prompt(turn)
         context.recall_rounds(turn)
         context.continue_after_tools(turn)
+        quotas.check_running(turn, self._running_turns())
         _choose_models(turn)
         steps.run_before(turn)
         _check_that_it_fits(turn)
@@ -65,6 +69,8 @@ class SimpleContextProcess:
     def execute_down(self, turn: Turn, how_it_ended: Ending) -> Outcome:
         """Commit the answer. Only what this returns may be announced."""
         outcome = atomically(ending.finish, turn, how_it_ended)
+        if turn.later_chats:
+            run_whole(turn.later_chats.finish())
         steps.run_after(turn, outcome)
         return outcome
 
@@ -132,14 +138,12 @@ def _choose_agent(request: TurnRequest, session: SessionInfo, chat: ChatInfo) ->
 def _choose_models(turn: Turn) -> None:
     """Of the agent's model and its fallbacks, those that can do what this turn needs."""
     asked, prompt = turn.request.options, turn.prompt
-    cap = turn.config.max_tokens
-    if turn.request.caller.is_stranger and cap and asked.get("max_tokens", 0) > cap:
-        raise invalid("max_tokens", f"a user token cannot raise this agent's cap of {cap}")
     theirs = {tool["function"]["name"]: tool for tool in asked.get("tools", ())}
     tools = [t for t in turn.toolbox.definitions if t["function"]["name"] not in theirs] + [
         *theirs.values()
     ]
-    turn.options = replace(turn.config.options, **{**asked, "tools": tools or None})
+    settled = {"tools": tools or None, "max_tokens": quotas.output_cap(turn)}
+    turn.options = replace(turn.config.options, **{**asked, **settled})
     images = [
         url
         for url in (*images_in(prompt.before), *prompt.images)

@@ -6,7 +6,8 @@ from django.conf import settings
 from django.db import IntegrityError
 from django.utils import timezone
 
-from chats import content, history
+from agents.notes import run_by_hub
+from chats import content, history, permissions, storage
 from chats.content import Content
 from chats.models import ChatInfo, Exchange, Run, State
 from chats.naming import rename_if_named_after
@@ -38,13 +39,17 @@ def record_round(
     remark: str | None = None,
     round_id: str | None = None,
 ) -> str:
-    """Returns the round's id; for a `round_id` that the node has had, that round's."""
+    """Returns the round's id; for a `round_id` that the node has had, that round's.
+
+    For a stranger, see to it first that there is room, with `storage.require_room`.
+    """
     requests, responses = (
         content.flat_messages(request, "user"),
         content.flat_messages(response, "assistant"),
     )
     _check_sizes(requests, responses)
     question, answer = content.said_by("user", requests), content.said_by("assistant", responses)
+    permissions.check_role(caller, "assistant" if answer else "user")
 
     def record() -> str:
         session = _locked_or_new_session(caller, session_id, title=title_from(question))
@@ -67,6 +72,8 @@ def record_round(
             remark=remark,
         )
         prepared.insert(chat)
+        if caller.is_stranger:
+            storage.charge(caller, chat, storage.size_of(question, answer))
         history.changed(session, chat, is_new_round=True)
         return chat.chat_id
 
@@ -106,7 +113,8 @@ def remove_part(chat: ChatInfo, part: str | int) -> None:
         for row in (now, *now.earlier.all()):
             prepared.update(row, **without(row))
         now.runs.update(reasoning="")
-        now.runs.filter(question__isnull=False).update(question="", answer="", notes=None)
+        for run in now.runs.filter(question__isnull=False):
+            prepared.update(run, question="", answer="", notes=run_by_hub(run.notes) or None)
         rename_if_named_after(session, now)
         history.changed(session, now)
 

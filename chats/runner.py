@@ -4,6 +4,7 @@ import asyncio
 import logging
 import threading
 import time
+from collections.abc import Iterator
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
@@ -15,7 +16,7 @@ from chats.models import State
 from chats.outcome import Outcome
 from chats.process import SimpleContextProcess
 from chats.turn import COMPLETED, INTERRUPTED, Ending, Turn, TurnRequest
-from hub.base import database, tracing
+from hub.base import database, fair_share, tracing
 from hub.base.errors import Refusal
 from hub.base.ids import new_id
 from hub.usage.models import Limit
@@ -24,6 +25,7 @@ from vendors.errors import VendorError
 logger = logging.getLogger(__name__)
 
 _PACKET_TOO_LARGE = (1153, 2020)  # MySQL's errors for it, which no wait will mend
+_SMALL_TURN_BYTES = 2**18
 _FAULT = Ending(State.FAILED, "internal_error", "The hub had a fault. Its log has the cause.")
 
 
@@ -75,7 +77,7 @@ class Runner:
 
     def open(self) -> None:
         self.worker = new_id()
-        self._process = SimpleContextProcess(self.worker)
+        self._process = SimpleContextProcess(self.worker, self._running_turns)
         self._loop = asyncio.get_running_loop()
 
     def start(self, request: TurnRequest, limits: list[Limit]) -> LiveTurn:
@@ -105,6 +107,9 @@ class Runner:
             live.halt(INTERRUPTED)
         await self._wait_until_idle(3)
 
+    def _running_turns(self) -> Iterator[Turn]:
+        yield from (live.turn for live in list(self.turns.values()))
+
     async def _wait_until_idle(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while self._admitted and time.monotonic() < deadline:  # noqa: ASYNC110 - threads count too
@@ -133,7 +138,7 @@ class Runner:
         try:
             with metrics.RUNNING.track_inprogress():
                 how_it_ended = await live.generate()
-            with tracing.span("execute_down"):
+            with tracing.span("execute_down"), fair_share.unmetered():
                 live.feed.end(await self._save(live.turn, how_it_ended))
         finally:
             del self.turns[live.turn.run.pk]
@@ -142,9 +147,11 @@ class Runner:
     async def _save(self, turn: Turn, how_it_ended: Ending) -> Outcome:
         """The answer exists only here, so it waits out a database outage however long."""
         wait = 0.1
+        may_be_slow = turn.request.drops_later or turn.prompt_bytes > _SMALL_TURN_BYTES
+        pool = database.bulk_pool if may_be_slow else database.pool
         while True:
             try:
-                return await database.pool.run(self._process.execute_down, turn, how_it_ended)
+                return await pool.run(self._process.execute_down, turn, how_it_ended)
             except (OperationalError, InterfaceError, Refusal) as error:
                 logger.warning("Chat %s is not saved yet: %s", turn.chat, error)
                 if error.args[0] in _PACKET_TOO_LARGE:

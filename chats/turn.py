@@ -12,6 +12,7 @@ from agents.prompt import Prompt
 from agents.reply import Reply
 from agents.targets import Target
 from agents.tools.toolbox import Toolbox
+from chats.marking import Marking
 from chats.models import Attachment, ChatInfo, Run, State
 from hub.tenants.access import Caller
 from hub.usage.models import Limit
@@ -32,7 +33,8 @@ class TurnRequest:
     # That chat must exist, and the agent that answered it is the default.
     is_regenerate: bool = False
     same_question: bool = False  # the client sent none, and `question` is the chat's own
-    drops_later: bool = False  # the chats after it are deleted, if it does replace the answer
+    drops_later: bool = False  # the chats after it are deleted, if this answer completes
+    replaces_files: bool = False  # `images` are all of the question's files, even if there are none
     variables: Mapping[str, str] = field(default_factory=dict)
     attachments: Sequence[str] = ()
     url: str = ""
@@ -50,6 +52,11 @@ class TurnRequest:
     received: float = field(default_factory=time.monotonic)
     background: bool = False
     idempotency_key: str = ""
+
+    @property
+    def tool_names(self) -> set[str]:
+        """Of the tools that the caller declares, and runs itself."""
+        return {tool["function"]["name"] for tool in self.options.get("tools", ())}
 
     @property
     def what_was_asked(self) -> list[object]:
@@ -88,7 +95,9 @@ class Turn:
     )  # the ids of the rounds that were read for it
     limits: list[Limit]
     is_asked_again: bool  # the chat was there before
+    prompt_bytes: int = 0  # with its images. It is worked out only for a stranger's turn.
     carried_notes: list[Note] = field(default_factory=list)
+    later_chats: Marking | None = None  # those that it has begun to delete
     reply: Reply = field(default_factory=Reply)
 
     def ms_until(self, moment: float) -> int:

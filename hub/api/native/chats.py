@@ -6,7 +6,7 @@ from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel, Field, StrictBool, model_validator
 from rest_framework.request import Request
 
-from chats import deletion, versions
+from chats import deletion, storage, versions
 from chats.access import access_chat
 from chats.live import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
 from chats.models import ChatInfo
@@ -60,12 +60,14 @@ class NewChat(Delivery):
     agent: OptionalId = Field("", description="By default the session's, else the tenant's first.")
     session: OptionalId = Field("", description="Generated if left out; created if it is new.")
     node: OptionalId = Field("", description="An independent thread in the session.")
-    attachments: list[Id] = Field([], max_length=20, description="Ids from `/files`.")
+    attachments: list[Id] = Field([], description="Ids from `/files`.")
     url: str | None = Field(None, description="A public web page to answer from.")
     variables: Variables | None = None
 
 
 class Chats(_View):
+    is_on_turns_path = True
+
     @documented("Ask an agent", _DELIVERED, body=NewChat, headers=(IDEMPOTENCY_KEY,))
     def post(self, request: Request) -> HttpResponseBase:
         body = self.body(NewChat)
@@ -96,6 +98,8 @@ class OneChat(_View):
 
 
 class Events(_View):
+    is_on_turns_path = True
+
     @documented(
         "Listen to a chat, from the start or from where you left",
         {EVENTS: ServerSentEvent},
@@ -114,6 +118,8 @@ class Events(_View):
 
 
 class Stop(_View):
+    is_on_turns_path = True
+
     @documented("Stop generating, and keep the text so far", Chat)
     def post(self, request: Request, id: str) -> Later:
         chat = access_chat(self.caller, id)
@@ -128,6 +134,8 @@ class ReAnswer(Delivery):
 
 
 class Regenerate(_View):
+    is_on_turns_path = True
+
     @documented(
         "Answer again, or with an edited question",
         _DELIVERED,
@@ -172,6 +180,7 @@ class Rating(_View):
     @documented("Rate the current answer", Chat, body=Feedback)
     def put(self, request: Request, id: str) -> HttpResponse:
         chat, body = access_chat(self.caller, id), self.body(Feedback)
+        storage.pay_for(self.caller, chat, body.comment)
         versions.rate(chat, rating=body.rating or "", comment=body.comment)
         return json_response(chat_json(chat))
 

@@ -33,6 +33,7 @@ _STATUSES |= dict.fromkeys(("context_overflow", "content_filter", "bad_request")
 _STATUSES |= dict.fromkeys(
     ("invalid_request", "file_damaged", "file_unsupported", "file_too_large"), 400
 )
+_STATUSES |= {"storage_full": 413, "storage_unavailable": 507}
 
 
 class OpenAIProblem(BaseModel):

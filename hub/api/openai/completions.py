@@ -73,6 +73,7 @@ class CompletionRequest(base.Asking):
 
 
 class Completions(base.View):
+    is_on_turns_path = True
     carries_media = True
 
     @documented(
@@ -110,12 +111,15 @@ class Completions(base.View):
                 body=[session_id, request.data],
             )
         )
-        return base.with_ids(Later(_Completion(turn, body).respond), turn)
+        # Whoever sends such a key means to ask again after a timeout, and then wants the answer.
+        can_be_fetched = bool(self.idempotency_key) and body.store
+        completion = _Completion(turn, body, stops_on_close=not can_be_fetched)
+        return base.with_ids(Later(completion.respond), turn)
 
 
 class _Completion:
-    def __init__(self, turn: Listening, body: CompletionRequest) -> None:
-        self.turn, run = turn, turn.known.run
+    def __init__(self, turn: Listening, body: CompletionRequest, *, stops_on_close: bool) -> None:
+        self.turn, self.stops_on_close, run = turn, stops_on_close, turn.known.run
         self.streams, self.with_usage = body.stream, body.stream_options.include_usage
         self.head = {
             "id": f"chatcmpl-{run.pk}",
@@ -131,7 +135,9 @@ class _Completion:
             return base.failed_response(first)
         if self.streams:
             return event_stream(self._chunks(first, events))
-        [*_, outcome] = [first, *[event async for event in events]]
+        outcome = first
+        async for event in events:
+            outcome = event
         assert isinstance(outcome, Outcome)
         if outcome.state != State.COMPLETED:
             return base.failed_response(outcome)
@@ -151,7 +157,7 @@ class _Completion:
                     if not (isinstance(event, Piece) and event.note):
                         yield event
         finally:
-            if not isinstance(event, Outcome):
+            if self.stops_on_close and not isinstance(event, Outcome):
                 self.turn.stop()
 
     async def _chunks(

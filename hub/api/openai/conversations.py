@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from chats import deletion, listing, rounds
+from chats import deletion, listing, permissions, rounds, storage
 from chats.access import find_chat
 from chats.models import ChatInfo, State
 from chats.outcome import outcome_in
@@ -20,6 +20,7 @@ from hub.api.views import json_response
 from hub.base import prepared
 from hub.base.database import atomically
 from hub.base.errors import not_found
+from hub.base.http import made_in_batches
 from hub.base.ids import new_id
 from hub.tenants.access import Caller
 from sessions.access import access_session
@@ -50,6 +51,7 @@ def _add_items(caller: Caller, session: SessionInfo, given: list[Json]) -> list[
     """A question and the answer after it make one round. Any other message is half of one."""
     pairs: list[list[str]] = []
     for message in messages_of_items(given, "items"):
+        permissions.check_role(caller, message["role"])
         if (
             len(message) > 2
             or message["role"] == "system"
@@ -81,10 +83,12 @@ class Conversations(base.View):
     @documented("Create a conversation", dict, body=NewConversation)
     def post(self, request: Request) -> HttpResponse:
         body = self.body(NewConversation)
+        storage.require_room(self.caller, storage.size_of(body.items, body.metadata))
 
         def create() -> SessionInfo:
             session = create_session(self.caller, session_id=f"conv_{new_id()}")
             prepared.update(session, metadata=body.metadata)
+            storage.charge(self.caller, session, storage.size_of(body.metadata))
             _add_items(self.caller, session, body.items)
             return session
 
@@ -98,14 +102,16 @@ class OneConversation(base.View):
 
     @documented("Set a conversation's metadata", dict, body=ConversationChange)
     def post(self, request: Request, id: str) -> HttpResponse:
-        session = access_session(self.caller, id)
-        prepared.update(session, metadata=self.body(ConversationChange).metadata)
+        session, body = access_session(self.caller, id), self.body(ConversationChange)
+        storage.pay_for(self.caller, session, body.metadata)
+        atomically(prepared.update, session, metadata=body.metadata)
         return _conversation(session)
 
     @documented("Delete a conversation", dict)
     def delete(self, request: Request, id: str) -> HttpResponse:
-        deletion.delete_session(access_session(self.caller, id))
-        return json_response({"id": id, "object": "conversation.deleted", "deleted": True})
+        deleting = deletion.deleting_session(access_session(self.caller, id))
+        deleted = json_response({"id": id, "object": "conversation.deleted", "deleted": True})
+        return made_in_batches(deleting, lambda _: deleted, finish=True)
 
 
 class Items(base.View):
@@ -124,6 +130,7 @@ class Items(base.View):
     @documented("Add items to a conversation", dict, body=NewItems)
     def post(self, request: Request, id: str) -> HttpResponse:
         session, body = access_session(self.caller, id), self.body(NewItems)
+        storage.require_room(self.caller, storage.size_of(body.items))
         return json_response(
             items.list_json(atomically(_add_items, self.caller, session, body.items))
         )

@@ -7,10 +7,12 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from agents.notes import Note
+from chats.batching import BATCH_BYTES
 from chats.models import State
 from chats.outcome import Outcome
 from hub.api.openai.base import Json
 from hub.api.openai.messages import text_of
+from hub.base.jsonstream import encode
 
 
 def text_part(text: str) -> Json:
@@ -84,8 +86,14 @@ class ItemPaging(BaseModel):
         items = iter(in_order)
         if self.after:
             items = islice(dropwhile(lambda item: item["id"] != self.after, items), 1, None)
-        found = list(islice(items, self.limit + 1))
-        return list_json(found[: self.limit], has_more=len(found) > self.limit)
+        found: list[Json] = []
+        size = 0
+        for item in items:
+            size += len(encode(item))
+            if found and (len(found) == self.limit or size > BATCH_BYTES):
+                return list_json(found, has_more=True)
+            found.append(item)
+        return list_json(found)
 
 
 def _tool_item(note: Note, suffix: str) -> Json:

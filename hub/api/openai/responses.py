@@ -1,6 +1,7 @@
 """Responses. A response is a run, and a conversation is a session."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Annotated
 
 from django.http import HttpResponse
@@ -15,7 +16,7 @@ from chats.access import find_chat
 from chats.listing import last_chat
 from chats.live import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
 from chats.models import ChatInfo, State
-from chats.outcome import Outcome, outcome_in, outcome_of_run
+from chats.outcome import Outcome, outcome_of_chat, outcome_of_run
 from chats.turn import TurnRequest
 from chats.versions import busy_with
 from hub.api.bodies import OptionalId
@@ -25,8 +26,9 @@ from hub.api.openai.messages import Given, messages_of_items
 from hub.api.openai.response_events import ResponseStream, response_json
 from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
 from hub.api.views import event_stream, json_response
+from hub.base.database import Batched
 from hub.base.errors import invalid, not_found
-from hub.base.http import Later
+from hub.base.http import Later, made_in_batches
 from hub.tenants.access import Caller
 from sessions.access import access_session
 from sessions.models import SessionInfo
@@ -67,6 +69,7 @@ class ResponseRequest(base.Asking):
 
 
 class Responses(base.View):
+    is_on_turns_path = True
     carries_media = True
 
     @documented("Create a response", _EITHER, body=ResponseRequest, headers=(IDEMPOTENCY_KEY,))
@@ -76,26 +79,28 @@ class Responses(base.View):
             raise invalid("previous_response_id", "cannot go with conversation")
         if body.background and not body.store:
             raise invalid("background", "needs store, or its answer could never be read")
-        turn = self._start(body, Given.split(messages_of_items(body.input, "input")))
-        if body.stream:
-            return base.with_ids(event_stream(ResponseStream(turn).frames()), turn)
-        if body.background:
-            return base.with_ids(json_response(response_json(turn.known)), turn)
+        given = Given.split(messages_of_items(body.input, "input"))
+        given.instructions = "\n\n".join(filter(None, [body.instructions, given.instructions]))
+        asked = self._turn_request(body, given)
+        if earlier := duplicates.earlier_turn(asked):  # before a fork is made for nothing
+            return _respond(body, Listening(earlier))
+        if not body.previous_response_id:
+            session = access_session(self.caller, body.conversation) if body.conversation else None
+            return _respond(body, _start(asked, given, session, ""))
+        previous = access_response(self.caller, body.previous_response_id)
+        chat = previous.chat
+        if previous.state == State.RUNNING:
+            raise busy_with(chat.chat_id)
+        if previous.is_current and last_chat(chat.session_ref, chat.node_id) == chat:
+            return _respond(body, _start(asked, given, chat.session_ref, chat.node_id))
+        starting = _start_in_fork(asked, given, previous)
+        return made_in_batches(starting, partial(_respond, body), finish=True, uses_body=True)
 
-        async def when_ended() -> HttpResponse:
-            outcome = await turn.outcome()
-            return (
-                base.failed_response(outcome)
-                if outcome.error
-                else json_response(response_json(outcome))
-            )
-
-        return base.with_ids(Later(when_ended), turn)
-
-    def _start(self, body: ResponseRequest, given: Given) -> Listening:
+    def _turn_request(self, body: ResponseRequest, given: Given) -> TurnRequest:
+        """All but its question and its place."""
         if images_in(given.before):
             raise base.unsupported("input", "may hold images only in its last user's message")
-        asked = TurnRequest(
+        return TurnRequest(
             caller=self.caller,
             question="",
             agent_id=body.model,
@@ -113,38 +118,43 @@ class Responses(base.View):
             idempotency_key=self.idempotency_key,
             body=self.request.data,
         )
-        if earlier := duplicates.earlier_turn(asked):  # before a fork is made for nothing
-            return Listening(earlier)
-        given.instructions = "\n\n".join(filter(None, [body.instructions, given.instructions]))
-        session, node_id, is_fork = self._place(body)
-        has_turn = False
-        try:
-            waiting = last_chat(session, node_id) if given.has_results and body.store else None
-            place: Json = {"session_id": session.session_id if session else "", "node_id": node_id}
-            turn = start_turn(
-                replace(asked, **place, **given.turn_fields("input", waiting=waiting))
-            )
-            has_turn = body.store
-            return turn
-        finally:
-            if session and is_fork and not has_turn:
-                deletion.discard_copy(session)
 
-    def _place(self, body: ResponseRequest) -> tuple[SessionInfo | None, str, bool]:
-        """The session and node to go on in, and whether that session is a new fork."""
-        if not body.previous_response_id:
-            return (
-                access_session(self.caller, body.conversation) if body.conversation else None,
-                "",
-                False,
-            )
-        previous = access_response(self.caller, body.previous_response_id)
-        chat = previous.chat
-        if previous.state == State.RUNNING:
-            raise busy_with(chat.chat_id)
-        if previous.is_current and last_chat(chat.session_ref, chat.node_id) == chat:
-            return chat.session_ref, chat.node_id, False
-        return forking.fork_at(self.caller, previous), chat.node_id, True
+
+def _start(
+    asked: TurnRequest, given: Given, session: SessionInfo | None, node_id: str
+) -> Listening:
+    waiting = last_chat(session, node_id) if given.has_results and asked.store else None
+    place: Json = {"session_id": session.session_id if session else "", "node_id": node_id}
+    return start_turn(replace(asked, **place, **given.turn_fields("input", waiting=waiting)))
+
+
+def _start_in_fork(asked: TurnRequest, given: Given, previous: Outcome) -> Batched[Listening]:
+    """Nobody is told of the fork if the turn is refused or keeps no text, so then it is deleted."""
+    session = yield from forking.fork_at(asked.caller, previous)
+    discarding = deletion.deleting_session(session, stops_turns=False)
+    try:
+        turn = _start(asked, given, session, previous.chat.node_id)
+    except Exception:
+        yield from discarding
+        raise
+    if not asked.store:
+        yield from discarding
+    return turn
+
+
+def _respond(body: ResponseRequest, turn: Listening) -> HttpResponseBase:
+    if body.stream:
+        return base.with_ids(event_stream(ResponseStream(turn).frames()), turn)
+    if body.background:
+        return base.with_ids(json_response(response_json(turn.known)), turn)
+
+    async def when_ended() -> HttpResponse:
+        outcome = await turn.outcome()
+        if outcome.error:
+            return base.failed_response(outcome)
+        return json_response(response_json(outcome))
+
+    return base.with_ids(Later(when_ended), turn)
 
 
 def access_response(caller: Caller, response_id: str) -> Outcome:
@@ -154,10 +164,7 @@ def access_response(caller: Caller, response_id: str) -> Outcome:
     chat = find_chat(caller, outcome.chat.chat_id if outcome else bare)
     if chat is None or (outcome and outcome.chat != chat):
         raise not_found("response")
-    # By its run if it has one, which loads all that is read later, on the event loop.
-    return (
-        outcome or (outcome_of_run(chat.run_id) if chat.run_id else None) or outcome_in(chat, chat)
-    )
+    return outcome or outcome_of_chat(chat)
 
 
 class Retrieval(BaseModel):
@@ -180,6 +187,8 @@ class OneResponse(base.View):
 
 
 class Cancel(base.View):
+    is_on_turns_path = True
+
     @documented("Stop a response", dict)
     def post(self, request: Request, id: str) -> Later:
         outcome = access_response(self.caller, id)

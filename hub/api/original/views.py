@@ -29,6 +29,7 @@ class AskBody(BaseModel):
 
 
 class Ask(_View):
+    is_on_turns_path = True
     names_events = False
 
     @documented(

@@ -1,18 +1,20 @@
-"""The chat's id is the session. A user's message is a chat, so sending one again re-answers it."""
+"""The chat's id is the session. A user's message is a chat, so an edit or a regenerate re-answers it."""
 
 import hashlib
-from typing import Literal
+from enum import Enum, auto
+from typing import Annotated, Any, Literal
 
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, BeforeValidator, Field
 from rest_framework.request import Request
 
+from agents.access import access_agent
 from chats import listing
 from chats.access import find_chat
 from chats.live import Listening, start_turn, stop_turns
-from chats.models import State
-from chats.outcome import latest_outcome, outcome_in
+from chats.models import ChatInfo, State
+from chats.outcome import latest_outcome, outcome_in, outcome_of_chat
 from chats.turn import TurnRequest
 from hub.api.bodies import Id, Variables
 from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
@@ -37,13 +39,19 @@ class UIMessage(BaseModel):
     parts: list[UIPart]
 
 
+def _last_only(messages: Any) -> Any:
+    return messages[-1:] if isinstance(messages, list) else messages
+
+
 class UIRequest(BaseModel):
     id: Id = Field(examples=["s1"])
-    messages: list[UIMessage] = Field(
+    messages: Annotated[list[UIMessage], BeforeValidator(_last_only)] = Field(
         min_length=1,
         description="Only the last is read: the hub has the history.",
         examples=[[{"id": "m1", "role": "user", "parts": [{"type": "text", "text": "Hello"}]}]],
     )
+    trigger: str = Field("submit-message", description="Or `regenerate-message`.")
+    messageId: str | None = Field(None, description="Of the message that was edited.")
     variables: Variables = {}
 
 
@@ -57,7 +65,27 @@ def _stream(turn: Listening) -> Stream:
     return response
 
 
+class Sending(Enum):
+    QUESTION = auto()  # a new one, or another try at one that has no whole answer
+    REPEAT = auto()  # a request that was sent before, as by a proxy or a tab that was left open
+    REPLACEMENT = auto()  # a regenerate or an edit, after which the client shows no later chats
+
+
+def _kind_of_sending(body: UIRequest, chat: ChatInfo | None, question: str) -> Sending:
+    if chat is None:
+        return Sending.QUESTION
+    if body.trigger == "regenerate-message":
+        return Sending.REPLACEMENT
+    if question == chat.question:
+        is_answered = chat.state in (State.RUNNING, State.COMPLETED)
+        return Sending.REPEAT if is_answered and not body.messageId else Sending.QUESTION
+    # Without `messageId`, text that the chat had before is its first request again, not an edit.
+    was_asked = not body.messageId and chat.earlier.filter(question=question).exists()
+    return Sending.REPEAT if was_asked else Sending.REPLACEMENT
+
+
 class Send(_View):
+    is_on_turns_path = True
     carries_media = True
 
     @documented(
@@ -74,17 +102,25 @@ class Send(_View):
         if odd := {part.type for part in message.parts} - {"text", "file"}:
             raise invalid("messages", f"a part of type {min(odd)} is not supported")
         files = [part.url for part in message.parts if part.type == "file"]
+        question = "\n".join(part.text for part in message.parts if part.text)
+        question = question or ("[file]" if files else "")
+        chat_id = self._chat_id(body.id, message.id)
+        chat = find_chat(self.caller, chat_id)
+        sending = _kind_of_sending(body, chat, question)
+        if chat and sending is Sending.REPEAT:
+            access_agent(self.caller, agent)
+            return _stream(Listening(outcome_of_chat(chat)))
         turn = start_turn(
             TurnRequest(
                 caller=self.caller,
-                question="\n".join(part.text for part in message.parts if part.text)
-                or "[file]" * bool(files),
+                question=question,
                 agent_id=agent,
                 session_id=body.id,
-                chat_id=self._chat_id(body.id, message.id),
+                chat_id=chat_id,
                 images=files,
                 remembers=True,
-                drops_later=True,  # as the client has
+                replaces_files=bool(chat and question != chat.question),
+                drops_later=sending is Sending.REPLACEMENT,  # as the client has
                 variables=body.variables,
                 idempotency_key=self.idempotency_key,
             )
@@ -101,6 +137,8 @@ class Send(_View):
 
 
 class Resume(_View):
+    is_on_turns_path = True
+
     @documented("Resume the answer that is running", {EVENTS: ServerSentEvent, 204: None})
     def get(self, request: Request, agent: str, id: str) -> HttpResponseBase:
         chat = listing.last_chat(find_session(self.caller, id))
@@ -113,6 +151,8 @@ class Resume(_View):
 
 
 class Stop(_View):
+    is_on_turns_path = True
+
     @documented("Stop the answer that is running", {204: None})
     def post(self, request: Request, agent: str, id: str) -> HttpResponse:
         stop_turns(access_session(self.caller, id).chats.filter(node_id=""))

@@ -1,0 +1,88 @@
+"""How large a stranger's turn may be, and how many may run at once."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.conf import settings
+
+from agents.prompt import images_in
+from chats import storage
+from chats.models import Attachment, StorageCharge
+from chats.turn import Turn
+from hub.base.errors import Refusal, invalid, limit_reached
+
+_BYTES_A_PLACE = 2 * 2**20  # A turn keeps its prompt in memory, a few times over, while it runs.
+
+
+def check_size(turn: Turn) -> None:
+    """Before any work is done on the request's text."""
+    request = turn.request
+    if not request.caller.is_stranger:
+        return
+    if len(request.before) + len(request.after) > settings.HUB_TOKEN_MAX_MESSAGES:
+        limit = f"{settings.HUB_TOKEN_MAX_MESSAGES} messages (HUB_TOKEN_MAX_MESSAGES)"
+        raise Refusal(413, "too_many_messages", f"A user token may send {limit} at most.")
+    files = sum(len(url) for url in request.images if url.startswith("data:"))
+    earlier_images = sum(
+        map(len, images_in(request.before))
+    )  # These are sent on, and never stored.
+    text = storage.size_of(
+        [request.question, request.before, request.after, request.tool_results],
+        [request.variables, request.options, request.protocol_data],
+        [url for url in request.images if not url.startswith("data:")],
+    )
+    _check_chat_size(turn, text - earlier_images)
+    storage.require_room(request.caller, text - earlier_images + files * request.remembers)
+    turn.prompt.most_tokens = settings.HUB_TOKEN_MAX_PROMPT_TOKENS
+    turn.prompt_bytes = text + files
+
+
+def output_cap(turn: Turn) -> int | None:
+    """What the request asks for, within what its caller may have."""
+    asked: int | None = turn.request.options.get("max_tokens")
+    agents_cap = turn.config.max_tokens
+    if asked is None or not turn.request.caller.is_stranger:
+        return asked or agents_cap
+    if agents_cap and asked > agents_cap:
+        raise invalid("max_tokens", f"a user token cannot raise this agent's cap of {agents_cap}")
+    return min(asked, agents_cap or settings.HUB_TOKEN_MAX_OUTPUT_TOKENS)
+
+
+def check_running(turn: Turn, running: Iterable[Turn]) -> None:
+    """Once its context is known. A large turn takes the place of several, but one always fits."""
+    if not (stranger := turn.request.caller.stranger):
+        return
+    turn.prompt_bytes += _image_bytes(turn)
+    turn.prompt_bytes += sum(len(each.question) + len(each.answer) for each in turn.prompt.rounds)
+    others = [each for each in running if each.request.caller.stranger == stranger]
+    places = sum(1 + each.prompt_bytes // _BYTES_A_PLACE for each in (turn, *others))
+    if others and places > settings.HUB_TOKEN_TURNS_AT_ONCE:
+        limit = f"{settings.HUB_TOKEN_TURNS_AT_ONCE} turns at once (HUB_TOKEN_TURNS_AT_ONCE)"
+        raise limit_reached(f"a user token's {limit}, of which a large turn takes several", 2)
+
+
+def _check_chat_size(turn: Turn, size: int) -> None:
+    """All versions of a chat are read together, so the limit is for all of them."""
+    limit = f"{settings.HUB_TOKEN_MAX_CHAT_BYTES} bytes (HUB_TOKEN_MAX_CHAT_BYTES)"
+    if size > settings.HUB_TOKEN_MAX_CHAT_BYTES:
+        raise Refusal(413, "chat_too_large", f"The request's text is larger than {limit}.")
+    charge = StorageCharge.objects.filter(chat=turn.chat).first() if turn.is_asked_again else None
+    if charge and charge.size + size > settings.HUB_TOKEN_MAX_CHAT_BYTES:
+        message = f"This chat's versions have reached {limit}. Ask it as a new question."
+        raise Refusal(413, "chat_too_large", message)
+
+
+def _image_bytes(turn: Turn) -> int:
+    """Of the stored images that will be sent. Earlier ones are left out when there is no room."""
+
+    def size_in(*inputs: Mapping[str, Any]) -> int:
+        ids = [file["id"] for each in inputs for file in each.get("files", ()) if file["is_image"]]
+        return (
+            sum(Attachment.objects.filter(pk__in=ids).values_list("size", flat=True)) if ids else 0
+        )
+
+    most = settings.HUB_MAX_MEDIA_BODY_BYTES
+    if (now := size_in(turn.chat.inputs or {})) > most:
+        limit = f"{most} bytes (HUB_MAX_MEDIA_BODY_BYTES)"
+        raise Refusal(413, "images_too_large", f"The question's images are larger than {limit}.")
+    return min(most, now + size_in(*(each.inputs for each in turn.prompt.rounds)))
