@@ -23,7 +23,9 @@ def access_agent(caller: Caller, agent_id: str) -> AgentInfo:
     # MySQL ignores spaces at the end when it compares.
     if agent is None or agent.agent_id != agent_id:
         raise not_found("agent")
-    if caller.is_stranger and not (agent_id in caller.agents if caller.agents else agent.public):
+    if _reaches_all_agents(caller):
+        return agent
+    if not (agent_id in caller.agents if caller.agents else agent.public):
         raise not_found("agent")
     return agent
 
@@ -31,11 +33,15 @@ def access_agent(caller: Caller, agent_id: str) -> AgentInfo:
 def agents_of(caller: Caller) -> QuerySet[AgentInfo]:
     """A stranger has those that its token names or, if it names none, the public ones."""
     agents = AgentInfo.objects.filter(tenant=caller.tenant_id, alive=1).order_by("id")
-    if not caller.is_stranger:
+    if _reaches_all_agents(caller):
         return agents
     return (
         agents.filter(agent_id__in=caller.agents) if caller.agents else agents.filter(public=True)
     )
+
+
+def _reaches_all_agents(caller: Caller) -> bool:
+    return caller.all_agents or not caller.is_stranger
 
 
 def first_agent(caller: Caller) -> AgentInfo:

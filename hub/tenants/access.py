@@ -24,6 +24,9 @@ class Caller:
     may_have_limits: bool = True  # false if its tenant was seen to have none, which spares a query
     # The name under which a stranger's limits are counted. It is empty for a key.
     stranger: str = ""
+    all_agents: bool = (
+        False  # It is set by the chat page's sign-in, for staff and for a key's holder.
+    )
     # The rest is what the tenant's server wrote into a user token.
     agents: Sequence[str] = ()
     variables: Mapping[str, str] = field(default_factory=dict, hash=False)

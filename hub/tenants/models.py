@@ -46,6 +46,7 @@ class User(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["tenant", "name", "anonymous"], name="uniq_user_name")
         ]
+        permissions = [("use_chat_page", "Can use the chat page")]
 
     def __str__(self) -> str:
         return self.name or ("(anonymous)" if self.anonymous else "(default user)")

@@ -1,6 +1,7 @@
 """User tokens: short-lived, signed, and stored nowhere.
 
 One stops working when it expires, when the key that made it is revoked, or when its user is erased.
+One that a staff login made has no key, and stops working when that login may no longer chat.
 """
 
 import time
@@ -9,8 +10,10 @@ from datetime import UTC, datetime
 import msgspec
 from django.core.signing import BadSignature, Signer, b64_decode, b64_encode
 
+from hub.base import secrets
 from hub.base.errors import Refusal, invalid
 from hub.base.prepared import Prepared, arg
+from hub.tenants import staff
 from hub.tenants.access import Caller
 from hub.tenants.models import User
 
@@ -23,11 +26,13 @@ _user_with_key = Prepared(_user.filter(tenant__keys=arg("key"), tenant__keys__ac
 
 
 class Claims(msgspec.Struct, frozen=True, omit_defaults=True):
-    """What the tenant's server says of its user. The user can read this, but not change it."""
+    """What the maker of a token says of its user. The user can read this, but not change it."""
 
     agents: tuple[str, ...] = ()
     variables: dict[str, str] = {}
     groups: tuple[str, ...] = ()
+    all_agents: bool = False
+    encrypted_session_key: str = ""  # In clear, it would be a cookie that opens admin.
 
 
 class _Content(msgspec.Struct, frozen=True):
@@ -51,6 +56,12 @@ def issue(
     return token, datetime.fromtimestamp(expires, UTC)
 
 
+def issue_for_staff(user: User, *, session_key: str, seconds: int) -> str:
+    claims = Claims(all_agents=True, encrypted_session_key=secrets.encrypt(session_key))
+    token, _ = issue(user, key_id=None, seconds=seconds, claims=claims)
+    return token
+
+
 def stranger_with(token: str) -> str:
     """Who signed in with it, as far as its signature tells. This needs no database."""
     content = _read(token)
@@ -71,6 +82,8 @@ def caller_with_token(token: str) -> Caller:
     if found is None:
         raise not_valid
     tenant_id, name, a_limit = found
+    if not content.key_id and not _login_may_chat_as(name, content.claims):
+        raise not_valid
     return Caller(
         tenant_id,
         content.user_id,
@@ -78,10 +91,19 @@ def caller_with_token(token: str) -> Caller:
         content.key_id or None,
         may_have_limits=bool(a_limit),
         stranger=_stranger(content),
+        all_agents=content.claims.all_agents,
         agents=content.claims.agents,
         variables=content.claims.variables,
         groups=content.claims.groups,
     )
+
+
+def _login_may_chat_as(user_name: str, claims: Claims) -> bool:
+    if not claims.encrypted_session_key:
+        return False
+    login = staff.login_of(secrets.decrypt(claims.encrypted_session_key))
+    # A login that was renamed has left its old name, and so this user, free for another.
+    return staff.may_chat(login) and staff.hub_user_name(login) == user_name
 
 
 def _read(token: str) -> _Content | None:
