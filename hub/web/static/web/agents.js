@@ -1,5 +1,5 @@
 // The agent picker, and what an agent offers in an empty conversation.
-import { call, nextPage, path } from "./api.js";
+import { call, nextPage, path, preferredAgent } from "./api.js";
 import { $, element } from "./dom.js";
 
 const picker = $("#agent");
@@ -27,7 +27,7 @@ export async function load() {
   };
   picker.replaceChildren(group("Ready", true), group("Not ready", false));
   // Until the user has picked one, the offline agent is the one that is sure to answer.
-  choose(localStorage.getItem("hub-agent") ?? "echo");
+  choose(preferredAgent.get() ?? "echo");
 }
 
 export function choose(id) {
@@ -53,6 +53,6 @@ export function choose(id) {
 }
 
 picker.onchange = () => {
-  localStorage.setItem("hub-agent", picker.value);
+  preferredAgent.set(picker.value);
   choose(picker.value);
 };

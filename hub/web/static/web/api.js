@@ -1,6 +1,7 @@
 // The hub's public API, as any front end would call it.
 
 const TOKEN = "hub-token";
+const AGENT = "hub-agent";
 
 export class ApiError extends Error {
   constructor(code, message, status = 0) {
@@ -9,10 +10,28 @@ export class ApiError extends Error {
   }
 }
 
+// A tab keeps to the token that it began with, so it never acts for a user who signed in elsewhere.
+let ownToken = localStorage.getItem(TOKEN);
+
 export const token = {
-  get: () => localStorage.getItem(TOKEN),
-  set: (value) => localStorage.setItem(TOKEN, value),
-  clear: () => localStorage.removeItem(TOKEN),
+  get: () => ownToken,
+  isCurrent: () => ownToken === localStorage.getItem(TOKEN),
+  set(value) {
+    localStorage.removeItem(AGENT);
+    localStorage.setItem(TOKEN, value);
+    ownToken = value;
+  },
+  clear() {
+    localStorage.removeItem(AGENT);
+    localStorage.removeItem(TOKEN);
+    ownToken = null;
+  },
+};
+
+// The user's choice lasts as long as their token.
+export const preferredAgent = {
+  get: () => localStorage.getItem(AGENT),
+  set: (id) => localStorage.setItem(AGENT, id),
 };
 
 export const path = (...parts) => `/api/v1/${parts.map(encodeURIComponent).join("/")}`;
@@ -24,7 +43,7 @@ export async function request(method, url, body, { headers = {}, signal } = {}) 
     signal,
     body: isJson ? JSON.stringify(body) : body,
     headers: {
-      Authorization: `Bearer ${token.get()}`,
+      Authorization: `Bearer ${ownToken}`,
       ...(isJson && { "Content-Type": "application/json" }),
       ...headers,
     },
@@ -32,6 +51,7 @@ export async function request(method, url, body, { headers = {}, signal } = {}) 
     throw signal?.aborted ? error : new ApiError("offline", "The hub cannot be reached.");
   });
   if (response.ok) return response;
+  if (response.status === 401 && ownToken) dispatchEvent(new Event("token-ended"));
   const { error } = await response.json().catch(() => ({}));
   throw new ApiError(error?.code, error?.message ?? `The hub answered ${response.status}.`, response.status);
 }

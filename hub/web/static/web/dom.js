@@ -37,8 +37,7 @@ export async function attempt(action) {
   try {
     await action();
   } catch (error) {
-    if (error.name === "AbortError") return;
-    if (error.status === 401) return dispatchEvent(new Event("signed-out"));
+    if (error.name === "AbortError" || error.status === 401) return; // A 401 ends the sign-in.
     $("span", problem).textContent = error.message;
     $("button", problem).onclick = () => attempt(action);
     problem.hidden = false;
