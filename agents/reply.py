@@ -14,6 +14,9 @@ from hub.usage.models import Limit, UsageEntry
 from vendors.errors import Kind, VendorError
 from vendors.types import Call, Chunk, Model, ToolCall, Usage
 
+MAX_TOOL_CALLS = 1024  # in one response of a vendor
+_MAX_RESPONSE_ID_CHARS = 255
+
 
 @dataclass(slots=True)
 class Attempt:
@@ -30,22 +33,52 @@ class Attempt:
     reported_usage: Usage | None = None
     text: list[str] = field(default_factory=list)
     reasoning: list[str] = field(default_factory=list)
-    encrypted_reasoning: str = ""
-    tool_calls: list[ToolCall] = field(default_factory=list)
+    encrypted_pieces: list[str] = field(default_factory=list)
+    _calls: list[ToolCall] = field(default_factory=list)
+    _calls_by_index: dict[int, ToolCall] = field(default_factory=dict)
+    # Pieces of arguments, by the index of their call. Joining each as it came would be quadratic.
+    _unjoined: dict[int, list[str]] = field(default_factory=dict)
+
+    @property
+    def encrypted_reasoning(self) -> str:
+        return "".join(self.encrypted_pieces)
+
+    @property
+    def tool_calls(self) -> list[ToolCall]:
+        """The attempt's own list, with all the fragments that have come so far joined."""
+        while self._unjoined:
+            index, pieces = self._unjoined.popitem()
+            self._calls_by_index[index].arguments += "".join(pieces)
+        return self._calls
 
     @property
     def has_spoken(self) -> bool:
         """Something of it has gone out, so it cannot be tried again."""
         return bool(self.text or self.reasoning)
 
-    def add_fragment(self, fragment: ToolCall) -> None:
-        """The first id and name count: later fragments have them empty, or repeat them."""
-        same = [c for c in self.tool_calls if c.index == fragment.index and c.index is not None]
-        if not same:
-            self.tool_calls.append(replace(fragment, id=fragment.id or f"call_{new_id()}"))
-            return
-        same[0].name = same[0].name or fragment.name
-        same[0].arguments += fragment.arguments
+    def add_fragment(self, fragment: ToolCall) -> int:
+        """Return how many bytes of it are kept.
+
+        The first id and name count: later fragments have them empty, or repeat them.
+        """
+        if fragment.index is None or fragment.index not in self._calls_by_index:
+            return self._begin_call(fragment)
+        call, kept = self._calls_by_index[fragment.index], len(fragment.arguments.encode())
+        if not call.name:
+            call.name = fragment.name
+            kept += len(fragment.name.encode())
+        _extend(self._unjoined.setdefault(fragment.index, []), fragment.arguments)
+        return kept
+
+    def _begin_call(self, fragment: ToolCall) -> int:
+        if len(self._calls) >= MAX_TOOL_CALLS:
+            message = f"The model made more than {MAX_TOOL_CALLS} tool calls at once."
+            raise VendorError(Kind.BAD_STREAM, message=message)
+        call = replace(fragment, id=fragment.id or f"call_{new_id()}")
+        self._calls.append(call)
+        if call.index is not None:
+            self._calls_by_index[call.index] = call
+        return len(f"{call.id}{call.name}{call.arguments}".encode())
 
     @property
     def estimated_input(self) -> int:
@@ -84,20 +117,21 @@ class Reply:
         attempt = self.attempts[-1]
         size = self.size + len(chunk.text.encode()) + len(chunk.reasoning.encode())
         for fragment in chunk.tool_calls:
-            attempt.add_fragment(fragment)
-            size += len(fragment.arguments) + 1
-        attempt.encrypted_reasoning += chunk.encrypted_reasoning
+            size += attempt.add_fragment(fragment)
+        size += len(chunk.encrypted_reasoning.encode())
         if size > settings.HUB_MAX_ANSWER_BYTES:
             limit = f"{settings.HUB_MAX_ANSWER_BYTES} bytes (HUB_MAX_ANSWER_BYTES)"
             raise VendorError(Kind.BAD_STREAM, message=f"The answer grew past {limit}.")
-        if size and not self.size:
+        if self.first_text_at is None and (chunk.text or chunk.reasoning or chunk.tool_calls):
             self.first_text_at = time.monotonic()
         self.size = size
         if chunk.text:
             _extend(attempt.text, chunk.text)
         if chunk.reasoning:
             _extend(attempt.reasoning, chunk.reasoning)
-        attempt.response_id = chunk.response_id or attempt.response_id
+        if chunk.encrypted_reasoning:
+            _extend(attempt.encrypted_pieces, chunk.encrypted_reasoning)
+        attempt.response_id = chunk.response_id[:_MAX_RESPONSE_ID_CHARS] or attempt.response_id
         attempt.finish_reason = chunk.finish_reason or attempt.finish_reason
         attempt.reported_usage = chunk.usage or attempt.reported_usage
 

@@ -8,9 +8,9 @@ from email.utils import parsedate_to_datetime
 from enum import StrEnum
 from typing import Any
 
-import httpx
-import httpx2
 import msgspec
+
+from vendors.surrogates import well_formed
 
 
 class Kind(StrEnum):
@@ -53,6 +53,9 @@ _KIND_OF_STATUS = {
     504: Kind.TIMEOUT,
 }
 
+# What parsing a vendor's JSON can raise.
+UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
+
 # Patterns to look for in an error's code, type and message. The first match wins.
 Signs = Sequence[tuple[Kind, str]]
 
@@ -78,25 +81,31 @@ class VendorError(Exception):
         super().__init__(f"{self.message} {detail}".strip())
 
 
+class ErrorResponse(Exception):
+    """A response whose status is not a success, with as much of its body as was read."""
+
+    def __init__(self, status: int, headers: Mapping[str, str], body: bytes) -> None:
+        super().__init__(f"HTTP {status}")
+        self.status, self.headers, self.body = status, headers, body
+
+
 def classify(error: Any, *, signs: Signs, key: str, status: int = 200) -> VendorError:
     """Name the failure behind an `error` value, from a response's body or from inside a stream."""
     if isinstance(error, Mapping):
         error = " ".join(
             str(error[part]) for part in ("code", "type", "message") if error.get(part)
         )
-    text = (str(error).replace(key, "***") if key else str(error))[:1000]
+    text = well_formed((str(error).replace(key, "***") if key else str(error))[:1000])
     kinds = (kind for kind, sign in (*signs, *_COMMON_SIGNS) if re.search(sign, text, re.I))
     return VendorError(next(kinds, _kind_of_status(status)), f"HTTP {status}: {text}")
 
 
-def classify_response(
-    response: httpx.Response | httpx2.Response, *, signs: Signs, key: str
-) -> VendorError:
+def classify_response(response: ErrorResponse, *, signs: Signs, key: str) -> VendorError:
     try:
-        body = msgspec.json.decode(response.content, type=dict[str, Any])
-    except (msgspec.DecodeError, UnicodeDecodeError):  # such as a proxy's HTML page
-        body = {"error": response.text}
-    error = classify(body.get("error") or body, signs=signs, key=key, status=response.status_code)
+        body = msgspec.json.decode(response.body, type=dict[str, Any])
+    except UNREADABLE:  # such as a proxy's HTML page
+        body = {"error": response.body.decode(errors="replace")}
+    error = classify(body.get("error") or body, signs=signs, key=key, status=response.status)
     error.may_pass |= error.kind is Kind.TIMEOUT  # a gateway's, which came soon enough to be told
     error.retry_after = _retry_after(response.headers)
     return error

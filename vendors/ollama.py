@@ -1,5 +1,6 @@
 """Ollama, on its native API: the OpenAI-style one cannot set the size of the context."""
 
+import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
@@ -10,8 +11,16 @@ import msgspec
 from httpx_aiohttp import AiohttpTransport
 
 from vendors import connections
-from vendors.errors import Kind, classify, classify_response
-from vendors.stream import NETWORK_ERRORS, decoded, network_failure, read_chunks
+from vendors.errors import UNREADABLE, ErrorResponse, Kind, classify, classify_response
+from vendors.stream import (
+    NETWORK_ERRORS,
+    network_failure,
+    raise_for_status,
+    read_chunks,
+    read_json,
+    response_timeout,
+)
+from vendors.surrogates import decode_with_surrogates
 from vendors.types import (
     Call,
     Chunk,
@@ -66,13 +75,14 @@ class _Wire:
 
     async def stream(self, call: Call, take: TakeChunk) -> None:
         async with _post(call, "/api/chat", _request(call)) as response:
-            await read_chunks(response, partial(_read_line, call.endpoint.key), take)
+            read = partial(_read_line, call.endpoint.key)
+            await read_chunks(response, read, take, silence_timeout=call.silence_timeout)
 
     async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
         async with _post(
             call, "/api/embed", {"model": call.model.name, "input": texts}
         ) as response:
-            found = decoded(await response.aread(), _Embeddings)
+            found = await read_json(response, _Embeddings, silence_timeout=call.silence_timeout)
         return found.embeddings, found.prompt_eval_count
 
 
@@ -81,14 +91,17 @@ async def _post(call: Call, path: str, body: dict[str, Any]) -> AsyncIterator[ht
     endpoint = call.endpoint
     client = connections.current().client(("ollama", endpoint), partial(_build_client, endpoint))
     timeout = httpx.Timeout(call.silence_timeout, connect=call.connect_timeout)
+    request = client.build_request("POST", path, content=msgspec.json.encode(body), timeout=timeout)
     try:
-        async with client.stream(
-            "POST", path, content=msgspec.json.encode(body), timeout=timeout
-        ) as response:
-            if response.status_code != 200:
-                await response.aread()
-                raise classify_response(response, signs=_SIGNS, key=endpoint.key)
+        async with response_timeout(call):
+            response = await client.send(request, stream=True)
+        try:
+            await raise_for_status(response)
             yield response
+        finally:
+            await response.aclose()
+    except ErrorResponse as refused:
+        raise classify_response(refused, signs=_SIGNS, key=endpoint.key) from None
     except NETWORK_ERRORS as error:
         raise network_failure(error, otherwise=Kind.UNAVAILABLE) from error
 
@@ -171,15 +184,21 @@ def _build_client(endpoint: Endpoint) -> httpx.AsyncClient:
 def _read_line(key: str, data: bytes, chunk: Chunk) -> bool:
     if data.isspace():
         return False
-    line = _decode(data)
+    try:
+        line = _decode(data)
+    except UNREADABLE:
+        line = decode_with_surrogates(data, _Line)
+        chunk.has_surrogates = True
     if line.error:
         raise classify(line.error, signs=_SIGNS, key=key)
     if line.message:
         chunk.text += line.message.content
         chunk.reasoning += line.message.thinking
         for call in line.message.tool_calls or ():
-            arguments = msgspec.json.encode(call.function.arguments or {}).decode()
-            chunk.tool_calls += (ToolCall(None, call.id, call.function.name, arguments),)
+            # msgspec cannot write a surrogate, which is repaired only later.
+            given = call.function.arguments or {}
+            arguments = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
+            chunk.tool_calls.append(ToolCall(None, call.id, call.function.name, arguments))
     if line.done:
         chunk.finish_reason = line.done_reason or "stop"
         chunk.usage = Usage(input=line.prompt_eval_count, output=line.eval_count)

@@ -7,6 +7,7 @@ import openai
 from httpx_aiohttp.httpx2 import AiohttpTransport
 
 from vendors import connections
+from vendors.stream import raise_for_status
 from vendors.types import Endpoint
 
 # A cookie would be shared by all tenants, and x-stainless-* tell the vendor of this host's system.
@@ -25,7 +26,10 @@ class Client(openai.AsyncOpenAI):
             base_url=endpoint.base_url,
             api_key=endpoint.key or "none",
             max_retries=0,  # it would send a request that failed for billing three times
-            http_client=httpx2.AsyncClient(transport=transport),
+            # The hook comes before the SDK, which would read an error's body however long it is.
+            http_client=httpx2.AsyncClient(
+                transport=transport, event_hooks={"response": [raise_for_status]}
+            ),
         )
         # The SDK reads an organisation, a project and headers from the environment. They belong
         # to the key that is set beside them, and to no other.

@@ -10,9 +10,10 @@ import msgspec
 import openai
 
 from vendors import connections
-from vendors.errors import Kind, Signs, classify, classify_response
+from vendors.errors import UNREADABLE, ErrorResponse, Kind, Signs, classify, classify_response
 from vendors.openai_client import Client
-from vendors.stream import NETWORK_ERRORS, decoded, network_failure, read_chunks
+from vendors.stream import NETWORK_ERRORS, network_failure, read_chunks, read_json, response_timeout
+from vendors.surrogates import decode_with_surrogates
 from vendors.types import Call, Chunk, Message, TakeChunk, ToolCall, Usage, without_none
 
 
@@ -121,9 +122,10 @@ class OpenAIWire:
         )
 
     async def stream(self, call: Call, take: TakeChunk) -> None:
-        response = await self._send(call, "/chat/completions", self.body(call), stream=True)
+        response = await self._send(call, "/chat/completions", self.body(call))
         try:
-            await read_chunks(response, partial(self._read_line, call.endpoint.key), take)
+            read = partial(self._read_line, call.endpoint.key)
+            await read_chunks(response, read, take, silence_timeout=call.silence_timeout)
         finally:
             await response.aclose()
 
@@ -134,34 +136,36 @@ class OpenAIWire:
             "input": texts,
             "encoding_format": "float",
         }
-        response = await self._send(call, "/embeddings", body, stream=False)
-        found = decoded(response.content, _Embeddings)
+        response = await self._send(call, "/embeddings", body)
+        try:
+            found = await read_json(response, _Embeddings, silence_timeout=call.silence_timeout)
+        finally:
+            await response.aclose()
         in_order = sorted(found.data, key=lambda each: each.index)
         return [each.embedding for each in in_order], (_usage(found.usage) or Usage()).input
 
-    async def _send(
-        self, call: Call, path: str, body: dict[str, Any], *, stream: bool
-    ) -> httpx2.Response:
+    async def _send(self, call: Call, path: str, body: dict[str, Any]) -> httpx2.Response:
+        """The caller reads the response, and closes it."""
         client: Any = connections.current().client(
             (call.endpoint, self.is_openai),
             partial(Client, call.endpoint, is_openai=self.is_openai),
         )
         timeout = httpx2.Timeout(call.silence_timeout, connect=call.connect_timeout)
         try:
-            # `post` takes bytes, where `create` would check each message against its types.
-            response: httpx2.Response = await client.post(
-                path,
-                content=msgspec.json.encode(body),
-                cast_to=httpx2.Response,
-                stream=stream,
-                options={"timeout": timeout},
-            )
-        except openai.APIStatusError as error:
-            raise classify_response(
-                error.response, signs=self.signs, key=call.endpoint.key
-            ) from None
-        except (openai.APIConnectionError, *NETWORK_ERRORS) as error:
-            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else None
+            async with response_timeout(call):
+                # `post` takes bytes, where `create` would check each message against its types.
+                response: httpx2.Response = await client.post(
+                    path,
+                    content=msgspec.json.encode(body),
+                    cast_to=httpx2.Response,
+                    stream=True,
+                    options={"timeout": timeout},
+                )
+        except (ErrorResponse, openai.APIConnectionError, *NETWORK_ERRORS) as error:
+            # The SDK may wrap what its HTTP client has raised.
+            cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
+            if isinstance(cause, ErrorResponse):
+                raise classify_response(cause, signs=self.signs, key=call.endpoint.key) from None
             raise network_failure(cause or error, otherwise=Kind.UNAVAILABLE) from error
         return response
 
@@ -172,7 +176,11 @@ class OpenAIWire:
                 return True
         if not line.startswith(b"{"):  # a comment, an event's name or its id
             return False
-        event = _decode(line)
+        try:
+            event = _decode(line)
+        except UNREADABLE:
+            event = decode_with_surrogates(line, _Event)
+            chunk.has_surrogates = True
         if event.error:
             raise classify(event.error, signs=self.signs, key=key)
         usage = event.usage
@@ -185,7 +193,7 @@ class OpenAIWire:
                 if reasoning := delta.reasoning_content or delta.reasoning:
                     chunk.reasoning += reasoning
                 if delta.tool_calls:
-                    chunk.tool_calls += tuple(call.fragment() for call in delta.tool_calls)
+                    chunk.tool_calls += [call.fragment() for call in delta.tool_calls]
                 if delta.encrypted_content:
                     chunk.encrypted_reasoning += delta.encrypted_content
             if choice.finish_reason and choice.finish_reason != "null":  # Aliyun's "not yet"

@@ -13,10 +13,15 @@ import httpx2
 import msgspec
 
 from vendors import connections
-from vendors.errors import Kind, VendorError
-from vendors.types import Chunk, TakeChunk
+from vendors.errors import UNREADABLE, ErrorResponse, Kind, VendorError
+from vendors.surrogates import SurrogateJoiner
+from vendors.types import Call, Chunk, TakeChunk
 
 MAX_LINE_BYTES = 32 * 2**20
+MAX_BODY_BYTES = 64 * 2**20
+MAX_ERROR_BYTES = 64 * 2**10
+_ERROR_BODY_SECONDS = 5
+_UNPACKED_SLICE_BYTES = 64 * 2**10
 # Some vendors give a finish reason for an answer that they have broken off.
 _BAD_FINISHES = (
     (Kind.CONTENT_FILTER, "filter|safety|sensitive|recitation"),
@@ -25,9 +30,9 @@ _BAD_FINISHES = (
 _TIMEOUTS = (httpx.TimeoutException, httpx2.TimeoutException, TimeoutError)
 _CONNECT_TIMEOUTS = (httpx.ConnectTimeout, httpx2.ConnectTimeout)
 NETWORK_ERRORS = (httpx.HTTPError, httpx2.HTTPError, aiohttp.ClientError, OSError)
-_UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
 
 T = TypeVar("T")
+Response = httpx.Response | httpx2.Response
 
 
 class Lines:
@@ -53,30 +58,58 @@ class LineReader(Protocol):
         """Add what the line holds to the chunk. True if the vendor says that it is the last."""
 
 
+class _Progress:
+    """When the answer last grew. Keep-alives, comments and empty deltas do not make it grow."""
+
+    def __init__(self) -> None:
+        self.at = time.perf_counter()
+        self.is_stalled = False
+        self._call_indexes: set[int] = set()
+
+    def note(self, chunk: Chunk, now: float) -> None:
+        has_grown = bool(chunk.text or chunk.reasoning or chunk.encrypted_reasoning)
+        for call in chunk.tool_calls:
+            if call.arguments or call.index not in self._call_indexes:
+                has_grown = True
+            if call.index is not None:
+                self._call_indexes.add(call.index)
+        self.is_stalled = not has_grown
+        if has_grown:
+            self.at = now
+
+
 async def read_chunks(
-    response: httpx.Response | httpx2.Response, read: LineReader, take: TakeChunk
+    response: Response, read: LineReader, take: TakeChunk, *, silence_timeout: float
 ) -> None:
     """Hand over one chunk for each read, and raise unless the vendor said why it finished."""
     pool, raw = connections.current(), connections.latest_response()
     # Unless there is something to unpack, httpx's four layers would only slow each read.
-    body = response.aiter_bytes() if "Content-Encoding" in raw.headers else raw.content.iter_any()
-    lines = Lines()
+    is_packed = "Content-Encoding" in raw.headers
+    body = _unpacked(response) if is_packed else raw.content.iter_any()
+    lines, progress, surrogates = Lines(), _Progress(), SurrogateJoiner()
     finish_reason, flowing, last = "", False, False
     try:
         while not last:
             began = time.perf_counter()
-            data = await anext(body, b"")
-            pace = len(data) / (time.perf_counter() - began + 1e-6)
+            if progress.is_stalled or is_packed:
+                async with asyncio.timeout(progress.at + silence_timeout - began):
+                    data = await anext(body, b"")
+            else:  # The socket's own timeout ends at the same moment, and costs no further timer.
+                data = await anext(body, b"")
+            now = time.perf_counter()
             # At the end, a line feed releases a last line that had none.
             chunk, last, error = _read_lines(lines.feed(data or b"\n"), read)
             last = last or not data
+            if chunk.has_surrogates or surrogates.waiting:
+                surrogates.repair(chunk, is_last=last or bool(chunk.finish_reason))
+            progress.note(chunk, now)
             finish_reason = chunk.finish_reason or finish_reason
             flowing = flowing or bool(chunk.text or chunk.reasoning)
             take(chunk)
             if error:
                 raise error
             if flowing and not finish_reason:
-                pool.rest(raw, bytes_a_second=pace)
+                pool.rest(raw, bytes_a_second=len(data) / (now - began + 1e-6))
         if not raw.content.is_eof():
             await _drain(body)
     except NETWORK_ERRORS as error:
@@ -97,11 +130,53 @@ def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:
     return failure
 
 
-def decoded(body: bytes, shape: type[T]) -> T:
+def response_timeout(call: Call) -> asyncio.Timeout:
+    """For the wait until a response begins, which a trickle of bytes must not prolong."""
+    return asyncio.timeout(call.connect_timeout + call.silence_timeout)
+
+
+async def raise_for_status(response: Response) -> None:
+    """The status says most of it, so a body that is endless, slow or broken is not waited for."""
+    if response.is_success:
+        return
+    body = bytearray()
+    with contextlib.suppress(*NETWORK_ERRORS):
+        async with asyncio.timeout(_ERROR_BODY_SECONDS):
+            await _read_into(body, response, MAX_ERROR_BYTES)
+    raise ErrorResponse(response.status_code, response.headers, bytes(body[:MAX_ERROR_BYTES]))
+
+
+async def read_json(response: Response, shape: type[T], *, silence_timeout: float) -> T:
+    """For a response that is not a stream. Some vendors pad it with blank lines while they work."""
+    body = bytearray()
+    try:
+        async with asyncio.timeout(silence_timeout):
+            await _read_into(body, response, MAX_BODY_BYTES)
+    except NETWORK_ERRORS as error:
+        raise network_failure(error, otherwise=Kind.UNAVAILABLE) from error
+    if len(body) > MAX_BODY_BYTES:
+        raise VendorError(Kind.BAD_STREAM, f"A response of over {MAX_BODY_BYTES} bytes.")
     try:
         return msgspec.json.decode(body, type=shape)
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         raise VendorError(Kind.BAD_STREAM, str(error)) from None
+
+
+async def _read_into(body: bytearray, response: Response, most_bytes: int) -> None:
+    """Stop at the end of the response, or as soon as the body is longer than `most_bytes`."""
+    async for data in response.aiter_bytes():
+        body += data
+        if len(body) > most_bytes:
+            return
+
+
+async def _unpacked(response: Response) -> AsyncIterator[bytes]:
+    """One packet can unpack to megabytes, which must not be parsed in one go on the event loop."""
+    async for data in response.aiter_bytes():
+        for start in range(0, len(data), _UNPACKED_SLICE_BYTES):
+            if start:
+                await asyncio.sleep(0)
+            yield data[start : start + _UNPACKED_SLICE_BYTES]
 
 
 def _read_lines(lines: list[bytes], read: LineReader) -> tuple[Chunk, bool, VendorError | None]:
@@ -113,7 +188,7 @@ def _read_lines(lines: list[bytes], read: LineReader) -> tuple[Chunk, bool, Vend
                 return chunk, True, None
     except VendorError as error:
         return chunk, True, error
-    except _UNREADABLE as error:
+    except UNREADABLE as error:
         return chunk, True, VendorError(Kind.BAD_STREAM, str(error))
     return chunk, False, None
 

@@ -141,8 +141,9 @@ class Chunk:
     finish_reason: str = ""
     usage: Usage | None = None
     response_id: str = ""
-    tool_calls: tuple[ToolCall, ...] = ()
+    tool_calls: list[ToolCall] = field(default_factory=list)
     encrypted_reasoning: str = ""  # Doubao's, to be sent back with the calls
+    has_surrogates: bool = False  # A wire sets this, so that the chunk is repaired before use.
 
 
 TakeChunk = Callable[[Chunk], None]

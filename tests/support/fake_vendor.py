@@ -43,6 +43,21 @@ class Headers:
 
 
 @dataclass
+class Forever:
+    """One step, again and again, until the hub hangs up."""
+
+    step: object
+    pause: float = 0.01
+
+
+@dataclass
+class Status:
+    """Of the response, before its first byte."""
+
+    code: int
+
+
+@dataclass
 class Finish:
     reason: str = "stop"
 
@@ -125,6 +140,8 @@ class FakeVendor:
         call = Received(request.match_info["vendor"], dict(request.headers), await request.json())
         self.calls.append(call)
         texts = call.body["input"]
+        if call.body["model"] == "test-scripted":
+            return await self._play(request, call, self._scripts.popleft())
         if (
             not call.body["model"].startswith("test")
             or len(texts) > vendor_rules.EMBEDDING_BATCH[call.vendor]
@@ -150,6 +167,13 @@ class FakeVendor:
                 return web.Response(text=text, status=step.status, headers=step.headers)
             if isinstance(step, Headers):
                 response.headers.update(step.values)
+            elif isinstance(step, Status):
+                response.set_status(step.code)
+            elif isinstance(step, Forever):
+                await response.prepare(request)
+                while True:
+                    await response.write(_encode(call, step.step))
+                    await asyncio.sleep(step.pause)
             elif isinstance(step, int | float):
                 await asyncio.sleep(step)
             elif isinstance(step, threading.Event):
@@ -176,10 +200,15 @@ def _encode(call, step):
     if isinstance(step, bytes):
         return step
     if call.vendor == "ollama":
-        return json.dumps(_ollama_line(step), ensure_ascii=False).encode() + b"\n"
+        return _as_bytes(json.dumps(_ollama_line(step), ensure_ascii=False) + "\n")
     events = [json.dumps(event, ensure_ascii=False) for event in _openai_events(call, step)]
     events += ["[DONE]"] * isinstance(step, Finish)
-    return "".join(f"data: {event}\n\n" for event in events).encode()
+    return _as_bytes("".join(f"data: {event}\n\n" for event in events))
+
+
+def _as_bytes(json_text):
+    """Half of a surrogate pair goes out as JSON's escape for it."""
+    return json_text.encode(errors="backslashreplace")
 
 
 def _ollama_line(step):

@@ -16,11 +16,14 @@ def call(vendor):
     def run(name, *, endpoint=None, **fields):
         endpoint = endpoint or Endpoint(vendor.url(name), key_of(name))
         request = Call(endpoint, Model("test"), [{"role": "user", "content": "Q"}], **fields)
-        got = SimpleNamespace(text="", reasoning="", usage=None, error=None)
+        got = SimpleNamespace(text="", reasoning="", usage=None, error=None, arguments={})
 
         def take(chunk):
             got.text += chunk.text
             got.reasoning += chunk.reasoning
+            for fragment in chunk.tool_calls:
+                so_far = got.arguments.get(fragment.index, "")
+                got.arguments[fragment.index] = so_far + fragment.arguments
             got.usage = chunk.usage or got.usage
 
         async def read():
