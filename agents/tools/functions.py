@@ -1,20 +1,20 @@
 """A team's own Python functions, named by HUB_TOOLS."""
 
 import inspect
-from functools import cache
+from functools import cache, partial
 from typing import Any, get_type_hints
 
 from django.conf import settings
 from pydantic import ValidationError, create_model
 from pydantic_core import to_json
 
+from agents.tools.threads import ToolThreads
 from agents.tools.tool import Tool, ToolError
-from hub.base import database
 from hub.base.errors import problems
 from hub.base.plugins import load_named
 from hub.tenants.access import Caller
 
-_pool = database.Pool("tools", 4)
+_threads = ToolThreads()
 
 
 def functions() -> dict[str, Tool]:
@@ -46,8 +46,12 @@ def _as_tool(path: str) -> Tool:
             raise ToolError("; ".join(map(": ".join, problems(error)))) from None
         if "caller" in parameters:
             arguments["caller"] = caller
-        is_async = inspect.iscoroutinefunction(function)
-        result = await (function(**arguments) if is_async else _pool.run(function, **arguments))
+        if inspect.iscoroutinefunction(function):
+            result = await function(**arguments)
+        else:
+            # Anonymous callers share a user, and are told apart by their addresses.
+            user = caller.user_id if caller.user_name else (caller.user_id, caller.stranger)
+            result = await _threads.run(user, partial(function, **arguments))
         return result if isinstance(result, str) else to_json(result, fallback=str).decode()
 
     return Tool(inspect.getdoc(function) or "", shape.model_json_schema(), run)

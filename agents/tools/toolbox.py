@@ -17,6 +17,8 @@ from hub.base import tracing
 from hub.tenants.access import Caller
 
 logger = logging.getLogger(__name__)
+# The record of what ran, which is kept also for a turn that stores nothing.
+_calls_logger = logging.getLogger("hub.requests.tools")
 
 
 def available_tools(tenant_id: int) -> dict[str, Tool]:
@@ -64,6 +66,7 @@ class Toolbox:
             with tracing.span(f"execute_tool {name}"):
                 async with asyncio.timeout(settings.HUB_TOOL_TIMEOUT):
                     given = msgspec.json.decode(arguments, type=dict[str, Any])
+                    _log_call(name, caller)
                     return await self.tools[name].run(given, caller), False
         except msgspec.DecodeError as error:
             return f"The arguments are not a JSON object: {error}", True
@@ -74,3 +77,11 @@ class Toolbox:
         except Exception:  # its message may hold anything, a secret included
             logger.exception("The tool %s failed", name)
             return "The tool failed, or cannot be reached.", True
+
+
+def _log_call(name: str, caller: Caller) -> None:
+    """Arguments and results are left out, as they may hold what a user wrote."""
+    fields = {"tool": name, "tenant_id": caller.tenant_id, "user_id": caller.user_id}
+    _calls_logger.info(
+        "Calling the tool %s for user %s", name, caller.user_id, extra={"fields": fields}
+    )
