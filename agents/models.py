@@ -14,6 +14,10 @@ from hub.tenants.models import DEFAULT_TENANT_ID, OwnedRow, Tenant
 from hub.usage.models import CURRENCY
 
 _vendor_name = RegexValidator(VENDOR_NAME, "Use lower-case letters, digits, - and _.")
+_host_names = RegexValidator(
+    r"^[a-z0-9.*_ -]*\Z",
+    "Give lower-case host names with spaces between, and no scheme, port or path.",
+)
 
 
 class AgentManager(models.Manager["AgentInfo"]):
@@ -98,7 +102,7 @@ def _validate_extra(parameters: Any) -> None:
         raise ValidationError(f"The hub sets {', '.join(sorted(taken))} itself.")
 
 
-def _price(what: str) -> Any:
+def _price(what: str, *, if_empty: str = "unknown, not free") -> Any:
     return models.DecimalField(
         f"{what} price",
         max_digits=14,
@@ -106,7 +110,7 @@ def _price(what: str) -> Any:
         null=True,
         blank=True,
         validators=[MinValueValidator(0)],
-        help_text="For a million tokens. Empty means unknown, not free.",
+        help_text=f"For a million tokens. Empty means {if_empty}.",
     )
 
 
@@ -147,8 +151,18 @@ class CatalogueModel(models.Model):
     vision = models.BooleanField("sees images", null=True, blank=True)
     currency = models.CharField(max_length=3, blank=True, validators=[CURRENCY])
     input_price = _price("input")
-    cached_input_price = _price("cached input")
+    cached_input_price = _price("cached input", if_empty="the input price")
     output_price = _price("output")
+    price_hosts = models.CharField(
+        "prices hold at",
+        max_length=500,
+        blank=True,
+        default="",
+        db_default="",
+        validators=[_host_names],
+        help_text="Host names, such as api.moonshot.ai or *.example.com, with spaces between. A call "
+        "to any other host has an unknown cost. Empty means every host.",
+    )
     extra_parameters = models.JSONField(
         default=dict,
         blank=True,

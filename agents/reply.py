@@ -12,7 +12,7 @@ from hub.tenants.access import Caller
 from hub.usage import ledger
 from hub.usage.models import Limit, UsageEntry
 from vendors.errors import Kind, VendorError
-from vendors.types import Call, Chunk, Model, ToolCall, Usage
+from vendors.types import Call, Chunk, Model, Prices, ToolCall, Usage
 
 MAX_TOOL_CALLS = 1024  # in one response of a vendor
 _MAX_RESPONSE_ID_CHARS = 255
@@ -138,15 +138,16 @@ class Reply:
     def record_usage(
         self, caller: Caller, agent_id: str, purpose: str, limits: list[Limit] | None = None
     ) -> UsageEntry | None:
-        """One entry for each model that was used. Returns that of the model asked last."""
-        used: dict[tuple[str, str], tuple[Model, Usage]] = {}
+        """One entry for each model and price that was used. Returns that of the model asked last."""
+        used: dict[tuple[str, str, Prices | None], tuple[Model, Usage]] = {}
         for attempt in self.attempts:
             if usage := attempt.usage():
-                model = attempt.call.model
-                _, so_far = used.pop((attempt.vendor, model.name), (model, Usage()))
-                used[attempt.vendor, model.name] = model, so_far + usage
+                model = attempt.call.model.called_at([attempt.call.endpoint])
+                key = attempt.vendor, model.name, model.prices
+                _, so_far = used.pop(key, (model, Usage()))
+                used[key] = model, so_far + usage
         entry = None
-        for (vendor, _), (model, usage) in used.items():
+        for (vendor, _, _), (model, usage) in used.items():
             entry = ledger.record(
                 caller=caller,
                 agent_id=agent_id,

@@ -45,6 +45,15 @@ def seed_catalogue() -> None:
         )
 
 
+def has_seeded_prices(model: CatalogueModel) -> bool:
+    names = ("currency", "input_price", "cached_input_price", "output_price", "price_hosts")
+    for fields in _fixture("models.json"):
+        if (fields["vendor"], fields["name"]) == model.natural_key():
+            seeded = {name: fields.get(name) for name in names}
+            return CatalogueModel.objects.filter(pk=model.pk, **seeded).exists()
+    return False
+
+
 def _fixture(name: str) -> list[dict[str, Any]]:
     rows = json.loads(Path(settings.FIXTURE_DIRS[0], name).read_bytes())
     return [row["fields"] for row in rows]

@@ -101,7 +101,12 @@ def vendor_names() -> list[str]:
 
 
 def model_named(vendor_name: str, name: str) -> Model:
-    return _look_up(vendor_named(vendor_name), name)[0]
+    """For a call whose endpoint is not known. It has prices only if they hold at all of them."""
+    vendor = vendor_named(vendor_name)
+    model, _ = _look_up(vendor, name)
+    if model.prices and model.prices.hosts:
+        return model.called_at(endpoints_of(vendor) or [Endpoint(vendor.default_url)])
+    return model
 
 
 def _look_up(vendor: Vendor, name: str) -> tuple[Model, str]:
@@ -110,6 +115,7 @@ def _look_up(vendor: Vendor, name: str) -> tuple[Model, str]:
     if row is None:
         return Model(name, window=vendor.default_window), ""
     prices = row.input_price, row.cached_input_price, row.output_price
+    hosts = tuple(row.price_hosts.split())
     model = Model(
         name,
         window=row.context_window or vendor.default_window,
@@ -118,7 +124,7 @@ def _look_up(vendor: Vendor, name: str) -> tuple[Model, str]:
         sampling=row.sampling,
         tools=row.tools,
         vision=row.vision,
-        prices=Prices(row.currency, *prices) if row.currency else None,
+        prices=Prices(row.currency, *prices, hosts=hosts) if row.currency else None,
         extra=row.extra_parameters,
     )
     return model, row.replacement

@@ -2,30 +2,33 @@
 
 import math
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import Count, Q, Sum
 
-from agents.prompt import tokens_in
+from agents import pricing
+from chats import holds
 from chats.models import Run
 from chats.turn import Turn
+from hub.base.errors import Refusal
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
-from hub.usage import budgets, money, rates
+from hub.usage import allowance, budgets, rates
 from hub.usage.models import Limit
-from vendors.types import Prices, Usage
 
-ASSUMED_OUTPUT_TOKENS = 4096  # for an agent with no output cap
 _UNTIL_A_TURN_ENDS = 2
 
 
 def count_request(caller: Caller) -> list[Limit]:
     """Once for a request, however often it starts over. Returns the limits still to be checked."""
     if caller.is_stranger:
-        name = f"a user token's {settings.HUB_TOKEN_TURNS_PER_MINUTE} turns a minute"
-        rates.count(f"turns:{caller.stranger}", settings.HUB_TOKEN_TURNS_PER_MINUTE, name=name)
+        most = settings.HUB_TOKEN_TURNS_PER_MINUTE
+        name = f"a user token's {most} turns a minute (HUB_TOKEN_TURNS_PER_MINUTE)"
+        rates.count(f"turns:{caller.stranger}", most, name=name)
     limits = budgets.limits_on(caller)
+    if caller.is_stranger:
+        allowance.refuse_if_used_up(caller, limits)
     # A user's own first, so that one who is over it does not use up the tenant's.
     for limit in sorted(limits, key=lambda limit: (not limit.user_id, not limit.key_id)):
         if limit.kind == Limit.Kind.REQUESTS:
@@ -34,50 +37,68 @@ def count_request(caller: Caller) -> list[Limit]:
 
 
 def admit(turn: Turn, limits: list[Limit]) -> None:
-    """In the transaction that creates the run.
+    """In the transaction that creates the run. It leaves the turn the models that it may use.
 
     A running turn holds what it is expected to use, so that many at once cannot overshoot.
     """
-    if any(limit.is_budget for limit in limits):
-        currencies = {"", *(prices.currency for prices in _prices(turn))}
-        limits = [limit for limit in limits if limit.currency in currencies]
-        _reserve(turn)
+    if not limits:
+        return
+    turn.targets = pricing.priced_targets(turn.targets, limits)
+    has_budget = any(limit.is_budget for limit in limits)
+    prompt_tokens = holds.prompt_tokens(turn) if has_budget else 0  # Counted before any lock.
+    reached_by_currency: dict[str, Refusal] = {}
     for limit in filter(None, map(budgets.lock, limits)):
-        scope = budgets.scope_of(limit)
-        turns, tokens, cost = _held_by(*scope).first(**scope, currency=limit.currency) or (0, 0, 0)
-        held, left = turns, math.ceil(limit.amount)
-        if limit.is_budget:
-            held, left = (cost if limit.is_cost else tokens) or 0, budgets.what_is_left(limit)
-            if left <= 0:
-                raise rates.limit_reached(str(limit), budgets.period_of(limit)[1])
-        if held >= left:
-            raise rates.limit_reached(str(limit), _UNTIL_A_TURN_ENDS)
+        if refusal := _refusal(limit, turn.request.caller):
+            if not limit.is_cost:
+                raise refusal
+            reached_by_currency.setdefault(limit.currency, refusal)
+    if has_budget:
+        turn.targets = pricing.affordable_targets(turn.targets, reached_by_currency)
+        holds.set_hold(turn, prompt_tokens)
+
+
+class _Held(NamedTuple):
+    """By the running turns that a limit covers, and by those of them that are one user's."""
+
+    turns: int = 0
+    tokens: int = 0
+    cost: int = 0
+    users_tokens: int = 0
+    users_cost: int = 0
+
+
+def _refusal(locked: Limit, caller: Caller) -> Refusal | None:
+    """Why the limit has no room for another turn of this caller."""
+    scope = budgets.scope_of(locked)
+    sums = _held_by(*scope).first(**scope, currency=locked.currency, caller=caller.user_id)
+    held = _Held(*(int(each or 0) for each in sums or ()))
+    if not locked.is_budget:
+        is_full = held.turns >= math.ceil(locked.amount)
+        return rates.limit_reached(str(locked), _UNTIL_A_TURN_ENDS) if is_full else None
+
+    left = budgets.what_is_left(locked)
+    if left <= 0:
+        return rates.limit_reached(str(locked), budgets.period_of(locked)[1])
+    if (held.cost if locked.is_cost else held.tokens) >= left:
+        return rates.limit_reached(str(locked), _UNTIL_A_TURN_ENDS)
+    # A key that names no user may stand for any number of people.
+    is_one_of_many = not locked.user_id and (caller.is_stranger or bool(caller.user_name))
+    if is_one_of_many and 2 * (held.users_cost if locked.is_cost else held.users_tokens) >= left:
+        return rates.limit_reached(
+            f"one user's half of what is left of {locked}", _UNTIL_A_TURN_ENDS
+        )
+    return None
 
 
 @cache
 def _held_by(*scope: str) -> Prepared[Any]:
-    """How many turns are running, and the tokens and the cost that they hold."""
     running = Run.objects.filter(worker__gt="", **{name: arg(name) for name in scope})
+    in_currency, callers = Q(reserved_currency=arg("currency")), Q(user_id=arg("caller"))
     sums = running.values("tenant_id").annotate(
         turns=Count("pk"),
         tokens=Sum("reserved_tokens"),
-        cost=Sum("reserved_cost", filter=Q(reserved_currency=arg("currency"))),
+        cost=Sum("reserved_cost", filter=in_currency),
+        users_tokens=Sum("reserved_tokens", filter=callers),
+        users_cost=Sum("reserved_cost", filter=in_currency & callers),
     )
-    return Prepared(sums.values_list("turns", "tokens", "cost"))
-
-
-def _reserve(turn: Turn) -> None:
-    run, prompt = turn.run, turn.prompt
-    prompt_tokens = tokens_in(prompt.messages(turn.targets[0].model, prompt.rounds), turn.options)
-    expected = Usage(input=prompt_tokens, output=turn.options.max_tokens or ASSUMED_OUTPUT_TOKENS)
-    run.reserved_tokens = expected.input + expected.output
-    if prices := next(iter(_prices(turn)), None):
-        run.reserved_cost = min(money.cost_of(expected, prices) or 0, 2**56)
-        run.reserved_currency = prices.currency
-
-
-def _prices(turn: Turn) -> list[Prices]:
-    models = (
-        model for target in turn.targets for model in (target.model, target.replacement) if model
-    )
-    return [model.prices for model in models if model.prices]
+    return Prepared(sums.values_list(*_Held._fields))

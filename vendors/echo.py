@@ -33,4 +33,4 @@ class _Wire:
         raise VendorError(Kind.BAD_REQUEST, message="echo has no embeddings.")
 
 
-ECHO = Vendor(name="echo", wire=_Wire(), needs_key=False, embedding_batch=0)
+ECHO = Vendor(name="echo", wire=_Wire(), needs_key=False, is_free=True, embedding_batch=0)

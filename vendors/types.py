@@ -1,9 +1,11 @@
 """What goes to a vendor and what comes back, in no vendor's own terms."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from fnmatch import fnmatchcase
 from typing import Any, Literal, Protocol
+from urllib.parse import urlsplit
 
 Reasoning = Literal["off", "on", "low", "medium", "high"]
 
@@ -24,12 +26,24 @@ class Endpoint:
 
 @dataclass(frozen=True, slots=True)
 class Prices:
-    """For a million tokens. None is unknown."""
+    """For a million tokens. None is unknown, except that `cached` is then the input price."""
 
     currency: str
     input: Decimal | None
     cached: Decimal | None
     output: Decimal | None
+    # A vendor's platforms have prices of their own. These hold at any address if no host is given.
+    hosts: tuple[str, ...] = ()
+
+    @property
+    def is_free(self) -> bool:
+        return self.input == 0 and not self.cached and not self.output
+
+    def hold_at(self, endpoint: Endpoint) -> bool:
+        if not self.hosts:
+            return True
+        host = urlsplit(endpoint.base_url).hostname or ""
+        return any(fnmatchcase(host, pattern) for pattern in self.hosts)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +59,24 @@ class Model:
     vision: bool | None = None
     prices: Prices | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def default_cap(self) -> int | None:
+        """The output cap among its extra parameters, which is sent when a call sets none."""
+        caps = (
+            self.extra.get("max_completion_tokens"),
+            self.extra.get("max_tokens"),
+            self.extra.get("options", {}).get("num_predict"),
+        )
+        return next((cap for cap in caps if isinstance(cap, int) and cap > 0), None)
+
+    def prices_at(self, endpoints: Iterable[Endpoint]) -> Prices | None:
+        """Its prices, if they hold at every one of these endpoints."""
+        return self.prices if self.prices and all(map(self.prices.hold_at, endpoints)) else None
+
+    def called_at(self, endpoints: Iterable[Endpoint]) -> "Model":
+        """The model as the ledger is to book it, after a call to one of these endpoints."""
+        return self if self.prices_at(endpoints) is self.prices else replace(self, prices=None)
 
 
 @dataclass(frozen=True, slots=True)
@@ -162,6 +194,7 @@ class Vendor:
     wire: Wire
     default_url: str = ""
     needs_key: bool = True
+    is_free: bool = False  # It can never cost anything, so it needs no prices.
     embedding_batch: int = 10  # the most texts in one request; 0 if it has no embeddings
     fetches_images: bool = True  # by their address; else it takes them only as data
     # The variables that the vendor's own tools read.

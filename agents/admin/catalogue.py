@@ -1,7 +1,13 @@
-from django.contrib import admin
+from typing import Any
+
+from django.contrib import admin, messages
+from django.http import HttpRequest
 from unfold.admin import ModelAdmin
 
 from agents.models import CatalogueModel
+from agents.seeds import has_seeded_prices
+
+_PRICES = ("currency", "input_price", "cached_input_price", "output_price")
 
 
 @admin.register(CatalogueModel)
@@ -25,5 +31,30 @@ class CatalogueAdmin(ModelAdmin):
             "Capabilities",
             {"fields": [("reasons", "sampling"), ("tools", "vision"), "extra_parameters"]},
         ),
-        ("Prices", {"fields": ["currency", ("input_price", "cached_input_price", "output_price")]}),
+        (
+            "Prices",
+            {
+                "fields": [
+                    "currency",
+                    ("input_price", "cached_input_price", "output_price"),
+                    "price_hosts",
+                ]
+            },
+        ),
     ]
+
+    def save_model(
+        self, request: HttpRequest, obj: CatalogueModel, form: Any, change: bool
+    ) -> None:
+        """Prices that replace the seeded ones must not stay tied to the seeded ones' platform."""
+        changed = set(form.changed_data)
+        if change and obj.price_hosts and "price_hosts" not in changed and changed & set(_PRICES):
+            stored = CatalogueModel.objects.get(pk=obj.pk)
+            if has_seeded_prices(stored):
+                obj.price_hosts = ""
+                notice = (
+                    f"The seeded prices held only at {stored.price_hosts}. Yours hold at every "
+                    "host, unless you fill in “Prices hold at” again."
+                )
+                self.message_user(request, notice, messages.WARNING)
+        super().save_model(request, obj, form, change)

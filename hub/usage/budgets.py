@@ -1,5 +1,6 @@
 """Budgets of tokens and cost. They are kept in the database, so they hold with Redis down."""
 
+from collections.abc import Iterable
 from datetime import date, timedelta
 
 from django.db.models import F, Q, Sum
@@ -25,6 +26,15 @@ def limits_on(caller: Caller) -> list[Limit]:
     if not caller.may_have_limits:
         return []
     return _applying.all(tenant=caller.tenant_id, key=caller.key_id or 0, user=caller.user_id)
+
+
+def currencies_by_owner(limits: Iterable[Limit]) -> dict[str, set[str]]:
+    """Of the cost budgets among one caller's limits: those of its tenant, its key and its user."""
+    found: dict[str, set[str]] = {}
+    for limit in limits:
+        if limit.is_cost:
+            found.setdefault(limit.owner, set()).add(limit.currency)
+    return found
 
 
 def lock(limit: Limit) -> Limit | None:

@@ -1,6 +1,10 @@
+from functools import partial
+
+from django.db import transaction
+
 from hub.base import prepared
 from hub.tenants.access import Caller
-from hub.usage import budgets, money
+from hub.usage import allowance, budgets, money
 from hub.usage.models import Limit, UsageEntry
 from vendors.types import Model, Usage
 
@@ -35,4 +39,7 @@ def record(
     )
     prepared.insert(entry)
     budgets.spend(budgets.limits_on(caller) if limits is None else limits, entry)
+    if caller.is_stranger:
+        # A transaction may be run again, and the counter is not rolled back with it.
+        transaction.on_commit(partial(allowance.spend, caller, usage.input + usage.output))
     return entry

@@ -82,7 +82,7 @@ class Limit(models.Model):
         max_length=3,
         blank=True,
         validators=[CURRENCY],
-        help_text="For a cost. Only models with prices in this currency count towards it.",
+        help_text="For a cost. Add a budget for each currency that your models are priced in.",
     )
     # A budget's running total, and the period that it is for. The ledger can give it again.
     used = models.BigIntegerField(default=0, editable=False)
@@ -92,9 +92,12 @@ class Limit(models.Model):
         db_table = "hub_limit"
 
     def __str__(self) -> str:
-        whose = "user" if self.user_id else "key" if self.key_id else "tenant"
         amount = f"{self.amount.normalize():f} {self.currency}".strip()
-        return f"the {whose}'s {self.kind} of {amount}"
+        return f"the {self.owner}'s {self.kind} of {amount}"
+
+    @property
+    def owner(self) -> str:
+        return "user" if self.user_id else "key" if self.key_id else "tenant"
 
     @property
     def is_cost(self) -> bool:

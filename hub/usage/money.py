@@ -17,7 +17,7 @@ def cost_of(usage: Usage, prices: Prices | None) -> int | None:
     cached = min(usage.cached, usage.input)
     parts = [
         (usage.input - cached, prices.input),
-        (cached, prices.cached),
+        (cached, prices.input if prices.cached is None else prices.cached),
         (usage.output, prices.output),
     ]
     if any(tokens and price is None for tokens, price in parts):

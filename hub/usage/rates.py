@@ -1,11 +1,12 @@
-"""Counts by the minute: in Redis, and in this process alone while there is none."""
+"""Counts by the minute and by the day: in Redis, and in this process alone while there is none."""
 
 import math
 import time
 from functools import cache
 
 from django.conf import settings
-from limits import RateLimitItemPerMinute
+from django.utils import timezone
+from limits import RateLimitItemPerDay, RateLimitItemPerMinute
 from limits.storage import MemoryStorage, RedisStorage
 from limits.strategies import FixedWindowRateLimiter
 from redis import Redis
@@ -13,7 +14,11 @@ from redis import Redis
 from hub.base import redis
 from hub.base.errors import Refusal
 
+_SECONDS_A_DAY = 24 * 3600
+
 _here = FixedWindowRateLimiter(MemoryStorage())
+# A storage looks through all its counters after each hit, and a day's counters are many.
+_days_here = FixedWindowRateLimiter(MemoryStorage())
 
 
 def count(counter: str, most: int, *, name: str) -> None:
@@ -33,6 +38,29 @@ def count(counter: str, most: int, *, name: str) -> None:
 def forget(counter: str, most: int) -> None:
     _here.clear(RateLimitItemPerMinute(most), counter)
     redis.attempt(lambda client: _shared(client).clear(RateLimitItemPerMinute(most), counter))
+
+
+def add_today(counter: str, most: int, amount: int) -> None:
+    """Add to what has been used in this UTC day, also past `most`."""
+    rate, day = RateLimitItemPerDay(most), str(timezone.now().date())
+
+    def add(limiter: FixedWindowRateLimiter) -> bool:
+        return limiter.hit(rate, counter, day, cost=amount)
+
+    if amount and redis.attempt(lambda client: add(_shared(client))) is None:
+        add(_days_here)
+
+
+def check_today(counter: str, most: int, *, name: str) -> None:
+    """Raise a 429 that gives this name as the limit, if `most` has been used in this UTC day."""
+    rate, now = RateLimitItemPerDay(most), timezone.now()
+
+    def has_room(limiter: FixedWindowRateLimiter) -> bool:
+        return limiter.test(rate, counter, str(now.date()))
+
+    has_room_in_redis = redis.attempt(lambda client: has_room(_shared(client)))
+    if has_room_in_redis is False or not has_room(_days_here):
+        raise limit_reached(name, _SECONDS_A_DAY - now.timestamp() % _SECONDS_A_DAY)
 
 
 def limit_reached(name: str, seconds: float) -> Refusal:

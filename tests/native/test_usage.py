@@ -42,7 +42,7 @@ def test_costs_are_exact_and_never_mixed_or_assumed(client, other_tenant, vendor
     vendor.will("a", {"usage": cached}, CLOSE)
     client.as_user("ann").chat()
     [ann] = [row for row in totals(client, group_by="user,model") if row["user"] == "ann"]
-    assert (ann["cached_tokens"], ann["model"], ann["cost"]) == (4, "test-model", None)
+    assert (ann["cached_tokens"], ann["model"], ann["cost"]) == (4, "test-model", "0.0000011")
     assert totals(client, start="2020-01-01", end="2020-01-02") == []
 
 

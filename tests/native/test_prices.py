@@ -1,0 +1,173 @@
+"""Which price is booked, and which models a cost budget allows."""
+
+from importlib import import_module
+from types import SimpleNamespace
+
+import pytest
+from django.apps import apps
+from django.db import connection
+
+from agents import targets
+from agents.models import CatalogueModel, Credential
+from hub.base import secrets
+from hub.tenants.access import user_named
+from hub.usage.models import Limit, UsageEntry
+from tests.support.client import refusal
+from tests.support.fake_vendor import Calls, Refuse
+from tests.support.vendor_rules import key_of
+from vendors import BUILT_IN
+from vendors.types import Endpoint
+
+
+def price(name, currency="USD", amount="1", vendor="chatgpt", **fields):
+    fields = {"currency": currency, "input_price": amount, "output_price": amount, **fields}
+    return CatalogueModel.objects.create(vendor=vendor, name=name, **fields)
+
+
+def budget(currency="USD", amount=10, **owner):
+    Limit.objects.create(tenant_id=1, kind="daily_cost", amount=amount, currency=currency, **owner)
+
+
+def fallback(name):
+    return [{"vendor": "chatgpt", "model": name}]
+
+
+def models_called(vendor):
+    return [call.body["model"] for call in vendor.calls]
+
+
+@pytest.fixture
+def second_host(vendor):
+    """The fake vendor is also reached as localhost, which stands for another platform."""
+    url = vendor.url("chatgpt").replace("127.0.0.1", "localhost")
+    key = secrets.encrypt(key_of("chatgpt"))
+    Credential.objects.create(vendor="chatgpt", base_url=url, encrypted_key=key)
+
+
+@pytest.mark.parametrize(
+    "prices", [None, {"currency": "CNY"}, {"output_price": None}, {"price_hosts": "a.example"}]
+)
+def test_a_cost_budget_refuses_a_model_that_it_cannot_count(client, vendor, prices):
+    if prices:
+        price("test-model", **prices)
+    budget()
+    response = client.try_chat()
+    assert refusal(response) == (403, "model_not_priced")
+    assert "chatgpt / test-model has no price in USD" in response.json()["error"]["message"]
+    assert not vendor.calls
+
+
+def test_a_token_budget_needs_no_prices(client):
+    Limit.objects.create(tenant_id=1, kind="daily_tokens", amount=10**6)
+    assert client.chat()["state"] == "completed"
+
+
+def test_an_unpriced_fallback_is_not_called(client, vendor, make_agent):
+    price("test-model")
+    price("test-priced")
+    make_agent(fallbacks=fallback("test-unpriced") + fallback("test-priced"))
+    budget()
+    vendor.will(Refuse(400, "no"))
+    client.chat()
+    assert models_called(vendor) == ["test-model", "test-priced"]
+
+
+def test_an_unpriced_replacement_is_not_called(client, vendor, make_agent):
+    price("gone", replacement="test-unpriced")
+    make_agent(model="gone")
+    assert client.chat()["state"] == "completed"
+    budget()
+    vendor.reset()
+    assert client.chat()["error"]["code"] == "model_not_found"
+    assert models_called(vendor) == ["gone"]
+
+
+def test_free_models_answer_when_the_budget_is_spent(client, make_agent):
+    price("test-local", "CNY", "0", vendor="ollama")
+    make_agent(vendor="ollama", model="test-local")
+    budget(amount=0)
+    assert [client.chat(agent=agent)["state"] for agent in ("test", "echo")] == ["completed"] * 2
+
+
+def test_each_currency_has_its_own_budget(client, vendor, make_agent):
+    price("test-model")
+    price("test-yuan", "CNY")
+    make_agent(fallbacks=fallback("test-yuan"))
+    make_agent("yuan", model="test-yuan")
+    budget("USD")
+    budget("CNY", amount=0)
+    assert refusal(client.try_chat(agent="yuan")) == (429, "limit_reached")
+    vendor.will(Refuse(400, "no"))
+    client.chat()
+    assert models_called(vendor) == ["test-model"]
+
+
+def test_a_tenants_other_currency_is_no_way_round_a_users_budget(client):
+    price("test-model", "CNY")
+    budget("CNY")
+    budget("USD", user=user_named(1, "ann"))
+    assert refusal(client.as_user("ann").try_chat()) == (403, "model_not_priced")
+    assert client.as_user("bob").chat()["state"] == "completed"
+
+
+def test_each_step_is_booked_at_the_price_of_the_host_that_it_called(client, vendor, second_host):
+    price("test-model", price_hosts="localhost")
+    vendor.will(Calls([("nothing", {})]))
+    client.chat()
+    assert set(UsageEntry.objects.values_list("currency", "cost")) == {
+        ("USD", 18 * 10**6),
+        ("", None),
+    }
+
+
+def test_a_cost_budget_uses_only_hosts_whose_price_is_known(client, second_host):
+    price("test-model", price_hosts="localhost")
+    budget()
+    for _ in range(2):
+        client.chat()
+    assert list(UsageEntry.objects.values_list("currency", flat=True)) == ["USD", "USD"]
+
+
+def test_an_interrupted_turn_has_no_price_if_its_host_is_in_doubt(client, second_host):
+    price("test-model", price_hosts="localhost")
+    assert targets.model_named("chatgpt", "test-model").prices is None
+
+
+@pytest.mark.parametrize(
+    ("vendor_name", "model_name", "international"),
+    [
+        ("aliyun", "qwen-max", "https://dashscope-intl.aliyuncs.com/compatible-mode/v1"),
+        ("aliyun", "qwen3.8-max", "https://w1.ap-southeast-1.maas.aliyuncs.com/compatible-mode/v1"),
+        ("moonshot", "kimi-k3", "https://api.moonshot.ai/v1"),
+    ],
+)
+def test_seeded_prices_do_not_hold_in_china(tenant, vendor_name, model_name, international):
+    model, _ = targets._look_up(BUILT_IN[vendor_name], model_name)
+    assert model.prices_at([Endpoint(BUILT_IN[vendor_name].default_url)]) is None
+    assert model.prices_at([Endpoint(international)]).currency == "USD"
+
+
+@pytest.mark.parametrize(
+    ("edit", "booked_in"), [({"currency": "CNY"}, "CNY"), ({"context_window": 9000}, "")]
+)
+def test_prices_that_an_admin_enters_hold_at_every_host(client, admin, make_agent, edit, booked_in):
+    row = CatalogueModel.objects.filter(name="qwen-max").values().get()
+    fields = row | {"extra_parameters": "{}"} | edit
+    saved = admin.submit(f"/admin/agents/cataloguemodel/{row['id']}/change/", **fields)
+    assert saved.status_code == 302
+    make_agent(vendor="aliyun", model="qwen-max")
+    client.chat()
+    assert UsageEntry.objects.get().currency == booked_in
+
+
+def test_the_upgrade_ties_only_prices_that_are_still_the_seeded_ones(tenant):
+    hosts = CatalogueModel.objects.values_list("name", "price_hosts")
+    as_seeded = dict(hosts.all())
+    CatalogueModel.objects.update(price_hosts="")
+    CatalogueModel.objects.filter(name="qwen-max").update(output_price="6.5")
+    CatalogueModel.objects.filter(name="kimi-k3").update(currency="CNY")
+
+    migration = import_module("agents.migrations.0005_tie_seeded_prices_to_hosts")
+    migration.tie_seeded_prices(apps, SimpleNamespace(connection=connection))
+
+    assert dict(hosts.all()) == as_seeded | {"qwen-max": "", "kimi-k3": ""}
