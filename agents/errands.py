@@ -3,11 +3,13 @@
 from agents.access import config_of
 from agents.calling import Asking
 from agents.models import AgentInfo
+from agents.pricing import priced_targets
 from agents.prompt import Prompt
 from agents.reply import Reply
 from agents.targets import Target, targets_of
 from hub.base.database import atomically
 from hub.tenants.access import Caller
+from hub.usage import budgets
 from vendors import connections
 from vendors.types import Options
 
@@ -22,7 +24,8 @@ def run_errand(
     targets: list[Target] | None = None,
 ) -> str:
     """Raises Refusal or VendorError. Its usage is counted either way."""
-    targets, reply = targets or targets_of(config_of(agent)), Reply()
+    targets = targets or priced_targets(targets_of(config_of(agent)), budgets.limits_on(caller))
+    reply = Reply()
     can_skip_reasoning = all(target.model.reasons for target in targets)  # known to the catalogue
     # Room for a model that cannot turn its reasoning off.
     options = Options(max_tokens=2048, reasoning="off" if can_skip_reasoning else None)

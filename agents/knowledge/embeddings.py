@@ -9,6 +9,7 @@ from django.conf import settings
 from agents import health
 from agents.config import ModelChoice
 from agents.knowledge.models import KnowledgeBase
+from agents.pricing import priced_targets
 from agents.prompt import estimate_tokens
 from agents.targets import Target, configured_targets
 from hub.base.database import atomically
@@ -25,18 +26,17 @@ class Embedder:
 
     @classmethod
     def of(cls, base: KnowledgeBase, caller: Caller) -> "Embedder | None":
-        """Raises Refusal if its vendor has no key, or the caller's budget is spent."""
+        """Raises Refusal if its vendor has no key, or the caller's budgets do not allow it."""
         if not base.embedding_model:
             return None
         choice = ModelChoice.model_construct(
             vendor=base.embedding_vendor, model=base.embedding_model
         )
-        [target] = configured_targets([choice])
-        atomically(
-            budgets.refuse_if_spent,
-            caller,
-            target.model.prices.currency if target.model.prices else "",
-        )
+        limits = budgets.limits_on(caller)
+        [target] = priced_targets(configured_targets([choice]), limits, has_output=False)
+        prices = target.model.prices
+        currency = prices.currency if prices and not prices.is_free else ""
+        atomically(budgets.refuse_if_spent, caller, currency)
         return cls(target)
 
     async def embed(self, texts: list[str], *, tries: int) -> list["array[float]"]:
@@ -69,7 +69,7 @@ class Embedder:
         if self.used.input:
             what: dict[str, Any] = {
                 "vendor": self.target.vendor.name,
-                "model": self.target.model,
+                "model": self.target.model.called_at(self.target.endpoints),
                 "usage": self.used,
             }
             atomically(ledger.record, caller=caller, agent_id=agent_id, purpose="embedding", **what)

@@ -8,6 +8,7 @@ from django.apps import apps
 from django.db import connection
 
 from agents import targets
+from agents.knowledge.models import Document
 from agents.models import CatalogueModel, Credential
 from hub.base import secrets
 from hub.tenants.access import user_named
@@ -80,6 +81,37 @@ def test_an_unpriced_replacement_is_not_called(client, vendor, make_agent):
     vendor.reset()
     assert client.chat()["error"]["code"] == "model_not_found"
     assert models_called(vendor) == ["gone"]
+
+
+def test_a_title_is_not_written_by_an_unpriced_fallback(client, vendor, make_agent, queued):
+    price("test-model")
+    make_agent(auto_title=True, fallbacks=fallback("test-unpriced"))
+    budget()
+    client.chat()
+    vendor.will(Refuse(400, "no"))
+    queued.run()
+    assert models_called(vendor) == ["test-model", "test-model"]
+
+
+def index_a_document(client, queued):
+    fields = {"name": "Pets", "embedding": {"vendor": "chatgpt", "model": "test-embed"}}
+    base = client.post("/api/v1/knowledge-bases", json=fields).json()["id"]
+    client.upload("a.txt", "A hound.", f"/api/v1/knowledge-bases/{base}/documents")
+    queued.run()
+    return Document.objects.get()
+
+
+def test_an_unpriced_embedding_is_refused_by_name(client, vendor, queued):
+    budget()
+    assert "chatgpt / test-embed has no price in USD" in index_a_document(client, queued).error
+    assert not vendor.calls
+
+
+def test_an_embedding_needs_only_an_input_price(client, queued):
+    price("test-embed", output_price=None)
+    budget()
+    assert index_a_document(client, queued).state == "ready"
+    assert UsageEntry.objects.get().currency == "USD"
 
 
 def test_free_models_answer_when_the_budget_is_spent(client, make_agent):
