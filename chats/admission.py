@@ -11,7 +11,7 @@ from agents import pricing
 from chats import holds
 from chats.models import Run
 from chats.turn import Turn
-from hub.base.errors import Refusal
+from hub.base.errors import Refusal, limit_reached
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
 from hub.usage import allowance, budgets, rates
@@ -74,19 +74,17 @@ def _refusal(locked: Limit, caller: Caller) -> Refusal | None:
     held = _Held(*(int(each or 0) for each in sums or ()))
     if not locked.is_budget:
         is_full = held.turns >= math.ceil(locked.amount)
-        return rates.limit_reached(str(locked), _UNTIL_A_TURN_ENDS) if is_full else None
+        return limit_reached(str(locked), _UNTIL_A_TURN_ENDS) if is_full else None
 
     left = budgets.what_is_left(locked)
     if left <= 0:
-        return rates.limit_reached(str(locked), budgets.period_of(locked)[1])
+        return limit_reached(str(locked), budgets.period_of(locked)[1])
     if (held.cost if locked.is_cost else held.tokens) >= left:
-        return rates.limit_reached(str(locked), _UNTIL_A_TURN_ENDS)
+        return limit_reached(str(locked), _UNTIL_A_TURN_ENDS)
     # A key that names no user may stand for any number of people.
     is_one_of_many = not locked.user_id and (caller.is_stranger or bool(caller.user_name))
     if is_one_of_many and 2 * (held.users_cost if locked.is_cost else held.users_tokens) >= left:
-        return rates.limit_reached(
-            f"one user's half of what is left of {locked}", _UNTIL_A_TURN_ENDS
-        )
+        return limit_reached(f"one user's half of what is left of {locked}", _UNTIL_A_TURN_ENDS)
     return None
 
 

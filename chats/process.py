@@ -25,6 +25,7 @@ from hub.base.errors import Refusal, not_found
 from hub.base.ids import new_id
 from hub.usage.models import Limit
 from sessions.access import session_or_free_id
+from sessions.editing import unsaved_session
 from sessions.models import SessionInfo
 from vendors.errors import VendorError
 
@@ -111,10 +112,7 @@ def _find_place(request: TurnRequest) -> tuple[SessionInfo, ChatInfo]:
     if chat and request.session_id not in ("", chat.session_id):
         raise Refusal(409, "chat_id_taken", "This chat id belongs to another session.")
     session_id = chat.session_id if chat else request.session_id
-    owner = {"tenant_id": caller.tenant_id, "user_id": caller.user_id}
-    session = session_or_free_id(caller, session_id) or SessionInfo(
-        session_id=session_id or new_id(), **owner
-    )
+    session = session_or_free_id(caller, session_id) or unsaved_session(caller, session_id)
     if chat:
         # Read again, after the session: then the session's revision vouches for it.
         chat = access_chat(caller, chat.chat_id)
@@ -125,7 +123,8 @@ def _find_place(request: TurnRequest) -> tuple[SessionInfo, ChatInfo]:
         session_id=session.session_id,
         node_id=request.node_id,
         creator=caller.user_name,
-        **owner,
+        tenant_id=caller.tenant_id,
+        user_id=caller.user_id,
     )
 
 

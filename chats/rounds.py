@@ -19,6 +19,7 @@ from hub.base.ids import new_id
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
 from sessions.access import lock_session, session_or_free_id
+from sessions.editing import unsaved_session
 from sessions.models import SessionInfo
 from sessions.titles import title_from
 
@@ -143,12 +144,8 @@ def _locked_or_new_session(caller: Caller, session_id: str, *, title: str) -> Se
         if session.session_name is None:
             prepared.update(session, session_name=title)
         return session
-    session = SessionInfo(
-        tenant_id=caller.tenant_id,
-        user_id=caller.user_id,
-        session_id=session_id,
-        session_name=title,
-    )
+    session = unsaved_session(caller, session_id)
+    session.session_name = title
     try:
         prepared.insert(session)
     except IntegrityError as error:

@@ -7,17 +7,21 @@ from hub.tenants.access import Caller
 from sessions.models import SessionInfo
 
 
-def create_session(
-    caller: Caller, *, session_id: str = "", agent_id: str = "", name: str | None = None
-) -> SessionInfo:
-    session = SessionInfo(
+def unsaved_session(caller: Caller, session_id: str) -> SessionInfo:
+    return SessionInfo(
         tenant_id=caller.tenant_id,
         user_id=caller.user_id,
         session_id=session_id or new_id(),
-        agent_id=agent_id,
-        session_name=name,
-        named_by_person=name is not None,
+        user_named_in_body=caller.is_named_in_body or None,
     )
+
+
+def create_session(
+    caller: Caller, *, session_id: str = "", agent_id: str = "", name: str | None = None
+) -> SessionInfo:
+    session = unsaved_session(caller, session_id)
+    session.agent_id, session.session_name = agent_id, name
+    session.named_by_person = name is not None
     try:
         prepared.insert(session)
     except IntegrityError:

@@ -19,6 +19,8 @@ class SessionInfo(OwnedRow):
     has_summaries = models.BooleanField(default=False, editable=False)  # or ever had
     imported = models.BooleanField(default=False, editable=False)
     named_by_person = models.BooleanField(default=False, editable=False)
+    # Its user was named by OpenAI's `user`, so a key that names nobody reaches it under /v1.
+    user_named_in_body = models.BooleanField(null=True, editable=False)
     title_asked = models.BooleanField(default=False, editable=False)  # of a model, which is once
     deleted_at = models.DateTimeField(null=True, db_index=True, editable=False)
     # Each of the nodes last written to has a revision of its own, which every write replaces.

@@ -24,9 +24,10 @@ class Caller:
     may_have_limits: bool = True  # false if its tenant was seen to have none, which spares a query
     # The name under which a stranger's limits are counted. It is empty for a key.
     stranger: str = ""
-    all_agents: bool = (
-        False  # It is set by the chat page's sign-in, for staff and for a key's holder.
-    )
+    # A key named its user in OpenAI's `user` field, and not in X-User.
+    is_named_in_body: bool = False
+    # The chat page's sign-in sets this, for staff and for a key's holder.
+    all_agents: bool = False
     # The rest is what the tenant's server wrote into a user token.
     agents: Sequence[str] = ()
     variables: Mapping[str, str] = field(default_factory=dict, hash=False)

@@ -7,11 +7,11 @@ from django.db.models import F, Q, Sum
 from django.utils import timezone
 
 from hub.base import prepared
+from hub.base.errors import limit_reached
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
 from hub.usage import money
 from hub.usage.models import Limit, UsageEntry
-from hub.usage.rates import limit_reached
 from hub.usage.totals import midnight
 
 _applying = Prepared(

@@ -1,6 +1,5 @@
 """Counts by the minute and by the day: in Redis, and in this process alone while there is none."""
 
-import math
 import time
 from functools import cache
 
@@ -12,7 +11,7 @@ from limits.strategies import FixedWindowRateLimiter
 from redis import Redis
 
 from hub.base import redis
-from hub.base.errors import Refusal
+from hub.base.errors import limit_reached
 
 _SECONDS_A_DAY = 24 * 3600
 
@@ -61,13 +60,6 @@ def check_today(counter: str, most: int, *, name: str) -> None:
     has_room_in_redis = redis.attempt(lambda client: has_room(_shared(client)))
     if has_room_in_redis is False or not has_room(_days_here):
         raise limit_reached(name, _SECONDS_A_DAY - now.timestamp() % _SECONDS_A_DAY)
-
-
-def limit_reached(name: str, seconds: float) -> Refusal:
-    wait = math.ceil(seconds)
-    resets_at = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(round(time.time() + seconds)))
-    message = f"A limit is reached: {name}. Try again at {resets_at}."
-    return Refusal(429, "limit_reached", message, limit=name, resets_at=resets_at, retry_after=wait)
 
 
 @cache

@@ -218,3 +218,16 @@ def test_the_llm_command_line(client, server_url, vendor, tmp_path):
     assert llm("-m", "hub", "Q1") == "re: Q1\n"
     assert llm("--continue", "--no-stream", "Q2") == "re: Q2\n"
     assert vendor.last.texts == ["Q1", "re: Q1", "Q2"]
+
+
+def test_a_request_that_timed_out_gets_its_answer_when_repeated_with_its_key(sdk, vendor):
+    vendor.will("half", 1.5, " whole")
+    asked = {
+        "model": "test",
+        "messages": [{"role": "user", "content": "Q"}],
+        "extra_headers": {"Idempotency-Key": "k"},
+    }
+    with pytest.raises(openai.APITimeoutError):
+        sdk.with_options(timeout=0.5, max_retries=0).chat.completions.create(**asked)
+    assert sdk.chat.completions.create(**asked).choices[0].message.content == "half whole"
+    assert len(vendor.calls) == 1

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pytest
 
+from chats import marking
 from tests.support.fake_vendor import Refuse, Think
-from tests.support.processes import program
+from tests.support.processes import program, wait_for
 
 FOLDER = Path(__file__).parent / "vercel"
 
@@ -58,3 +59,55 @@ def test_a_regenerate_that_fails_deletes_nothing_and_files_belong_to_their_versi
     [chat] = send("m1", "edited")
     assert vendor.last.texts == ["edited"]
     assert client.post(f"/api/v1/chats/{chat['id']}/versions/1/restore").json()["attachments"]
+
+
+def body_of(message, text, **fields):
+    parts = [{"type": "text", "text": text}]
+    return {"id": "s", "messages": [{"id": message, "role": "user", "parts": parts}], **fields}
+
+
+def send(client, *arguments, **fields):
+    return client.post("/vercel/test/chat", json=body_of(*arguments, **fields))
+
+
+def questions(client):
+    chats = client.get("/api/v1/sessions/s/chats").json()["results"]
+    return [chat["question"] for chat in reversed(chats)]
+
+
+@pytest.mark.parametrize("script", [(60,), ("half", 60)], ids=["before any text", "in the text"])
+def test_a_regenerate_that_is_stopped_deletes_nothing(client, vendor, script):
+    vendor.will(Refuse(400, "no"))
+    for number in "123":
+        send(client, f"m{number}", f"Q{number}")
+    vendor.will(*script)
+    again = body_of("m1", "Q1", trigger="regenerate-message")
+    with client.stream("POST", "/vercel/test/chat", json=again) as response:
+        wait_for(lambda: len(vendor.calls) == 4)
+        client.post("/vercel/test/chat/s/stop")
+        assert b'"abort"' in response.read()
+    assert questions(client) == ["Q1", "Q2", "Q3"]
+
+
+def test_an_old_request_that_is_repeated_gets_its_answer_and_changes_nothing(client, vendor):
+    for number in "123":
+        send(client, f"m{number}", f"Q{number}", trigger="submit-message")
+    assert "re: Q1" in send(client, "m1", "Q1", trigger="submit-message").text
+    assert (questions(client), len(vendor.calls)) == (["Q1", "Q2", "Q3"], 3)
+
+
+@pytest.mark.parametrize("repeated", [{"text": "Q1"}, {"text": "edited", "messageId": "m1"}])
+def test_neither_an_edit_nor_what_it_replaced_deletes_when_repeated(client, repeated):
+    send(client, "m1", "Q1")
+    send(client, "m1", "edited", messageId="m1")
+    send(client, "m2", "Q2")
+    send(client, "m1", **repeated)
+    assert questions(client) == ["edited", "Q2"]
+
+
+def test_a_regenerate_deletes_later_chats_of_many_batches(client, monkeypatch):
+    monkeypatch.setattr(marking, "_ROWS_A_BATCH", 1)
+    for number in "1234":
+        send(client, f"m{number}", f"Q{number}")
+    send(client, "m1", "Q1", trigger="regenerate-message")
+    assert questions(client) == ["Q1"]

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from chats.live import Listening
 from chats.outcome import Outcome
+from chats.ownership import acting_caller
 from hub.api.bodies import Id, Variables
 from hub.api.views import UserView, json_response
 from hub.base.errors import Refusal, invalid
@@ -90,6 +91,11 @@ class View(UserView):
     tag = "OpenAI"
     error_shape = OpenAIError
 
+    def act_in(self, session_id: str, *, user: str = "") -> None:
+        """From here on, a key with no X-User is the user of the body or of the session."""
+        acting: Any = acting_caller(self.caller, session_id=session_id, user_name=user)
+        self.request.user = acting
+
     def error_body(self, refusal: Refusal) -> Any:
         return error_json(refusal)
 
@@ -131,7 +137,7 @@ class Asking(Strict):
     tool_choice: Literal["auto", "none", "required"] | Json = "auto"
     parallel_tool_calls: bool = True
     metadata: Metadata = {}
-    user: str = Field("", description="Kept like `metadata`. X-User says whose turn it is.")
+    user: str = Field("", description="With a key and no X-User, whose turn it is.")
     variables: Variables = {}
 
     def options(self, **others: Any) -> Json:

@@ -89,6 +89,7 @@ class Completions(base.View):
         )
         if problem := id_problem(session_id):
             raise invalid("X-Session-Id", problem)
+        self.act_in(session_id, user=body.user)
         given = Given.split(
             [checked_message(m, f"messages.{n}") for n, m in enumerate(body.messages)]
         )

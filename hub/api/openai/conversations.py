@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.http import HttpResponse
 from pydantic import Field
@@ -95,7 +95,13 @@ class Conversations(base.View):
         return _conversation(atomically(create))
 
 
-class OneConversation(base.View):
+class _InConversation(base.View):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.act_in(kwargs["id"])
+
+
+class OneConversation(_InConversation):
     @documented("Get a conversation", dict)
     def get(self, request: Request, id: str) -> HttpResponse:
         return _conversation(access_session(self.caller, id))
@@ -114,7 +120,7 @@ class OneConversation(base.View):
         return made_in_batches(deleting, lambda _: deleted, finish=True)
 
 
-class Items(base.View):
+class Items(_InConversation):
     @documented("List a conversation's items", dict, query=items.ItemPaging)
     def get(self, request: Request, id: str) -> HttpResponse:
         session, query = access_session(self.caller, id), self.query(items.ItemPaging)
@@ -136,7 +142,7 @@ class Items(base.View):
         )
 
 
-class OneItem(base.View):
+class OneItem(_InConversation):
     @documented("Get an item", dict)
     def get(self, request: Request, id: str, item_id: str) -> HttpResponse:
         return json_response(_access_item(self.caller, access_session(self.caller, id), item_id)[1])

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
@@ -17,6 +17,7 @@ from chats.listing import last_chat
 from chats.live import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
 from chats.models import ChatInfo, State
 from chats.outcome import Outcome, outcome_of_chat, outcome_of_run
+from chats.ownership import names_nobody
 from chats.turn import TurnRequest
 from chats.versions import busy_with
 from hub.api.bodies import OptionalId
@@ -79,6 +80,8 @@ class Responses(base.View):
             raise invalid("previous_response_id", "cannot go with conversation")
         if body.background and not body.store:
             raise invalid("background", "needs store, or its answer could never be read")
+        session_id = body.conversation or _session_of(self.caller, body.previous_response_id)
+        self.act_in(session_id, user=body.user)
         given = Given.split(messages_of_items(body.input, "input"))
         given.instructions = "\n\n".join(filter(None, [body.instructions, given.instructions]))
         asked = self._turn_request(body, given)
@@ -167,12 +170,28 @@ def access_response(caller: Caller, response_id: str) -> Outcome:
     return outcome or outcome_of_chat(chat)
 
 
+def _session_of(caller: Caller, response_id: str) -> str:
+    """The id of the session that holds this response, whichever of the tenant's users has it."""
+    if not (response_id and names_nobody(caller)):
+        return ""
+    bare = response_id.removeprefix("resp_")
+    chats = ChatInfo.objects.filter(tenant=caller.tenant_id, alive=1).values_list("session_id")
+    found = chats.filter(runs=bare).first() or chats.filter(chat_id=bare).first()
+    return found[0] if found else ""
+
+
+class _OfResponse(base.View):
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.act_in(_session_of(self.caller, kwargs["id"]))
+
+
 class Retrieval(BaseModel):
     stream: bool = False
     starting_after: int = -1
 
 
-class OneResponse(base.View):
+class OneResponse(_OfResponse):
     @documented("Get a response, or its stream", _EITHER, query=Retrieval)
     def get(self, request: Request, id: str) -> HttpResponseBase:
         outcome, query = access_response(self.caller, id), self.query(Retrieval)
@@ -186,7 +205,7 @@ class OneResponse(base.View):
         return json_response({"id": id, "object": "response", "deleted": True})
 
 
-class Cancel(base.View):
+class Cancel(_OfResponse):
     is_on_turns_path = True
 
     @documented("Stop a response", dict)
@@ -201,7 +220,7 @@ class Cancel(base.View):
         return Later(when_ended)
 
 
-class InputItems(base.View):
+class InputItems(_OfResponse):
     @documented("List what a response was asked", dict, query=items.ItemPaging)
     def get(self, request: Request, id: str) -> HttpResponse:
         outcome, query = access_response(self.caller, id), self.query(items.ItemPaging)
