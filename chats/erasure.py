@@ -3,9 +3,8 @@
 from collections import Counter
 from datetime import timedelta
 
-from django.contrib.admin.models import LogEntry
-from django.db import IntegrityError, connection
-from django.db.models import Model, Q
+from django.db import IntegrityError, transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from chats import history_cache
@@ -13,7 +12,7 @@ from chats.attachments import delete_attachments
 from chats.live import stop_turns
 from chats.models import Attachment, ChatHisInfo, ChatInfo, Run
 from chats.relay import stream_key
-from hub.base import redis
+from hub.base import redis, sqlite_log
 from hub.base.database import Conflict, atomically, retrying
 from hub.tenants.models import User
 from hub.usage.models import UsageEntry
@@ -43,9 +42,7 @@ def erase_user(user: User) -> dict[str, int]:
             raise Conflict from error
 
     usage_entries = retrying(erase)
-    if connection.vendor == "sqlite":  # its log holds the pages as they were
-        with connection.cursor() as cursor:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+    transaction.on_commit(sqlite_log.empty_log.work)
     counts = {name: removed[model._meta.label] for name, model in _COUNTED.items()}
     return counts | {"usage_entries_anonymised": usage_entries}
 
@@ -64,21 +61,11 @@ def _erase_some_sessions(user: User) -> dict[str, int]:
     )
     if keys:
         redis.attempt(lambda client: client.delete(*keys))
-    _forget_admin_log(SessionInfo, [session.pk for session in sessions])
     return SessionInfo.objects.filter(pk__in=[session.pk for session in sessions]).delete()[1]
 
 
 def _erase_name(user: User) -> int:
-    _forget_admin_log(User, [user.pk])
     entries = UsageEntry.objects.filter(user=user).update(user=None)
     User.objects.filter(pk=user.pk).delete()
+    sqlite_log.schedule_emptying()
     return entries
-
-
-def _forget_admin_log(model: type[Model], pks: list[int]) -> None:
-    """It names the rows that an admin has changed."""
-    kind = {
-        "content_type__app_label": model._meta.app_label,
-        "content_type__model": model._meta.model_name,
-    }
-    LogEntry.objects.filter(**kind, object_id__in=map(str, pks)).delete()

@@ -32,12 +32,15 @@ class Job:
     waits: Sequence[float]  # seconds before each try after the first
     patience: float  # seconds after which a try is taken to have died
 
+    @property
+    def name(self) -> str:
+        return f"{self.work.__module__}.{self.work.__name__}"
+
     def schedule(self, *args: Any) -> None:
         self.schedule_in(0, *args)
 
     def schedule_in(self, seconds: float, *args: Any) -> PendingJob:
-        name = f"{self.work.__module__}.{self.work.__name__}"
-        pending = PendingJob(name=name, args=args, due=_in(seconds))
+        pending = PendingJob(name=self.name, args=args, due=_in(seconds))
         prepared.insert(pending)
         if seconds < _SOON or not seconds:
             background.enqueue(run_job, pending.pk, 0, delay=seconds)
