@@ -14,7 +14,7 @@ from chats import deletion, rounds, versions
 from chats.models import ChatHisInfo, ChatInfo, Run, State
 from chats.outcome import latest_outcome
 from chats.receipts import receipt_of
-from hub.base.admin import ExactText, SoftDeleteAdmin
+from hub.base.admin import ExactText, PrivateRowsAdmin, SoftDeleteAdmin
 from hub.tenants.models import Tenant, User
 from sessions.access import lock_session
 from sessions.editing import edit_session
@@ -33,7 +33,7 @@ class _FirstTenThousand(Paginator):
         return self.object_list.values("pk")[:10_000].count()  # type: ignore[attr-defined]
 
 
-class _LargeTableAdmin(SoftDeleteAdmin):
+class _LargeTableAdmin(PrivateRowsAdmin, SoftDeleteAdmin):
     """Counts, joins and searches only in ways that an index serves, whatever the table's size."""
 
     paginator = _FirstTenThousand

@@ -1,11 +1,14 @@
 """What the admin pages of all apps share."""
 
+import json
 from typing import Any
 
 from django import forms
 from django.contrib import admin
+from django.contrib.admin.models import ADDITION, CHANGE, DELETION, LogEntry
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.models import Group, User
+from django.contrib.contenttypes.models import ContentType
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from unfold.admin import ModelAdmin
@@ -30,6 +33,29 @@ class ExactText(forms.CharField):
 
     def has_changed(self, initial: Any, data: Any) -> bool:
         return self.to_python(self.prepare_value(initial)) != self.to_python(data)
+
+
+class PrivateRowsAdmin(ModelAdmin):
+    """For rows that hold a user's text or name. Admin's log outlives them, so it gets only numbers."""
+
+    def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> LogEntry:
+        return self._log(request, obj, ADDITION, message)
+
+    def log_change(self, request: HttpRequest, obj: Any, message: Any) -> LogEntry:
+        return self._log(request, obj, CHANGE, message)
+
+    def log_deletions(self, request: HttpRequest, queryset: Any) -> list[LogEntry]:
+        return [self._log(request, row, DELETION, "") for row in queryset]
+
+    def _log(self, request: Any, row: Any, action: int, message: str | list[Any]) -> LogEntry:
+        return LogEntry.objects.create(
+            user_id=request.user.pk,
+            content_type=ContentType.objects.get_for_model(row, for_concrete_model=False),
+            object_id=str(row.pk),
+            object_repr=f"{self.opts.verbose_name} {row.pk}",
+            action_flag=action,
+            change_message=message if isinstance(message, str) else json.dumps(message),
+        )
 
 
 class SoftDeleteAdmin(ModelAdmin):

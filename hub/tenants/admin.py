@@ -10,6 +10,7 @@ from pydantic import HttpUrl, TypeAdapter
 from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldBooleanSwitchWidget
 
+from hub.base.admin import PrivateRowsAdmin
 from hub.base.secrets import encrypt
 from hub.tenants import keys
 from hub.tenants.models import DEFAULT_TENANT_ID, ApiKey, Tenant, User
@@ -73,7 +74,7 @@ class TenantAdmin(_ShowsSecretOnce):
 
 
 @admin.register(User)
-class UserAdmin(ModelAdmin):
+class UserAdmin(PrivateRowsAdmin):
     list_display = ["__str__", "tenant", "id", "created"]
     list_filter = ["tenant"]
     list_select_related = ["tenant"]
