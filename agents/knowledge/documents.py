@@ -64,7 +64,14 @@ def delete_base(base: KnowledgeBase) -> None:
     shutil.rmtree(base.index_folder, ignore_errors=True)
 
 
-@job(waits=(60, 600), patience=3600)
+def _mark_as_lost(pk: str, edition: int) -> None:
+    Document.objects.filter(pk=pk, edition=edition).exclude(state=Document.State.READY).update(
+        state=Document.State.FAILED,
+        error="The worker stopped while it indexed this document. It may have run out of memory.",
+    )
+
+
+@job(waits=(60, 600), on_lost=_mark_as_lost)
 def index_document(pk: str, edition: int) -> None:
     # Each write is for this edition only, so a delete or a newer edition ends the work.
     this = Document.objects.filter(pk=pk, edition=edition).exclude(state=Document.State.READY)

@@ -2,15 +2,22 @@
 
 A job is a row, written in the transaction that calls for it. Celery is only told that it is there;
 if that message is lost, or the worker dies, the sweep finds the row.
+
+While a try runs, a heartbeat keeps moving the row's `due` time ahead. So a job may take any time,
+and its row becomes overdue only when its worker has gone silent.
 """
 
 import logging
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import F
+from django.db import Error as DatabaseError
+from django.db import connection
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
@@ -20,6 +27,8 @@ from hub.base.models import PendingJob
 logger = logging.getLogger(__name__)
 
 _SOON = 60  # a longer wait is left to the sweep, rather than held in a worker's memory
+_HEARTBEAT_SECONDS = 5.0
+_GRACE_SECONDS = 15  # A worker that was cut off from the database has this long to beat again.
 
 
 class TryAgain(Exception):
@@ -30,7 +39,8 @@ class TryAgain(Exception):
 class Job:
     work: Callable[..., None]
     waits: Sequence[float]  # seconds before each try after the first
-    patience: float  # seconds after which a try is taken to have died
+    patience: float  # seconds without a heartbeat after which a try is taken to have died
+    on_lost: Callable[..., None] | None  # is given the job's arguments if its last try died
 
     @property
     def name(self) -> str:
@@ -47,29 +57,38 @@ class Job:
         return pending
 
 
-def job(*, waits: Sequence[float], patience: float = 600) -> Callable[[Callable[..., None]], Job]:
-    return lambda work: Job(work, waits, patience)
+def job(
+    *, waits: Sequence[float], patience: float = 40, on_lost: Callable[..., None] | None = None
+) -> Callable[[Callable[..., None]], Job]:
+    return lambda work: Job(work, waits, patience, on_lost)
 
 
 @background.app.task
 def run_job(pk: int, tries: int) -> None:
     """`tries` is how many there have been. Of two messages for the same try, one does nothing."""
-    row = PendingJob.objects.filter(pk=pk)
-    if (pending := row.first()) is None:
+    unclaimed = PendingJob.objects.filter(pk=pk, tries=tries, running=False)
+    if (pending := unclaimed.first()) is None:
         return
     definition: Job = import_string(pending.name)
-    if not row.filter(tries=tries).update(tries=F("tries") + 1, due=_in(definition.patience)):
+    if not unclaimed.update(tries=tries + 1, running=True, due=_in(definition.patience)):
         return
+    # Should this try be taken for dead and wake up, it must not touch the row of the next one.
+    row = PendingJob.objects.filter(pk=pk, tries=tries + 1)
     try:
-        if tries <= len(definition.waits):  # else its last try died
-            definition.work(*pending.args)
+        with _heartbeat(row, definition.patience):
+            if tries <= len(definition.waits):
+                definition.work(*pending.args)
+            else:
+                logger.warning("%s is given up: its worker died during its last try", pending)
+                if definition.on_lost:
+                    definition.on_lost(*pending.args)
     except Exception as error:
         unexpected = not isinstance(error, TryAgain)
         why = "a fault" if unexpected else error
         logger.warning("%s, try %d: %s", pending, tries + 1, why, exc_info=unexpected)
         if tries < len(definition.waits):
             wait = definition.waits[tries]
-            row.update(due=_in(wait))
+            row.update(running=False, due=_in(wait))
             if wait < _SOON:
                 background.enqueue(run_job, pk, tries + 1, delay=wait)
             return
@@ -78,9 +97,35 @@ def run_job(pk: int, tries: int) -> None:
 
 @background.app.task
 def run_overdue_jobs() -> None:
-    overdue = PendingJob.objects.filter(due__lte=timezone.now()).order_by("due")
-    for pk, tries in overdue.values_list("pk", "tries")[:500]:
-        background.enqueue(run_job, pk, tries)
+    overdue = PendingJob.objects.filter(due__lte=timezone.now())
+    for pk, tries, running in overdue.order_by("due").values_list("pk", "tries", "running")[:500]:
+        if not running:
+            background.enqueue(run_job, pk, tries)
+        # After a database outage a live worker is overdue too. Its next beat takes the row back.
+        elif overdue.filter(pk=pk).update(running=False, due=_in(_GRACE_SECONDS)):
+            background.enqueue(run_job, pk, tries, delay=_GRACE_SECONDS)
+
+
+@contextmanager
+def _heartbeat(row: QuerySet[PendingJob], patience: float) -> Iterator[None]:
+    ended = threading.Event()
+
+    def beat() -> None:
+        while not ended.wait(_HEARTBEAT_SECONDS):
+            try:
+                row.update(running=True, due=_in(patience))
+            except DatabaseError as error:
+                logger.warning("A job's heartbeat cannot reach the database: %s", error)
+            finally:
+                connection.close()  # A new connection for each beat is never a stale one.
+
+    thread = threading.Thread(target=beat, name="job-heartbeat", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        ended.set()
+        thread.join()
 
 
 def _in(seconds: float) -> Any:

@@ -45,6 +45,7 @@ class PendingJob(models.Model):
     args = models.JSONField()
     due = models.DateTimeField(default=timezone.now, db_index=True)
     tries = models.PositiveSmallIntegerField(default=0)
+    running = models.BooleanField(default=False, db_default=False)
 
     class Meta:
         db_table = "hub_job"
