@@ -3,23 +3,29 @@
 No two clocks are compared. A process is dead when another has looked a number of times in a row and
 seen no new beat. A look that fails starts the count again, so after a database outage every live
 process has time to beat before any of its turns is touched.
+
+All of it runs on threads of its own, so a process whose event loop is held up does not look dead.
 """
 
 import asyncio
 import logging
+import threading
 import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from concurrent.futures import Future
 from copy import copy
 from typing import Any
 
 from django.db import Error as DatabaseError
+from django.db import connection
 from django.db.models import QuerySet
 
 from chats import ending
+from chats.answer_size import TOO_LARGE, storable_answer
 from chats.models import Run, State, Worker
-from chats.runner import LiveTurn, Runner
-from chats.turn import INTERRUPTED, STOPPED
+from chats.runner import Runner
+from chats.turn import INTERRUPTED, STOPPED, Turn
 from hub.base import prepared
 from hub.base.database import Pool, atomically
 
@@ -27,72 +33,116 @@ logger = logging.getLogger(__name__)
 
 TICK = 2.0  # a crash loses at most two ticks of text
 LOOKS_UNTIL_DEAD = 7
+_BATCH = 100
 
-_pool = Pool("leases", 2)  # apart, so that a flood of requests cannot make this process look dead
+# The heartbeat, the supervisor and the reaper can each have a thread, so none waits for another,
+# or for a flood of requests.
+_pool = Pool("leases", 3)
 
 
-class Renewer:
+class Heartbeat:
+    """Tells the other processes that this one is alive. An idle process does not beat."""
+
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
         self._beat, self._started = 0, 0
+
+    async def tick(self) -> None:
+        if self._runner.turns or self._started != self._runner.started:
+            self._started, self._beat = self._runner.started, self._beat + 1
+            await _pool.run(self._write)
+
+    def _write(self) -> None:
+        worker = Worker(id=self._runner.worker, beat=self._beat)
+        if not prepared.update(worker, beat=self._beat):
+            prepared.insert(worker)
+
+
+class Supervisor:
+    """Saves checkpoints of this process's turns, and halts those that should not go on."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
+        self._started = 0
         self._saved_size: dict[str, int] = {}
         self._abandoned: Counter[str] = Counter()
 
     async def tick(self) -> None:
-        turns = dict(self._runner.turns)
-        if not turns and self._started == self._runner.started and not self._abandoned:
+        turns, started = dict(self._runner.turns), self._runner.started
+        if not turns and self._started == started and not self._abandoned:
             return
-        self._started, self._beat = self._runner.started, self._beat + 1
-        sizes = {
-            run_id: live.turn.reply.size + len(live.turn.reply.notes)
-            for run_id, live in turns.items()
-            if time.monotonic() - live.began >= TICK  # most turns end before they need a checkpoint
-        }
-        grown = [
-            turns[run_id] for run_id, size in sizes.items() if size != self._saved_size.get(run_id)
-        ]
-        running = await _pool.run(self._renew, grown)
-        self._saved_size = sizes
-        for run_id, live in turns.items():
+        running = await _pool.run(self._stop_requests)
+        self._started = started
+        for run_id in turns:
             if run_id not in running:  # another process has ended it meanwhile
-                live.halt(INTERRUPTED)
+                self._runner.halt(run_id, INTERRUPTED)
             elif running[run_id]:  # a stop whose message did not arrive
-                live.halt(STOPPED)
+                self._runner.halt(run_id, STOPPED)
+        # Most turns end before they need a checkpoint.
+        await self._save_grown(
+            [live.turn for live in turns.values() if time.monotonic() - live.began >= TICK]
+        )
         await self._end_abandoned(running.keys() - turns.keys() - self._runner.turns.keys())
 
-    def _renew(self, grown: list[LiveTurn]) -> dict[str, bool]:
+    def _stop_requests(self) -> dict[str, bool]:
         """Returns this process's running runs, and whether each should stop."""
-        worker = Worker(id=self._runner.worker, beat=self._beat)
-        if not prepared.update(worker, beat=self._beat):
-            prepared.insert(worker)
-        for start in range(0, len(grown), 100):
-            atomically(_checkpoint, grown[start : start + 100])
-        return dict(Run.objects.filter(worker=worker.pk).values_list("id", "stop_requested"))
+        runs = Run.objects.filter(worker=self._runner.worker)
+        return dict(runs.values_list("id", "stop_requested"))
 
-    async def _end_abandoned(self, strangers: set[str]) -> None:
-        """Runs of ours that nothing is running, as when a commit's answer was lost on the way."""
-        self._abandoned = Counter({run_id: self._abandoned[run_id] + 1 for run_id in strangers})
-        for run_id, sightings in self._abandoned.items():
-            if sightings >= 3:
-                await _pool.run(atomically, ending.interrupt, run_id)
+    async def _save_grown(self, turns: list[Turn]) -> None:
+        sizes = {turn.run.pk: turn.reply.size + len(turn.reply.notes) for turn in turns}
+        grown = [turn for turn in turns if sizes[turn.run.pk] != self._saved_size.get(turn.run.pk)]
+        for start in range(0, len(grown), _BATCH):
+            for run_id in await self._save_batch(grown[start : start + _BATCH]):
+                del sizes[run_id]  # The next tick tries it again.
+        self._saved_size = sizes
 
+    async def _save_batch(self, turns: list[Turn]) -> list[str]:
+        """Returns the runs that could not be saved. One that fails does not fail the others."""
+        try:
+            await _pool.run(atomically, self._checkpoint, turns)
+        except Exception as error:
+            await _pool.run(_check_database)  # In an outage there is no use in trying each.
+            if len(turns) == 1:
+                logger.warning("Run %s has no new checkpoint: %s", turns[0].run.pk, error)
+                return [turns[0].run.pk]
+            return [run_id for turn in turns for run_id in await self._save_batch([turn])]
+        return []
 
-def _checkpoint(turns: list[LiveTurn]) -> None:
-    for live in turns:
-        if last := (reply := live.turn.reply).last:
-            texts: dict[str, Any] = {
-                "notes": reply.notes[:] or None,
-                "answer": reply.text,
-                "reasoning": reply.reasoning,
-            }
+    def _checkpoint(self, turns: list[Turn]) -> None:
+        for turn in turns:
+            if not (last := turn.reply.last):
+                continue
+            texts: dict[str, Any] = {}
+            if turn.request.store:
+                answer = storable_answer(turn)
+                texts = {
+                    "notes": answer.notes or None,
+                    "answer": answer.text,
+                    "reasoning": answer.reasoning,
+                }
+                if answer.is_cut:
+                    self._runner.halt(turn.run.pk, TOO_LARGE)
             prepared.update(
-                copy(live.turn.run),
+                copy(turn.run),
                 only_if={"state": State.RUNNING},
-                **(texts if live.turn.request.store else {}),
+                **texts,
                 vendor=last.vendor,
                 model=last.call.model.name,
                 estimated_input=last.estimated_input,
             )
+
+    async def _end_abandoned(self, strangers: set[str]) -> None:
+        """Runs of ours that nothing is running, as when a commit's answer was lost on the way."""
+        self._abandoned = Counter({run_id: self._abandoned[run_id] + 1 for run_id in strangers})
+        due = [run_id for run_id, sightings in self._abandoned.items() if sightings >= 3]
+        if due:
+            await _pool.run(_interrupt, Run.objects.filter(pk__in=due))
+
+
+def _check_database() -> None:
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
 
 
 _Sign = tuple[int | None, bool]  # a worker's beat, and whether it has runs
@@ -124,7 +174,7 @@ class Reaper:
 
 def _interrupt(runs: QuerySet[Run]) -> None:
     for run_id in runs.values_list("id", flat=True):
-        logger.warning("Run %s is interrupted: its process has stopped answering", run_id)
+        logger.warning("Run %s is interrupted: no process is running it", run_id)
         try:
             atomically(ending.interrupt, run_id)
         except DatabaseError as error:  # such as a lock that the dead process still holds
@@ -137,7 +187,23 @@ def interrupt_all() -> None:
 
 
 async def keep(runner: Runner) -> None:
-    await asyncio.gather(_repeat(Renewer(runner).tick), _repeat(Reaper().tick))
+    """Until it is cancelled. The caller's event loop only starts and ends the thread."""
+    stop: Future[None] = Future()
+    threading.Thread(
+        target=asyncio.run, args=(_tick_until(stop, runner),), name="lease-clock", daemon=True
+    ).start()
+    try:
+        await asyncio.Event().wait()
+    finally:
+        stop.set_result(None)
+
+
+async def _tick_until(stop: Future[None], runner: Runner) -> None:
+    ticks = (Heartbeat(runner).tick, Supervisor(runner).tick, Reaper().tick)
+    tasks = [asyncio.create_task(_repeat(tick)) for tick in ticks]
+    await asyncio.wrap_future(stop)
+    for task in tasks:
+        task.cancel()
 
 
 async def _repeat(tick: Callable[[], Awaitable[None]]) -> None:

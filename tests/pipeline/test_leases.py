@@ -1,12 +1,16 @@
 """The leases' rules, a tick at a time. tests/server/test_faults.py kills real processes."""
 
+import threading
+
 import pytest
 from django.db import OperationalError
 
 from chats import beginning, ending, leases
 from chats.models import ChatInfo, Run, Worker
+from chats.runner import runner
 from hub.base import database
-from tests.support.client import CHATS
+from tests.support.client import CHATS, read_until
+from tests.support.processes import wait_for
 
 
 @pytest.fixture
@@ -52,6 +56,42 @@ def test_an_outage_starts_the_count_again(elsewhere, monkeypatch):
         reaper.look()
     assert look(reaper, leases.LOOKS_UNTIL_DEAD) == "running"
     assert look(reaper, 1) == "interrupted"
+
+
+def test_beats_and_checkpoints_go_on_while_the_event_loop_is_blocked(client, vendor):
+    def beats():
+        return Worker.objects.filter(pk=runner.worker).values_list("beat", flat=True).first() or 0
+
+    vendor.will("so far", unblocked := threading.Event(), "!")
+    with client.listen(client.begin()) as events:
+        read_until(events, "so far")
+        runner._loop.call_soon_threadsafe(unblocked.wait)
+        try:
+            before = beats()
+            wait_for(lambda: Run.objects.get().answer == "so far")
+            wait_for(lambda: beats() >= before + 2)
+        finally:
+            unblocked.set()
+        assert list(events)[-1].name == "completed"
+
+
+def test_a_checkpoint_that_fails_does_not_fail_its_neighbours(client, vendor, monkeypatch):
+    def refuse_one(turn):
+        if turn.request.question == "refused":
+            raise OperationalError(1153, "Got a packet bigger than 'max_allowed_packet' bytes")
+        return storable_answer(turn)
+
+    storable_answer = leases.storable_answer
+    monkeypatch.setattr(leases, "storable_answer", refuse_one)
+    vendor.will("so far", done := threading.Event(), times=3)
+    try:
+        for question in ("before", "refused", "after"):
+            client.begin(question)
+        wait_for(lambda: Run.objects.filter(answer="so far").count() == 2)
+        monkeypatch.setattr(leases, "storable_answer", storable_answer)
+        wait_for(lambda: Run.objects.filter(answer="so far").count() == 3)
+    finally:
+        done.set()
 
 
 def fail_once(monkeypatch, module, name, error):
