@@ -10,18 +10,22 @@ from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 from django.db import connections
 
-from hub.base.background import app
+try:
+    from hub.base.background import app  # which is the first to read the settings
+except ImproperlyConfigured as error:
+    raise SystemExit(f"error: {error}") from None
 
 if not settings.REDIS_URL:
     raise SystemExit("error: REDIS_URL is not set. Without Redis, `serve` runs the tasks itself.")
 
 
 @worker_init.connect
-def _share_the_servers_secret(**_: object) -> None:
+def _check_installation(**_: object) -> None:
     django.setup()
-    from hub.installation import check_secret
+    from hub.installation import check_secret, check_storage
 
     try:
+        check_storage()
         check_secret()
     except ImproperlyConfigured as error:
         raise SystemExit(f"error: {error}") from None

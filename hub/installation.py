@@ -1,10 +1,14 @@
 """Make the database ready for a server: its tables, and on the first start its contents."""
 
+import math
 import secrets
 from dataclasses import dataclass
 
+from django.conf import settings
 from django.contrib.auth.models import User as AdminUser
 from django.core.exceptions import ImproperlyConfigured
+from django.core.files.base import ContentFile
+from django.core.files.storage import storages
 from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
@@ -12,6 +16,7 @@ from django.db.migrations.executor import MigrationExecutor
 from agents import seeds, targets
 from agents.tools.functions import functions
 from chats import steps
+from hub.base import packets
 from hub.base.models import Installation
 from hub.base.secrets import fingerprint
 from hub.tenants import keys
@@ -19,6 +24,8 @@ from hub.tenants.models import DEFAULT_TENANT_ID, ApiKey, Tenant
 from vendors import BUILT_IN
 
 ADMIN_NAME = "admin"
+_MIB = 2**20
+_LARGEST_PACKET_MIB = 1024  # MySQL accepts no higher setting.
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,49 @@ def check_settings() -> None:
             targets.environment_endpoint(name)
         except ValueError as error:
             raise ImproperlyConfigured(str(error)) from None
+
+
+def check_storage() -> None:
+    """With a storage object of its own, so that a forked worker inherits none of its connections."""
+    configured = settings.STORAGES["default"]
+    backend = configured["BACKEND"]
+    # Each storage has errors of its own, so any exception is caught.
+    try:
+        storage = storages.create_storage(configured)
+    except Exception as error:
+        raise ImproperlyConfigured(
+            f"HUB_STORAGE: {backend} cannot be loaded: {_one_line(error)}. "
+            "Install its package, or correct HUB_STORAGE or HUB_STORAGE_OPTIONS."
+        ) from None
+    try:
+        storage.delete(storage.save(f"check-{secrets.token_hex(8)}", ContentFile(b"check")))
+    except Exception as error:
+        raise ImproperlyConfigured(
+            f"HUB_STORAGE: {backend} cannot be written to: {_one_line(error)}. "
+            "Check HUB_STORAGE_OPTIONS, or the permissions and free space of HUB_DATA_DIR."
+        ) from None
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split()).rstrip(".") or type(error).__name__
+
+
+def packet_size_problem() -> str | None:
+    """What to tell the operator if MySQL would refuse something that the hub's limits allow."""
+    largest = max(
+        settings.HUB_MAX_ANSWER_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        settings.HUB_MAX_MEDIA_BODY_BYTES,
+    )
+    # Escaping can double a text, and the rest of the statement needs room too.
+    needed_mib = min(math.ceil(2 * largest / _MIB) + 1, _LARGEST_PACKET_MIB)
+    allowed = packets.max_allowed_packet()
+    if allowed is None or allowed >= needed_mib * _MIB:
+        return None
+    return (
+        f"MySQL's max_allowed_packet is {allowed} bytes, too small for the largest answers and "
+        f"requests that the hub allows. Set max_allowed_packet={needed_mib}M or more in MySQL, "
+        "or lower HUB_MAX_ANSWER_BYTES, HUB_MAX_BODY_BYTES and HUB_MAX_MEDIA_BODY_BYTES."
+    )
 
 
 def refuse_the_originals_database() -> None:

@@ -1,4 +1,5 @@
 import signal
+import threading
 
 import pytest
 from redis import Redis
@@ -49,3 +50,32 @@ def test_without_redis_the_server_runs_the_same_tasks(vendor, tmp_path):
         wait_for(lambda: name_of(history.client, "s") == "A title")
         history.post("/deleteSession", sessionId="s")
         wait_for(lambda: not hub.sqlite("SELECT 1 FROM chat_info"))
+
+
+@pytest.mark.parametrize(
+    ("env", "named"),
+    [
+        ({"HUB_STORAGE": "no_such.Storage"}, "No module named 'no_such'"),
+        ({"HUB_STORAGE_OPTIONS": '{"location": "/dev/null/files"}'}, "cannot be written to"),
+        ({"DATABASE_URL": "sqlite:///hub.sqlite3?colour=red"}, "'colour'"),
+    ],
+)
+def test_a_bad_setting_stops_the_worker_with_one_line(redis_server, tmp_path, env, named):
+    with Hub(tmp_path, env={"REDIS_URL": redis_server.url, **env}).celery("worker") as worker:
+        assert worker.popen.wait(60) == 1
+    (line,) = worker.log.splitlines()
+    assert named in line
+
+
+def test_the_job_of_a_killed_worker_is_taken_up_by_the_next(production, sql, vendor):
+    with production(HUB_SWEEP_SECONDS="0.5") as hub, hub.celery("beat"):
+        client = Client(hub.url, hub.first_key)
+        sql(AUTO_TITLE)
+        vendor.will("A")
+        vendor.will(threading.Event())
+        vendor.will("Taken up")
+        with hub.celery("worker"):
+            client.ask(agent="3", session="s")
+            wait_for(lambda: len(vendor.calls) == 2, 60)
+        with hub.celery("worker"):
+            wait_for(lambda: name_of(client, "s") == "Taken up", 120)

@@ -7,8 +7,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 from django.core.management import BaseCommand
 from django.db import Error as DatabaseError
 from django.db import connection
@@ -49,14 +47,19 @@ class Command(BaseCommand):
     def handle(self, **_: Any) -> None:
         checks: list[Check] = [
             ("settings", installation.check_settings),
-            ("files", _files),
+            ("files", installation.check_storage),
             ("Redis", _redis),
             ("worker", _worker),
         ]
         results = [self._run(check) for check in checks]
         if not self._run((f"database {settings.HUB_DATABASE_LABEL}", _database)):
             sys.exit(1)
-        results += map(self._run, [("character set", _character_set), ("sweeps", _sweeps)])
+        checks = [
+            ("character set", _character_set),
+            ("packet size", _packet_size),
+            ("sweeps", _sweeps),
+        ]
+        results += map(self._run, checks)
         if not self._run(("secret", installation.check_secret)):
             sys.exit(1)  # stored keys cannot be read with another secret
         results += map(self._run, _vendors())
@@ -71,13 +74,6 @@ class Command(BaseCommand):
             return False
         self.stdout.write(f"ok    {name}" + f": {remark}" * bool(remark))
         return True
-
-
-def _files() -> None:
-    try:
-        default_storage.delete(default_storage.save("doctor", ContentFile(b"check")))
-    except Exception as error:  # each storage has errors of its own
-        raise Problem(f"{error}. Check HUB_DATA_DIR's permissions, or HUB_STORAGE.") from None
 
 
 def _redis() -> str:
@@ -120,6 +116,11 @@ def _character_set() -> None:
             for table in sorted(wrong)
         )
         raise Problem(f"emoji would be refused, or ids confused. Run: {' '.join(mend)}")
+
+
+def _packet_size() -> None:
+    if problem := installation.packet_size_problem():
+        raise Problem(problem)
 
 
 def _sweeps() -> None:

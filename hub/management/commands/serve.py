@@ -1,4 +1,5 @@
 import contextlib
+import logging
 import os
 import resource
 import signal
@@ -19,6 +20,8 @@ from agents import targets
 from chats import leases
 from hub import discovery, installation
 from vendors import BUILT_IN, environment, vendor_named
+
+logger = logging.getLogger(__name__)
 
 
 class Command(BaseCommand):
@@ -44,6 +47,8 @@ class Command(BaseCommand):
         first = installation.install_once()
         if self._sole_server:
             leases.interrupt_all()
+        if problem := installation.packet_size_problem():
+            logger.warning(problem)
         self.stdout.write(_banner(_address(listener), first))
         self.stdout.flush()
         connections.close_all()
@@ -83,6 +88,7 @@ def _check_settings(workers: int) -> None:
             "DATABASE_URL and REDIS_URL."
         )
     installation.check_settings()
+    installation.check_storage()
 
 
 def _lock_sqlite() -> BaseFileLock:
