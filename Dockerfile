@@ -2,7 +2,9 @@ FROM python:3.12-slim-bookworm AS build
 RUN apt-get update && apt-get install -y --no-install-recommends gcc libmariadb-dev pkg-config
 RUN python -m venv /opt/hub
 COPY requirements.txt .
-RUN /opt/hub/bin/pip install --no-cache-dir -r requirements.txt
+# More packages, with spaces between them, such as the one that HUB_STORAGE needs.
+ARG EXTRA_PACKAGES=""
+RUN /opt/hub/bin/pip install --no-cache-dir -r requirements.txt $EXTRA_PACKAGES
 COPY . /source
 RUN /opt/hub/bin/pip install --no-cache-dir --no-deps /source
 

@@ -2,9 +2,8 @@
 name: ai-model-hub
 
 x-hub: &hub
-  build: .
   image: ai-model-hub:local
-  pull_policy: build
+  pull_policy: never  # migrate builds it
   restart: unless-stopped
   env_file: [{path: .env, required: false}]
   environment:
@@ -21,6 +20,10 @@ x-hub: &hub
 services:
   migrate:
     <<: *hub
+    build:  # here only, because services that build one tag at the same time collide
+      context: .
+      args: {EXTRA_PACKAGES: "${HUB_EXTRA_PACKAGES:-}"}
+    pull_policy: build
     command: [ai-model-hub, migrate]
     restart: "no"
     depends_on:

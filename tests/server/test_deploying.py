@@ -50,6 +50,15 @@ def test_compose_has_no_default_password_and_publishes_one_port():
     ]
 
 
+def test_one_service_builds_the_image_and_the_others_wait_for_it():
+    services = json.loads(compose_config(SECRETS).stdout)["services"]
+    assert [name for name, service in services.items() if "build" in service] == ["migrate"]
+    for name in ("web", "worker", "beat"):
+        assert services[name]["image"] == services["migrate"]["image"]
+        assert services[name]["pull_policy"] == "never"
+        assert "migrate" in services[name]["depends_on"]
+
+
 def test_composes_own_commands_and_environment_as_local_processes(mysql, tmp_path):
     web, redis = free_port(), free_port()
     text = compose_config(SECRETS).stdout
