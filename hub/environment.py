@@ -12,6 +12,8 @@ from dotenv import load_dotenv
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
+from hub import url_options
+
 
 def load_env_file() -> None:
     try:
@@ -60,24 +62,25 @@ def stored_secret(folder: Path) -> str:
         raise ImproperlyConfigured(f"HUB_DATA_DIR: cannot use {path}: {error.strerror}") from None
 
 
-def database(url: str) -> dict[str, Any]:
+def database(url: str, name: str = "DATABASE_URL") -> dict[str, Any]:
+    """`name` is what an error calls the URL."""
     if not url.startswith(("mysql://", "sqlite://")):
-        raise ImproperlyConfigured(
-            "DATABASE_URL must look like mysql://user:password@host:3306/name"
-        )
+        raise ImproperlyConfigured(f"{name} must look like mysql://user:password@host:3306/name")
     try:
         config = dict(dj_database_url.parse(url, conn_max_age=None, conn_health_checks=True))
     except ValueError:
         raise ImproperlyConfigured(
-            "DATABASE_URL cannot be read. Percent-encode any of @ : / # ? in the password."
+            f"{name} cannot be read. Percent-encode any of @ : / # ? in the password."
         ) from None
     if config["NAME"] in ("", ":memory:"):
-        raise ImproperlyConfigured("DATABASE_URL names no database.")
-    defaults: dict[str, Any] = _SQLITE_OPTIONS
-    if url.startswith("mysql"):
-        defaults, config["ENGINE"] = _mysql_options(), "hub.base.mysql"
-    given: Any = config.get("OPTIONS", {})
-    return {**config, "OPTIONS": {**defaults, **given}}
+        raise ImproperlyConfigured(f"{name} names no database.")
+    try:
+        if url.startswith("sqlite"):
+            return {**config, "OPTIONS": _SQLITE_OPTIONS | url_options.sqlite_options(url)}
+        given = url_options.mysql_options(url)
+    except ValueError as error:
+        raise ImproperlyConfigured(f"{name}: {error}") from None
+    return {**config, "ENGINE": "hub.base.mysql", "OPTIONS": _mysql_options(name) | given}
 
 
 _SQLITE_OPTIONS = {
@@ -88,8 +91,8 @@ _SQLITE_OPTIONS = {
 }
 
 
-def _mysql_options() -> dict[str, Any]:
-    require_extra("mysql", module="MySQLdb", because="DATABASE_URL")
+def _mysql_options(name: str) -> dict[str, Any]:
+    require_extra("mysql", module="MySQLdb", because=name)
     return {
         "charset": "utf8mb4",
         "connect_timeout": 5,

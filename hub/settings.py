@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field, Json, NonNegativeFloat, PositiveFloat, PositiveInt
 
-from hub import environment
+from hub import environment, url_options
 from hub.environment import list_setting, setting
 
 environment.load_env_file()
@@ -24,7 +24,7 @@ def _origin(text: str) -> str:
 def _redis_url(text: str) -> str:
     if not re.fullmatch(r"rediss?://([^/]*@)?([^/:@]+|\[.+\])(:\d{1,5})?(/\d*)?(\?.*)?", text):
         raise ValueError("it must look like redis://:password@host:6379/0")
-    return text
+    return url_options.with_redis_options(text)
 
 
 # Storage

@@ -8,6 +8,7 @@ import msgspec
 import numpy as np
 
 from hub import environment
+from hub.base.mysql.tls import require_encryption
 
 Row = dict[str, Any]
 TABLES = ("agent_info", "session_info", "chat_info", "chat_his_info")
@@ -16,7 +17,7 @@ _BATCH = 500
 
 class Source:
     def __init__(self, url: str) -> None:
-        given = environment.database(url)  # which also says so if mysqlclient is missing
+        given = environment.database(url, "the source")  # It also reports a missing mysqlclient.
         import MySQLdb.cursors
 
         self.error = MySQLdb.Error
@@ -28,12 +29,14 @@ class Source:
             "password": given["PASSWORD"],
             **given["OPTIONS"],
         }
+        self._address.pop("isolation_level", None)  # This is Django's option, not the driver's.
         self._connect, self._cursors = MySQLdb.connect, MySQLdb.cursors
 
     def open(self) -> None:
         # Its `timestamp` columns are given in the connection's time zone, which `init_command`
         # has set to UTC. One snapshot serves all four tables.
         self._connection = self._connect(**self._address)
+        require_encryption(self._connection, self._address)
         self.query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ")
         self.query("START TRANSACTION WITH CONSISTENT SNAPSHOT, READ ONLY")
 

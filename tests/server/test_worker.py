@@ -63,8 +63,8 @@ def test_without_redis_the_server_runs_the_same_tasks(vendor, tmp_path):
 def test_a_bad_setting_stops_the_worker_with_one_line(redis_server, tmp_path, env, named):
     with Hub(tmp_path, env={"REDIS_URL": redis_server.url, **env}).celery("worker") as worker:
         assert worker.popen.wait(60) == 1
-    (line,) = worker.log.splitlines()
-    assert named in line
+    assert "Traceback" not in worker.log
+    assert named in worker.log.splitlines()[-1]  # Celery warns first if it is run as root.
 
 
 def test_the_job_of_a_killed_worker_is_taken_up_by_the_next(production, sql, vendor):

@@ -226,11 +226,18 @@ class Ollama(Process):
 
 
 class Redis(Process):
-    def __init__(self, folder, **options):
+    def __init__(self, folder, *, tls=None, **options):
+        """Given `tls`, a certificate and its key, it speaks only TLS."""
         port = free_port()
-        command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
+        command = [program("redis-server"), "--bind", "127.0.0.1", "--save", ""]
+        if tls:
+            command += ["--port", 0, "--tls-port", port, "--tls-auth-clients", "no"]
+            command += ["--tls-cert-file", tls.certificate, "--tls-key-file", tls.key]
+        else:
+            command += ["--port", port]
+        self.scheme = "rediss" if tls else "redis"
         super().__init__(command, folder, port=port, **options)
 
     @property
     def url(self):
-        return f"redis://127.0.0.1:{self.port}/0"
+        return f"{self.scheme}://127.0.0.1:{self.port}/0"

@@ -31,6 +31,7 @@ class Command(BaseCommand):
     ) -> None:
         if not source.startswith("mysql://"):
             raise CommandError("The source must look like mysql://user:password@host:3306/name")
+        reader = Source(source)
         installation.ensure_tables(migrate=not dry_run)
         owner = Tenant.objects.filter(
             **({"name": tenant} if tenant else {"pk": DEFAULT_TENANT_ID})
@@ -39,7 +40,6 @@ class Command(BaseCommand):
             raise CommandError(
                 "--tenant must name a tenant that exists; with --anonymous, the default one."
             )
-        reader = Source(source)
         try:
             reader.open()
             if reader.query("SHOW COLUMNS FROM agent_info LIKE 'tenant_id'"):
