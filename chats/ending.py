@@ -16,6 +16,7 @@ from agents.notes import awaiting_caller, run_by_hub
 from agents.reply import estimated_usage
 from agents.targets import model_named
 from chats import content, history, memory, metrics, naming, receipts, storage, versions, webhooks
+from chats.answer_size import TOO_LARGE, storable_answer
 from chats.marking import Marking
 from chats.models import ChatInfo, Run, State
 from chats.outcome import Outcome, outcome_of_run
@@ -63,13 +64,13 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
         return replace(
             outcome, question=turn.request.question, answer=reply.text, notes=reply.notes
         )
-    run.reasoning, run.notes = reply.reasoning, reply.notes or None
-    outcome = _settle(session, chat, run, reply.text, ending, inputs=turn.chat.inputs)
+    answer = storable_answer(turn)
+    if answer.is_cut:
+        ending = TOO_LARGE
+    run.reasoning, run.notes = answer.reasoning, answer.notes or None
+    outcome = _settle(session, chat, run, answer.text, ending, inputs=turn.chat.inputs)
     if turn.request.drops_later and turn.is_asked_again and ending.state == State.COMPLETED:
-        newest = session.chats.aggregate(pk=Max("pk"))["pk"]
-        later = {"node_id": chat.node_id, "pk__gt": chat.pk, "pk__lte": newest}
-        turn.later_chats = Marking(session.pk, later)
-        turn.later_chats.begin(session)
+        turn.later_chats = _begin_deleting_later_chats(session, chat)
     if turn.config.auto_title and ending.state == State.COMPLETED and not session.title_asked:
         prepared.update(session, title_asked=True)
         naming.name_session.schedule(session.pk, run.key_id)
@@ -111,6 +112,13 @@ def unsaved(turn: Turn) -> Outcome:
     run.state, run.error_code = INTERRUPTED.state, INTERRUPTED.code
     run.error_message = "The answer could not be stored."
     return Outcome(turn.chat, run, turn.request.question, "", None)
+
+
+def _begin_deleting_later_chats(session: SessionInfo, chat: ChatInfo) -> Marking:
+    newest = session.chats.aggregate(pk=Max("pk"))["pk"]
+    later = Marking(session.pk, {"node_id": chat.node_id, "pk__gt": chat.pk, "pk__lte": newest})
+    later.begin(session)
+    return later
 
 
 def _stored_size(turn: Turn) -> int:

@@ -48,3 +48,14 @@ def test_a_huge_answer_keeps_its_start_and_its_neighbour_is_saved(hub, vendor, s
     kept = wait_for(lambda: stored("huge"))
     assert (PIECE * 17).startswith(kept)
     assert len(kept.encode()) > 0.7 * MIB
+
+
+@pytest.mark.parametrize("rest", [[], [threading.Event()]], ids=["ended", "still streaming"])
+def test_a_huge_answer_fails_by_name_and_keeps_what_fits(hub, vendor, sql, rest):
+    vendor.will(*[PIECE] * 17, *rest)
+    client = Client(hub.url, hub.first_key)
+    last = client.events(client.begin(agent="3"))[-1]
+    assert (last.name, last.data["error"]["code"]) == ("failed", "answer_too_large")
+    ((kept,),) = sql("SELECT answer FROM chat_info")
+    assert (PIECE * 17).startswith(kept)
+    assert len(kept.encode()) > 0.7 * MIB
