@@ -278,6 +278,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "hub.requests": {"level": "INFO" if setting("HUB_LOG_REQUESTS", bool, True) else "WARNING"},
+        "hub.requests.tools": {"level": "INFO"},  # What a tool did is always on record.
         "django.request": {"level": "ERROR"},  # a 4xx is the caller's to read
     },
 }

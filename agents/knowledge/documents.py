@@ -9,10 +9,11 @@ from django.db.models import QuerySet
 
 from agents.knowledge.embeddings import Embedder
 from agents.knowledge.models import Document, KnowledgeBase, Passage
+from agents.outgoing import rewritten
 from agents.reading import check_size, read_text
 from hub.base.database import atomically
 from hub.base.errors import Refusal
-from hub.base.files import discard_files
+from hub.base.files import discard_files, store_files
 from hub.base.ids import new_revision
 from hub.base.jobs import job
 from hub.tenants.access import Caller
@@ -23,13 +24,12 @@ from vendors.errors import VendorError
 def add_document(base: KnowledgeBase, upload: "File[Any]") -> Document:
     document = Document(base=base, name=(upload.name or "document")[-255:], size=upload.size)
     check_size(document.name, upload.size)
-    default_storage.save(document.path, upload)
 
     def queue() -> None:
         document.save(force_insert=True)
         index_document.schedule(document.pk, document.edition)
 
-    atomically(queue)
+    store_files({document.path: upload}, queue)
     return document
 
 
@@ -121,7 +121,8 @@ def _embed(
         for start in range(0, len(texts), size):
             if not document.update(progress=100 * start // len(texts)):
                 raise Refusal(404, "document_not_found", "It was deleted.")
-            rows = connections.run(embedder.embed(texts[start : start + size], tries=6))
+            batch = [rewritten(text, tenant) for text in texts[start : start + size]]
+            rows = connections.run(embedder.embed(batch, tries=6))
             vectors += [row.tobytes() for row in rows]
     finally:
         embedder.record_usage(tenant)

@@ -9,7 +9,7 @@ from chats import erasure, exports
 from hub.api.bodies import Id, Variables
 from hub.api.schema import documented
 from hub.api.views import ApiView, download, json_response
-from hub.base.http import Stream
+from hub.base.http import Stream, made_in_batches
 from hub.tenants import tokens
 from hub.tenants.access import access_user, user_named
 
@@ -70,4 +70,5 @@ class OneUser(_View):
     @documented("Erase a user for good", Erased)
     def delete(self, request: Request, name: str) -> HttpResponse:
         """Usage totals remain, with no text or name. The user's tokens stop working."""
-        return json_response(Erased(**erasure.erase_user(access_user(self.caller, name))))
+        erasing = erasure.erasing_user(access_user(self.caller, name))
+        return made_in_batches(erasing, lambda counts: json_response(Erased(**counts)), finish=True)
