@@ -26,7 +26,8 @@ async def add_attachment(caller: Caller, file: "File[bytes]") -> Attachment:
     """Raises Refusal, and stores nothing, for a file that cannot be read or has no room."""
     if caller.is_stranger:
         await database.bulk_pool.run(storage.require_room, caller, file.size)
-    return await database.bulk_pool.run(_store, caller, file, await read_file_async(file))
+    with await read_file_async(file) as reading:
+        return await database.bulk_pool.run(_store, caller, file, reading)
 
 
 def _store(caller: Caller, file: "File[bytes]", reading: Reading) -> Attachment:
@@ -37,8 +38,8 @@ def _store(caller: Caller, file: "File[bytes]", reading: Reading) -> Attachment:
         image_type=reading.image_type,
     )
     files = {attachment.path: file}
-    if reading.utf8:
-        files[attachment.text_path] = ContentFile(reading.utf8)
+    if not reading.image_type:
+        files[attachment.text_path] = reading.utf8
     size = storage.ROW_BYTES + sum(each.size for each in files.values())
 
     def save_row() -> None:

@@ -123,9 +123,9 @@ async def _take_inline_files(turn: Turn) -> list[Quote]:
     most_bytes = turn.config.material_tokens * 4
     for url in (url for url in inline if not url.startswith("data:image/")):
         file = await database.bulk_pool.run(attachments.from_data_url, url)
-        reading = await read_file_async(file)
-        text, is_cut = reading.text(str(file.name), most_bytes), len(reading.utf8) > most_bytes
-        quotes.append(Quote("file", str(file.name), text, is_cut=is_cut))
+        with await read_file_async(file) as reading:
+            is_cut = reading.utf8.size > most_bytes
+            quotes.append(Quote("file", reading.name, reading.text(most_bytes), is_cut=is_cut))
         prompt.images.remove(url)
     return quotes
 

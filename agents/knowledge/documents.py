@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from agents.knowledge.embeddings import Embedder
 from agents.knowledge.models import Document, KnowledgeBase, Passage
 from agents.outgoing import rewritten
-from agents.reading import check_size, read_text
+from agents.reading import check_size, read_file
 from hub.base.database import atomically
 from hub.base.errors import Refusal
 from hub.base.files import discard_files, store_files
@@ -78,8 +78,8 @@ def index_document(pk: str, edition: int) -> None:
     if not this.update(state=Document.State.INDEXING, error="") or not (document := this.first()):
         return
     try:
-        with default_storage.open(document.path) as file:
-            texts = _passages(read_text(document.name, file.read()))
+        with default_storage.open(document.path) as file, read_file(document.name, file) as reading:
+            texts = _passages(reading.text())
         vectors = _embed(document.base, texts, this)
     except (Refusal, VendorError) as error:
         this.update(state=Document.State.FAILED, error=str(error))

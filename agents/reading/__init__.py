@@ -7,32 +7,51 @@ and could not be ended when a file takes too long.
 import os
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
 from pathlib import Path
+from typing import IO, Self
 
 import msgspec
 from django.conf import settings
 from django.core.files import File
 
 from hub.base import database
-from hub.base.errors import Refusal
+from hub.base.errors import Refusal, cannot_store
 
 _PROGRAM = Path(__file__).with_name("formats.py")
 _NICENESS = 10  # Streams come first, but a busy server still reads its files.
+_PIECE_BYTES = 2**18
 
 
-class Reading(msgspec.Struct):
-    utf8: bytes = b""  # its text, which as a string could take four times the memory
+@dataclass
+class Reading:
+    """What a file holds. Its text stays on disk, since a small ZIP can hold 50 MB of it."""
+
+    name: str
+    utf8: "File[bytes]"
     image_type: str = ""  # if it is an image, which has no text
-    cause: str = ""
-    why: str = ""
 
-    def text(self, name: str, most_bytes: int | None = None) -> str:
+    def text(self, most_bytes: int = -1) -> str:
         """Raises Refusal for an image."""
         if self.image_type:
-            raise Refusal(400, "file_unsupported", f"{name} is an image, and has no text.")
-        return self.utf8[:most_bytes].decode(errors="ignore")
+            raise Refusal(400, "file_unsupported", f"{self.name} is an image, and has no text.")
+        self.utf8.seek(0)
+        return str(self.utf8.read(most_bytes).decode(errors="ignore"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.utf8.close()
+
+
+class _Verdict(msgspec.Struct):
+    image_type: str = ""
+    cause: str = ""
+    why: str = ""
 
 
 def check_size(name: str, size: int) -> None:
@@ -43,48 +62,56 @@ def check_size(name: str, size: int) -> None:
 
 async def read_file_async(file: "File[bytes]", *, page_type: str = "") -> Reading:
     """Cancelling this ends the reader's process. Raises Refusal."""
-    unwanted: Future[None] = Future()
-
-    def read() -> Reading:
-        return read_file(str(file.name), file.read(), page_type=page_type, unwanted=unwanted)
-
+    name, unwanted = str(file.name), Future[None]()
     try:
-        return await database.file_pool.run(read)
+        return await database.file_pool.run(read_file, name, file, page_type, unwanted)
     finally:
         unwanted.set_result(None)
 
 
 def read_file(
-    name: str, data: bytes, *, page_type: str = "", unwanted: Future[None] | None = None
+    name: str, file: "File[bytes]", page_type: str = "", unwanted: Future[None] | None = None
 ) -> Reading:
     """It waits, until the file is read or `unwanted` is done. Raises Refusal."""
-    check_size(name, len(data))
+    check_size(name, file.size)
     given = {"name": name, "page_type": page_type, "most_unpacked": settings.HUB_MAX_UNPACKED_BYTES}
-    reading = _run_reader(msgspec.json.encode(given).decode(), data, unwanted or Future())
-    if reading.cause:
-        status = 413 if reading.cause == "too_large" else 400
-        raise Refusal(status, f"file_{reading.cause}", f"{name} {reading.why}.")
-    return reading
+    with ExitStack() as until_read:
+        try:
+            text = until_read.enter_context(tempfile.TemporaryFile())
+            with tempfile.TemporaryFile() as data:
+                data.writelines(file.chunks(_PIECE_BYTES))
+                data.seek(0)
+                verdict = _run_reader(given, data, text, unwanted or Future())
+        except OSError as error:
+            raise cannot_store(error) from error
+        if verdict.cause == "no_room":
+            raise cannot_store(OSError(0, verdict.why))
+        if verdict.cause:
+            status = 413 if verdict.cause == "too_large" else 400
+            raise Refusal(status, f"file_{verdict.cause}", f"{name} {verdict.why}.")
+        until_read.pop_all()
+    return Reading(name, File(text, name), verdict.image_type)
 
 
-def read_text(name: str, data: bytes) -> str:
-    return read_file(name, data).text(name)
-
-
-def _run_reader(arguments: str, data: bytes, unwanted: Future[None]) -> Reading:
-    command, pipe = [sys.executable, "-P", str(_PROGRAM), arguments], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as reader:
+def _run_reader(
+    given: dict[str, object], data: IO[bytes], text: IO[bytes], unwanted: Future[None]
+) -> _Verdict:
+    arguments = msgspec.json.encode(given).decode(), str(text.fileno())
+    command, pipe = [sys.executable, "-P", str(_PROGRAM), *arguments], subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=data, stdout=pipe, stderr=pipe, pass_fds=[text.fileno()]
+    ) as reader:
         unwanted.add_done_callback(lambda _: reader.kill())
         with suppress(ProcessLookupError, PermissionError):
             os.setpriority(os.PRIO_PROCESS, reader.pid, _NICENESS)
         try:
-            output, errors = reader.communicate(data, timeout=settings.HUB_READ_TIMEOUT)
+            output, errors = reader.communicate(timeout=settings.HUB_READ_TIMEOUT)
         except subprocess.TimeoutExpired:
             reader.kill()
             limit = f"{settings.HUB_READ_TIMEOUT} s to read (HUB_READ_TIMEOUT)"
-            return Reading(cause="too_large", why=f"took over {limit}")
+            return _Verdict(cause="too_large", why=f"took over {limit}")
     if reader.returncode > 0:  # This is not the file's doing.
         raise RuntimeError(errors.decode(errors="replace")[-2000:])
     if reader.returncode < 0:
-        return Reading(cause="damaged", why="is damaged")
-    return msgspec.msgpack.decode(output, type=Reading)
+        return _Verdict(cause="damaged", why="is damaged")
+    return msgspec.json.decode(output, type=_Verdict)

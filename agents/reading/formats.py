@@ -145,7 +145,7 @@ def _image_type(name: str, data: bytes) -> str | None:
     return IMAGE_TYPES[image.format or ""]
 
 
-def read(name: str, data: bytes, *, page_type: str, most_unpacked: int) -> dict[str, object]:
+def read(name: str, data: bytes, *, page_type: str, most_unpacked: int) -> dict[str, str]:
     """`page_type` is the Content-Type, if this is a web page."""
     try:
         if image_type := _image_type(name, data):
@@ -163,11 +163,21 @@ def read(name: str, data: bytes, *, page_type: str, most_unpacked: int) -> dict[
         return {"cause": "too_large", "why": "is too large to read"}
     except Exception:  # each parser has errors of its own, for every way that a file can be broken
         return {"cause": "damaged", "why": "is damaged, or is not what its name says"}
-    return {"utf8": text.strip().encode(errors="replace")}
+    return {"text": text.strip()}
+
+
+def main(arguments: str, text_descriptor: str) -> None:
+    """The file comes on standard input. Its text goes to the descriptor, and the rest to stdout."""
+    with suppress(ValueError):  # macOS has no such limit
+        resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
+    reading = read(data=sys.stdin.buffer.read(), **msgspec.json.decode(arguments))
+    try:
+        with open(int(text_descriptor), "wb") as text:
+            text.write(reading.pop("text", "").encode(errors="replace"))
+    except OSError as error:
+        reading = {"cause": "no_room", "why": str(error.strerror)}
+    sys.stdout.buffer.write(msgspec.json.encode(reading))
 
 
 if __name__ == "__main__":
-    with suppress(ValueError):  # macOS has no such limit
-        resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
-    reading = read(data=sys.stdin.buffer.read(), **msgspec.json.decode(sys.argv[1]))
-    sys.stdout.buffer.write(msgspec.msgpack.encode(reading))
+    main(*sys.argv[1:])

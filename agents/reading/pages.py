@@ -40,8 +40,8 @@ async def page_text(address: str) -> str:
             raise _failed(f"took over {settings.HUB_FETCH_TIMEOUT} s (HUB_FETCH_TIMEOUT)") from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError):
             raise _failed("cannot be reached") from None
-        reading = await read_file_async(ContentFile(data, "The page"), page_type=content_type)
-        _recent.set(key, text := reading.text("The page", _MOST_TEXT_BYTES))
+        with await read_file_async(ContentFile(data, "The page"), page_type=content_type) as page:
+            _recent.set(key, text := page.text(_MOST_TEXT_BYTES))
     return str(text)
 
 
