@@ -5,6 +5,7 @@ import random
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from django.conf import settings
 
@@ -12,9 +13,9 @@ from agents import health
 from agents.prompt import Prompt
 from agents.reply import Attempt, Reply
 from agents.targets import Target
-from hub.base import tracing
+from hub.base import database, tracing
 from vendors.errors import Kind, VendorError
-from vendors.types import Call, Chunk, Endpoint, Options
+from vendors.types import Call, Chunk, Endpoint, Model, Options
 
 FIRST_BACKOFF = 0.5
 
@@ -73,14 +74,10 @@ class Asking:
         most_rounds = len(self.prompt.rounds)
         while True:
             model = health.model_to_call(target, endpoint)
-            rounds = self.prompt.rounds_that_fit(model, self.options.max_tokens)
-            rounds = rounds[max(0, len(rounds) - most_rounds) :]
-            timeouts = settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT
-            call = Call(
-                endpoint, model, self.prompt.messages(model, rounds), self.options, *timeouts
-            )
+            prepare = partial(self._prepare, target, endpoint, model, most_rounds)
+            attempt = await database.bulk_pool.run(prepare) if self.prompt.is_large else prepare()
             try:
-                return await self._attempt(target, Attempt(target.vendor.name, call, rounds))
+                return await self._attempt(target, attempt)
             except VendorError as error:
                 if self._has_spoken:
                     raise
@@ -90,10 +87,19 @@ class Asking:
                     and model is target.model
                 ):
                     health.note_missing(target, endpoint)
-                elif error.kind is Kind.CONTEXT_OVERFLOW and rounds:
-                    most_rounds = len(rounds) // 2
+                elif error.kind is Kind.CONTEXT_OVERFLOW and attempt.rounds:
+                    most_rounds = len(attempt.rounds) // 2
                 else:
                     raise
+
+    def _prepare(
+        self, target: Target, endpoint: Endpoint, model: Model, most_rounds: int
+    ) -> Attempt:
+        rounds = self.prompt.rounds_that_fit(model, self.options.max_tokens)
+        rounds = rounds[max(0, len(rounds) - most_rounds) :]
+        timeouts = settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT
+        call = Call(endpoint, model, self.prompt.messages(model, rounds), self.options, *timeouts)
+        return Attempt(target.vendor.name, call, rounds)
 
     async def _attempt(self, target: Target, attempt: Attempt) -> None:
         self.reply.attempts.append(attempt)

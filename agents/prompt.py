@@ -6,11 +6,14 @@ from itertools import groupby
 from typing import Any
 
 from agents.notes import Note, replayed
+from hub.base.fair_share import giving_way
 from vendors.errors import Kind, VendorError
 from vendors.types import Message, Model, Options
 
 _TOKENS_A_MESSAGE = 4  # its role and the marks around it
 _TOKENS_AN_IMAGE = 1000
+_MESSAGES_OF_A_SMALL_PROMPT = 200
+_CHARS_OF_A_SMALL_PROMPT = 250_000
 
 
 @dataclass(slots=True)
@@ -45,6 +48,16 @@ class Prompt:
     images: list[str] = field(default_factory=list)  # addresses or `data:` URLs
     after: list[Message] = field(default_factory=list)  # this turn's tool calls and results
     most_tokens: int | None = None  # a stranger's limit, which holds whatever the model's window is
+
+    @property
+    def is_large(self) -> bool:
+        """Whether putting it together takes long enough to be kept off the event loop."""
+        messages = (*self.before, *self.after)
+        if len(messages) + len(self.rounds) > _MESSAGES_OF_A_SMALL_PROMPT:
+            return True
+        chars = len(self.question) + len(self.material) + sum(len(m["content"]) for m in messages)
+        chars += sum(len(each.question) + len(each.answer) for each in self.rounds)
+        return chars > _CHARS_OF_A_SMALL_PROMPT
 
     def window_for(self, model: Model) -> int | None:
         return min(filter(None, [model.window, self.most_tokens]), default=None)
@@ -108,7 +121,7 @@ def tokens_in(messages: Sequence[Message], options: Options = Options()) -> int:
         for schema in (options.tools, options.response_format)
         if schema
     )
-    for message in messages:
+    for message in giving_way(messages):
         if isinstance(content := message["content"], str):
             total += estimate_tokens(content)
         else:

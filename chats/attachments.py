@@ -1,13 +1,13 @@
 """A user's files: the bytes and their text in Django's storage, and a row that says whose they are."""
 
+import base64
 import binascii
+import io
 import mimetypes
 from datetime import timedelta
 
-import pybase64
 from django.conf import settings
 from django.core.files import File
-from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -17,9 +17,14 @@ from chats import storage
 from chats.models import Attachment
 from hub.base import background, database
 from hub.base.errors import Refusal, invalid, not_found
+from hub.base.fair_share import giving_way
 from hub.base.files import store_files
 from hub.base.jsonstream import batches
 from hub.tenants.access import Caller
+
+_PIECE_BYTES = (
+    12 * 2**13
+)  # Base64 can be cut only after whole groups of three bytes and four letters.
 
 
 async def add_attachment(caller: Caller, file: "File[bytes]") -> Attachment:
@@ -81,16 +86,20 @@ def beginning_of(attachment: Attachment, most_bytes: int) -> tuple[str, bool]:
 
 def as_data_url(attachment: Attachment) -> str:
     with default_storage.open(attachment.path) as file:
-        return f"data:{attachment.image_type};base64,{pybase64.b64encode_as_string(file.read())}"
+        pieces = [base64.b64encode(each).decode() for each in giving_way(file.chunks(_PIECE_BYTES))]
+    return "".join([f"data:{attachment.image_type};base64,", *pieces])
 
 
 def from_data_url(url: str) -> "File[bytes]":
-    head, _, content = url.partition(",")
-    suffix = mimetypes.guess_extension(head.removeprefix("data:").partition(";")[0]) or ""
-    try:  # The standard library's decoder would hold Python's lock for all of a large file.
-        return ContentFile(pybase64.b64decode(content, validate=True), f"attachment{suffix}")
+    start = url.find(",") + 1
+    suffix = mimetypes.guess_extension(url[:start].removeprefix("data:").partition(";")[0]) or ""
+    data = io.BytesIO()
+    try:
+        for place in giving_way(range(start, len(url), _PIECE_BYTES)):
+            data.write(base64.b64decode(url[place : place + _PIECE_BYTES], validate=True))
     except (binascii.Error, ValueError):
         raise invalid("file", "a data: URL must be in base64") from None
+    return File(data, f"attachment{suffix}")
 
 
 def delete_attachments(attachments: QuerySet[Attachment]) -> int:

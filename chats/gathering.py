@@ -21,6 +21,7 @@ from chats.models import Attachment
 from chats.turn import Turn
 from hub.base import database
 from hub.base.errors import Refusal
+from hub.base.fair_share import giving_way
 
 _MOST_EARLIER_IMAGES = 8
 _MOST_EARLIER_TEXTS = 40
@@ -50,7 +51,7 @@ async def gather(turn: Turn) -> list[dict[str, Any]]:
 
 def _quote(turn: Turn, now: list[Quote], before: list[Quote]) -> list[dict[str, Any]]:
     caller = turn.request.caller
-    for quote in (*now, *before):
+    for quote in giving_way([*now, *before]):
         quote.title = outgoing.rewritten(quote.title, caller)
         quote.text = outgoing.rewritten(quote.text, caller)
     material.share(before, material.share(now, _budget(turn)))

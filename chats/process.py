@@ -22,6 +22,7 @@ from chats.outcome import Outcome
 from chats.turn import Ending, Turn, TurnRequest
 from hub.base.database import Conflict, atomically, run_whole, try_atomically
 from hub.base.errors import Refusal, not_found
+from hub.base.fair_share import give_way
 from hub.base.ids import new_id
 from hub.usage.models import Limit
 from sessions.access import session_or_free_id
@@ -64,6 +65,7 @@ class SimpleContextProcess:
         _choose_models(turn)
         steps.run_before(turn)
         _check_that_it_fits(turn)
+        give_way()
         try_atomically(beginning.begin, turn)
         return turn
 

@@ -10,6 +10,9 @@ from chats import storage
 from chats.models import Attachment, StorageCharge
 from chats.turn import Turn
 from hub.base.errors import Refusal, invalid, limit_reached
+from hub.base.fair_share import give_way
+from hub.base.jsonstream import encode
+from vendors.types import Message
 
 _BYTES_A_PLACE = 2 * 2**20  # A turn keeps its prompt in memory, a few times over, while it runs.
 
@@ -26,15 +29,16 @@ def check_size(turn: Turn) -> None:
     earlier_images = sum(
         map(len, images_in(request.before))
     )  # These are sent on, and never stored.
-    text = storage.size_of(
-        [request.question, request.before, request.after, request.tool_results],
+    text = _text_bytes(
+        [request.question, request.after, request.tool_results],
         [request.variables, request.options, request.protocol_data],
         [url for url in request.images if not url.startswith("data:")],
+        [_without_images(message) for message in request.before],
     )
-    _check_chat_size(turn, text - earlier_images)
-    storage.require_room(request.caller, text - earlier_images + files * request.remembers)
+    _check_chat_size(turn, text)
+    storage.require_room(request.caller, text + (files if request.remembers else 0))
     turn.prompt.most_tokens = settings.HUB_TOKEN_MAX_PROMPT_TOKENS
-    turn.prompt_bytes = text + files
+    turn.prompt_bytes = text + files + earlier_images
 
 
 def output_cap(turn: Turn) -> int | None:
@@ -59,6 +63,27 @@ def check_running(turn: Turn, running: Iterable[Turn]) -> None:
     if others and places > settings.HUB_TOKEN_TURNS_AT_ONCE:
         limit = f"{settings.HUB_TOKEN_TURNS_AT_ONCE} turns at once (HUB_TOKEN_TURNS_AT_ONCE)"
         raise limit_reached(f"a user token's {limit}, of which a large turn takes several", 2)
+
+
+def _without_images(message: Message) -> Message:
+    if isinstance(message["content"], str):
+        return message
+    return {"content": [part for part in message["content"] if "text" in part]}
+
+
+def _text_bytes(*values: Any) -> int:
+    """As JSON. It counts no further than the limit, and never encodes a string that is past it."""
+    most, size, unread = settings.HUB_TOKEN_MAX_CHAT_BYTES, storage.ROW_BYTES, list(values)
+    while unread and size <= most:
+        give_way()
+        value = unread.pop()
+        if isinstance(value, dict):
+            unread += [*value, *value.values()]
+        elif isinstance(value, list | tuple):
+            unread += value
+        else:
+            size += len(value if isinstance(value, str) and len(value) > most else encode(value))
+    return size
 
 
 def _check_chat_size(turn: Turn, size: int) -> None:

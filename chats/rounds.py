@@ -51,6 +51,7 @@ def record_round(
     _check_sizes(requests, responses)
     question, answer = content.said_by("user", requests), content.said_by("assistant", responses)
     permissions.check_role(caller, "assistant" if answer else "user")
+    size = storage.size_of(question, answer) if caller.is_stranger else 0
 
     def record() -> str:
         session = _locked_or_new_session(caller, session_id, title=title_from(question))
@@ -74,7 +75,7 @@ def record_round(
         )
         prepared.insert(chat)
         if caller.is_stranger:
-            storage.charge(caller, chat, storage.size_of(question, answer))
+            storage.charge_new_chats(caller, {chat.pk: size})
         history.changed(session, chat, is_new_round=True)
         return chat.chat_id
 

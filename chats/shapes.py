@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field
 from agents.notes import calls_with_results, sources_in
 from chats.models import ChatInfo, Run
 from chats.outcome import Outcome, outcome_aside, outcome_in
+from hub.base.fair_share import giving_way
 from hub.usage.models import UsageEntry
 
 StateName = Literal["running", "completed", "stopped", "failed", "interrupted"]
@@ -126,7 +127,7 @@ def chats_json(chats: Sequence[ChatInfo]) -> list[Chat]:
             return answer_json(outcome_aside(run, chat))
         return None
 
-    return [outcome_json(outcome_in(chat, chat), re_answer(chat)) for chat in chats]
+    return [outcome_json(outcome_in(chat, chat), re_answer(chat)) for chat in giving_way(chats)]
 
 
 def chat_json(chat: ChatInfo) -> Chat:

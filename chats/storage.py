@@ -10,8 +10,10 @@ from django.conf import settings
 from django.db.models import Exists, F, OuterRef, Q, Sum
 
 from chats.models import Attachment, ChatInfo, StorageCharge, StorageTotal
+from hub.base import prepared
 from hub.base.database import atomically
 from hub.base.errors import Refusal
+from hub.base.fair_share import give_way
 from hub.base.jsonstream import encode
 from hub.base.models import Status
 from hub.base.prepared import Prepared, arg
@@ -26,6 +28,7 @@ _total = Prepared(StorageTotal.objects.filter(user=arg("user")).values_list("siz
 
 
 def size_of(*values: object) -> int:
+    give_way()
     return ROW_BYTES + len(encode(values))
 
 
@@ -54,9 +57,8 @@ def charge(caller: Caller, row: ChatInfo | SessionInfo | Attachment, size: int) 
 
 def charge_new_chats(caller: Caller, sizes: Mapping[int, int]) -> None:
     if caller.is_stranger:
-        StorageCharge.objects.bulk_create(
-            StorageCharge(user_id=caller.user_id, chat_id=pk, size=size)
-            for pk, size in sizes.items()
+        prepared.insert_many(
+            [StorageCharge(user_id=caller.user_id, chat_id=pk, size=n) for pk, n in sizes.items()]
         )
         _add_to_total(caller, sum(sizes.values()))
 
@@ -75,7 +77,7 @@ def pay_for(caller: Caller, row: ChatInfo | SessionInfo, *values: object) -> Non
 
 
 def _add_to_total(caller: Caller, size: int) -> None:
-    StorageTotal.objects.filter(user=caller.user_id).update(size=F("size") + size)
+    prepared.increase(StorageTotal(pk=caller.user_id), "size", size)
 
 
 def _count_again(user_id: int, total_before: int) -> int:

@@ -22,6 +22,7 @@ from hub.base.models import PendingJob
 from hub.tenants import keys
 from hub.tenants.access import user_named
 from hub.tenants.models import ApiKey, Tenant, User
+from hub.usage import rates
 from tests.support.client import AdminClient, Client, History
 from tests.support.fake_vendor import FakeVendor
 from tests.support.processes import MissingProgram, MySQL, Redis, wait_for
@@ -106,6 +107,8 @@ def make_agent(tenant):
 def client(server_url, tenant, vendor, make_agent):
     """The default user of the default tenant, which has an agent named "test"."""
     make_agent()
+    for limiter in (rates._here, rates._days_here):  # A user's number can come again in a new test.
+        limiter.storage.reset()
     with Client(server_url, keys.issue(ApiKey(tenant=tenant))) as client:
         yield client
     wait_for(lambda: not Run.objects.filter(state=State.RUNNING).exists(), what="turns to end")

@@ -10,6 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from rest_framework.parsers import BaseParser
 
 from hub.base.errors import Refusal, invalid, problems
+from hub.base.fair_share import give_way
 from hub.base.ids import checked_id
 from hub.base.jsonstream import has_more_values_than, nested_deeper_than
 
@@ -68,6 +69,7 @@ class JsonParser(BaseParser):
 def checked(shape: type[B], data: Any, *, refuse_unknown: bool = False) -> B:
     if not isinstance(data, dict):
         raise invalid("body", "must be a JSON object")
+    give_way()
     try:
         return shape.model_validate(data, extra="forbid" if refuse_unknown else None)
     except ValidationError as error:

@@ -3,6 +3,7 @@
 Middleware and view run there as ordinary synchronous code.
 """
 
+import asyncio
 import logging
 import re
 import tempfile
@@ -27,6 +28,7 @@ logger = logging.getLogger("hub.requests")
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _SMALL_BODY_BYTES = 2**17
+_SECONDS_A_REFUSAL = 0.02  # Refusing takes the event loop's time too, so a flood is spread out.
 
 
 @dataclass(frozen=True, slots=True)
@@ -83,13 +85,16 @@ class Handler(BaseHandler):
                 return refusal, ""
             plan = self._plan_for(request)
             share = held.enter_context(fair_share.request_of(plan.stranger))
-            if share and share.is_crowded:
+            if share and (too_many := share.requests_too_many):
                 request.refusal = _too_many_requests()
+                await asyncio.sleep(min(too_many * _SECONDS_A_REFUSAL, 1))
             elif share and _may_be_large(request, plan.body_limit):
                 await share.large_bodies.acquire()
                 with_body.callback(share.large_bodies.release)
             if not (request.refusal or await _read_body(request, body, receive, plan.body_limit)):
                 return None
+            if share and _is_large_json(request, plan.body_limit):
+                await share.wait_to_parse(request.body_size)
             response = await self._run_view(request, plan.pool)
             if isinstance(response, Later) and response.uses_body:
                 held.push(with_body.pop_all())
@@ -112,6 +117,11 @@ class Handler(BaseHandler):
 def _may_be_large(request: Request, limit: int) -> bool:
     is_chunked = "HTTP_TRANSFER_ENCODING" in request.META
     return is_chunked or _SMALL_BODY_BYTES < request.body_size <= limit
+
+
+def _is_large_json(request: Request, limit: int) -> bool:
+    is_form = request.content_type == "multipart/form-data"
+    return not (is_form or request.refusal) and _SMALL_BODY_BYTES < request.body_size <= limit
 
 
 async def _read_body(request: Request, body: IO[bytes], receive: Receive, limit: int) -> bool:

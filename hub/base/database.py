@@ -61,22 +61,16 @@ class Pool:
         return result
 
     async def _run_in_turn(self, queue: fair_share.Queue, job: Callable[[], T]) -> T:
-        loop, seconds = asyncio.get_running_loop(), 0.0
+        loop, meter = asyncio.get_running_loop(), fair_share.Meter()
 
-        def timed() -> T:
-            nonlocal seconds
-            began = time.monotonic()
-            try:
+        def metered() -> T:
+            with meter:
                 return job()
-            finally:
-                seconds = time.monotonic() - began if self._is_metered else 0
 
         await queue.enter()
-        result = self._submit(timed)
+        result = self._submit(metered if self._is_metered else job)
         # A job that has begun runs on when it is cancelled, and keeps its place until it has ended.
-        result.add_done_callback(
-            lambda _: loop.call_soon_threadsafe(lambda: queue.leave(seconds_used=seconds))
-        )
+        result.add_done_callback(lambda _: loop.call_soon_threadsafe(queue.leave, meter))
         return await asyncio.wrap_future(result)
 
     def _submit(self, work: Callable[[], T]) -> Future[T]:

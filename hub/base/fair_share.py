@@ -2,44 +2,99 @@
 
 Limits on sizes bound one request. This bounds all of a stranger's requests together, whatever they
 do: the threads work for one of them at a time, and time that is used is paid for by waiting. A
-stranger who waits holds no thread. All of this lives on the event loop.
+stranger who waits holds no thread.
+
+Threads alone do not keep work apart, as all of them need Python's lock. So a stranger's job also
+pauses every few milliseconds, wherever it calls `give_way`.
 """
 
 import asyncio
+import threading
 import time
 from collections import defaultdict
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 from weakref import WeakValueDictionary
 
 from django.conf import settings
+from django.db import connection
 
-_FREE_SECONDS = 0.2  # This much work at once costs no wait, so ordinary use never waits.
+T = TypeVar("T")
+
+_FREE_SECONDS = (
+    0.2  # This much work at once costs no more than its pauses, so ordinary use never waits.
+)
 _LONGEST_WAIT = 5  # Work may have been slow for a reason that is not the stranger's.
+_SLICE_SECONDS = 0.003
+_LONGEST_PAUSE = 0.05
 _LARGE_BODIES_AT_ONCE = 2
+_FREE_JSON_BYTES = 6 * 2**20
+_JSON_BYTES_A_SECOND = 2**20
+
+_thread = threading.local()
+
+
+class Meter:
+    """Times one job of a stranger's, on its thread."""
+
+    def __init__(self) -> None:
+        self.seconds_used = self.last_slice = self._slice_began = 0.0
+
+    def __enter__(self) -> None:
+        _thread.meter, self._slice_began = self, time.monotonic()
+
+    def __exit__(self, *_: object) -> None:
+        _thread.meter = None
+        self._end_slice()
+
+    def pause_if_due(self) -> None:
+        # In a transaction, others may be waiting for its locks.
+        if time.monotonic() - self._slice_began > _SLICE_SECONDS and not connection.in_atomic_block:
+            self._end_slice()
+            time.sleep(_pause_after(self.last_slice))
+            self._slice_began = time.monotonic()
+
+    def _end_slice(self) -> None:
+        self.last_slice = time.monotonic() - self._slice_began
+        self.seconds_used += self.last_slice
+
+
+def give_way() -> None:
+    """Call this between the pieces of work whose size a user chooses. It costs a key nothing."""
+    if meter := getattr(_thread, "meter", None):
+        meter.pause_if_due()
+
+
+def giving_way(items: Iterable[T]) -> Iterator[T]:
+    for item in items:
+        give_way()
+        yield item
 
 
 class Queue:
-    """One stranger's work for one set of threads."""
+    """One stranger's jobs for one set of threads. It is used on the event loop."""
 
     def __init__(self) -> None:
         self._lock = asyncio.Lock()
-        self._paid_at = 0.0
+        self._paid_at = self._paused_until = 0.0
 
     async def enter(self) -> None:
         await self._lock.acquire()
         try:
-            if (wait := self._paid_at - _credit() - time.monotonic()) > 0:
+            may_start_at = max(self._paid_at - _credit(), self._paused_until)
+            if (wait := may_start_at - time.monotonic()) > 0:
                 await asyncio.sleep(wait)
         except asyncio.CancelledError:
             self._lock.release()
             raise
 
-    def leave(self, *, seconds_used: float) -> None:
+    def leave(self, job: Meter) -> None:
         now = time.monotonic()
-        paid_at = max(self._paid_at, now) + seconds_used / settings.HUB_TOKEN_TIME_SHARE
+        paid_at = max(self._paid_at, now) + job.seconds_used / settings.HUB_TOKEN_TIME_SHARE
         self._paid_at = min(paid_at, now + _credit() + _LONGEST_WAIT)
+        self._paused_until = now + _pause_after(job.last_slice)
         self._lock.release()
 
 
@@ -48,10 +103,18 @@ class Share:
         self.open_requests = 0
         self.large_bodies = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
         self.queues: defaultdict[Hashable, Queue] = defaultdict(Queue)
+        self.json_paid_at = 0.0
+
+    async def wait_to_parse(self, json_bytes: int) -> None:
+        """Parsing cannot give way, so large bodies are spaced out. The wait is for the earlier ones."""
+        now = time.monotonic()
+        wait = self.json_paid_at - _FREE_JSON_BYTES / _JSON_BYTES_A_SECOND - now
+        self.json_paid_at = max(self.json_paid_at, now) + json_bytes / _JSON_BYTES_A_SECOND
+        await asyncio.sleep(max(0, wait))
 
     @property
-    def is_crowded(self) -> bool:
-        return bool(self.open_requests > settings.HUB_TOKEN_REQUESTS_AT_ONCE)
+    def requests_too_many(self) -> int:
+        return max(0, self.open_requests - int(settings.HUB_TOKEN_REQUESTS_AT_ONCE))
 
 
 # A turn's task inherits this from its request.
@@ -88,6 +151,10 @@ def unmetered() -> Iterator[None]:
         current.reset(before)
 
 
+def _pause_after(seconds: float) -> float:
+    return min(2 * seconds, _LONGEST_PAUSE)
+
+
 def _credit() -> float:
     return float(_FREE_SECONDS / settings.HUB_TOKEN_TIME_SHARE)
 
@@ -96,6 +163,7 @@ def _remember(stranger: str, share: Share) -> None:
     """A timer holds on to the share until all that it can owe has been paid."""
     if earlier := _remembered.get(stranger):
         earlier.cancel()
+    seconds = max(_credit() + _LONGEST_WAIT, share.json_paid_at - time.monotonic())
     _remembered[stranger] = asyncio.get_running_loop().call_later(
-        _credit() + _LONGEST_WAIT, _remembered.pop, stranger, share
+        seconds, _remembered.pop, stranger, share
     )

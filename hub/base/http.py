@@ -13,6 +13,7 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 
 from hub.base import database
+from hub.base.fair_share import giving_way
 
 _BATCH_BYTES = 2**18
 _BATCH_SECONDS = 0.02
@@ -67,7 +68,7 @@ async def made_on_pool(pieces: Iterator[bytes]) -> AsyncGenerator[bytes, None]:
     def some() -> tuple[bytes, bool]:
         batch = bytearray()
         deadline = time.monotonic() + _BATCH_SECONDS
-        for piece in pieces:
+        for piece in giving_way(pieces):
             batch += piece
             if len(batch) >= _BATCH_BYTES or time.monotonic() > deadline:
                 return bytes(batch), True

@@ -8,16 +8,18 @@ import msgspec
 from django.db.models import Model, QuerySet
 from pydantic import BaseModel
 
+from hub.base.fair_share import give_way, giving_way
+
 M = TypeVar("M", bound=Model)
 
-_SCAN_BYTES = 2**16  # Other threads get their turn between two pieces.
+_SCAN_BYTES = 2**16
 
 encode = msgspec.json.Encoder(enc_hook=BaseModel.model_dump).encode
 
 
 def nested_deeper_than(levels: int, value: Any) -> bool:
     level = [value]
-    for _ in range(levels + 1):
+    for _ in giving_way(range(levels + 1)):
         containers = [each for each in level if type(each) in (dict, list)]
         if not containers:
             return False
@@ -31,7 +33,7 @@ def has_more_values_than(most: int, data: bytes) -> bool:
     Each value but the outermost follows a comma or an opening bracket that is outside any string.
     """
     count, in_string, escape = 0, False, b""
-    for start in range(0, len(data) if len(data) > most else 0, _SCAN_BYTES):
+    for start in giving_way(range(0, len(data) if len(data) > most else 0, _SCAN_BYTES)):
         piece = escape + data[start : start + _SCAN_BYTES]
         if b"\\" in piece:
             piece = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
@@ -51,6 +53,7 @@ def why_not_storable(value: Any) -> str | None:
         return "This is nested too deeply."
     try:
         as_mysql_reads_it = json.loads(json.dumps(value), parse_int=float)
+        give_way()
         json.dumps(as_mysql_reads_it, allow_nan=False, ensure_ascii=False).encode()
     except ValueError:
         return "This holds NaN, a number past 1e308 or half of a character, which cannot be stored."

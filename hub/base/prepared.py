@@ -130,8 +130,11 @@ def update(row: models.Model, *, only_if: dict[str, Any] | None = None, **values
 def increase(row: models.Model, column: str, amount: int) -> None:
     """In the database only, whatever it holds by now."""
     cursor = _thread.cursor()
-    table, column = map(cursor.db.ops.quote_name, (row._meta.db_table, column))
-    cursor.execute(f"UPDATE {table} SET {column} = {column} + %s WHERE id = %s", [amount, row.pk])
+    names = row._meta.db_table, column, row._meta.pk.column
+    table, column, key = map(cursor.db.ops.quote_name, names)
+    cursor.execute(
+        f"UPDATE {table} SET {column} = {column} + %s WHERE {key} = %s", [amount, row.pk]
+    )
 
 
 @cache

@@ -80,7 +80,7 @@ def killed_while_indexing(client, queued, monkeypatch):
     client.upload("a.txt", "foxes", f"/api/v1/knowledge-bases/{base}/documents")
     monkeypatch.setattr(jobs, "_GRACE_SECONDS", 0)
     with monkeypatch.context() as dying:
-        dying.setattr(documents, "read_text", die)
+        dying.setattr(documents, "read_file", die)
         with pytest.raises(Killed):
             queued.run()
     assert Document.objects.get().state == "indexing"

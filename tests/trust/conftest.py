@@ -1,7 +1,5 @@
 import pytest
 
-from hub.usage import rates
-
 refunds = []
 
 
@@ -18,12 +16,6 @@ def shop(make_agent, settings):
     make_agent("shop", tools=["refund"])
     refunds.clear()
     return refunds
-
-
-@pytest.fixture(autouse=True)
-def _fresh_rates():
-    """Users' numbers can come again after the database is emptied."""
-    rates._here.storage.reset()
 
 
 @pytest.fixture

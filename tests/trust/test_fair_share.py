@@ -1,5 +1,7 @@
 import asyncio
 import threading
+from time import monotonic
+from types import SimpleNamespace
 
 import pytest
 
@@ -44,7 +46,7 @@ def test_time_is_paid_for_by_waiting(monkeypatch, used, waits):
     async def work():
         queue = fair_share.Queue()
         await queue.enter()
-        queue.leave(seconds_used=used)
+        queue.leave(SimpleNamespace(seconds_used=used, last_slice=0))
         monkeypatch.setattr(fair_share.asyncio, "sleep", sleep)
         await queue.enter()
 
@@ -87,3 +89,31 @@ def test_health_needs_no_thread(client, block):
     block(database.pool, database.bulk_pool, database.admin_pool)
     assert client.get("/health").status_code == 200
     assert client.get("/health/ready").status_code == 200
+
+
+def test_large_json_bodies_are_spaced_out_but_the_first_never_waits(monkeypatch):
+    waited = []
+
+    async def sleep(seconds):
+        waited.append(round(seconds))
+
+    async def work():
+        share = fair_share.Share()
+        monkeypatch.setattr(fair_share.asyncio, "sleep", sleep)
+        for size in (20, 1, 1):
+            await share.wait_to_parse(size * 2**20)
+
+    asyncio.run(work())
+    assert waited == [0, 14, 15]
+
+
+def test_a_strangers_long_job_pauses_and_a_keys_does_not(client, ann, monkeypatch):
+    pauses = []
+    monkeypatch.setattr(fair_share, "_SLICE_SECONDS", 0)
+    monkeypatch.setattr(
+        fair_share, "time", SimpleNamespace(monotonic=monotonic, sleep=pauses.append)
+    )
+    client.post("/api/v1/markdown", json={"texts": ["*a* " * 100]})
+    assert not pauses
+    ann.post("/api/v1/markdown", json={"texts": ["*a* " * 100]})
+    assert len(pauses) > 100

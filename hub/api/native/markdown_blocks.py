@@ -11,6 +11,7 @@ from urllib.parse import quote
 import comrak
 
 from hub.api.native import markdown_limits
+from hub.base.fair_share import give_way, giving_way
 
 _SAFE_SCHEMES = ("http://", "https://", "mailto:")
 
@@ -38,6 +39,7 @@ def blocks_of(text: str) -> list[Block]:
     text = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
     if not markdown_limits.is_cheap_to_parse(text):
         return _as_plain_text(text)
+    give_way()
     source = _RAW_TAG_START.sub(f"<{_NOT_A_TAG}", _LONE_TILDE.sub(_HIDDEN_TILDE, text))
     rendered = _render(source).replace(_NOT_A_TAG, "").replace(_HIDDEN_TILDE, "~")
     return _split_into_blocks(rendered, source)
@@ -59,6 +61,7 @@ def _render(source: str) -> str:
     options.escape = True
     options.hardbreaks = True
     options.sourcepos = True
+    give_way()
     return comrak.render_markdown(source, extension_options=extensions, render_options=options)
 
 
@@ -69,7 +72,7 @@ def _split_into_blocks(rendered: str, source: str) -> list[Block]:
     end_tags: list[str] = []  # What to write at the end of each element that is open.
     open_links = 0
     position = 0
-    for tag in _TAG.finditer(rendered):
+    for tag in giving_way(_TAG.finditer(rendered)):
         is_end, name, attributes = tag.groups()
         pieces.append(rendered[position : tag.start()])
         position = tag.end()

@@ -7,6 +7,8 @@ Reference links need no limit here: comrak stops expanding them at the length of
 import re
 import string
 
+from hub.base.fair_share import giving_way
+
 # Each element begins at an ASCII punctuation mark or a line end. The text between is nearly free.
 MOST_MARKS = 20_000
 _MARKS = (string.punctuation + "\n").encode()
@@ -42,7 +44,7 @@ def _padding_cells(text: str) -> int:
     between them. A table ends at a blank line, if not before.
     """
     padding = columns = 0
-    for line in text.split("\n"):
+    for line in giving_way(text.split("\n")):
         if not line.strip(" \t"):
             columns = 0
             continue

@@ -13,6 +13,7 @@ from chats.ownership import acting_caller
 from hub.api.bodies import Id, Variables
 from hub.api.views import UserView, json_response
 from hub.base.errors import Refusal, invalid
+from hub.base.fair_share import giving_way
 from hub.base.jsonstream import why_not_storable
 
 Json = dict[str, Any]
@@ -157,7 +158,7 @@ class Asking(Strict):
             options |= {
                 "tools": [
                     {"type": "function", "function": _function(tool, "tools")}
-                    for tool in self.tools
+                    for tool in giving_way(self.tools)
                 ],
                 "tool_choice": None if choice == "auto" else choice,
                 "parallel_tool_calls": None if self.parallel_tool_calls else False,

@@ -1,7 +1,6 @@
 """Conversations: a session's main node, read and written as items."""
 
 from collections.abc import Iterator
-from functools import partial
 from typing import Annotated, Any
 
 from django.http import HttpResponse
@@ -20,6 +19,7 @@ from hub.api.views import json_response
 from hub.base import prepared
 from hub.base.database import atomically
 from hub.base.errors import not_found
+from hub.base.fair_share import giving_way
 from hub.base.http import made_in_batches
 from hub.base.ids import new_id
 from hub.tenants.access import Caller
@@ -47,8 +47,8 @@ def _conversation(session: SessionInfo) -> HttpResponse:
     return json_response({"id": session.session_id, "object": "conversation", **fields})
 
 
-def _add_items(caller: Caller, session: SessionInfo, given: list[Json]) -> list[Json]:
-    """A question and the answer after it make one round. Any other message is half of one."""
+def _add_items(caller: Caller, session: SessionInfo, given: list[Json]) -> list[str]:
+    """Returns the chats' ids. A question and its answer make one; any other message is half of one."""
     pairs: list[list[str]] = []
     for message in messages_of_items(given, "items"):
         permissions.check_role(caller, message["role"])
@@ -62,8 +62,7 @@ def _add_items(caller: Caller, session: SessionInfo, given: list[Json]) -> list[
             pairs.append(["", ""])
         pairs[-1][message["role"] == "assistant"] = message["content"]
     place = {"session_id": session.session_id, "node_id": ""}
-    ids = [rounds.record_round(caller=caller, **place, request=q, response=a) for q, a in pairs]
-    return [item for chat in map(partial(find_chat, caller), ids) if chat for item in _items(chat)]
+    return [rounds.record_round(caller=caller, **place, request=q, response=a) for q, a in pairs]
 
 
 def _items(chat: ChatInfo) -> list[Json]:
@@ -137,9 +136,9 @@ class Items(_InConversation):
     def post(self, request: Request, id: str) -> HttpResponse:
         session, body = access_session(self.caller, id), self.body(NewItems)
         storage.require_room(self.caller, storage.size_of(body.items))
-        return json_response(
-            items.list_json(atomically(_add_items, self.caller, session, body.items))
-        )
+        ids = atomically(_add_items, self.caller, session, body.items)
+        chats = filter(None, (find_chat(self.caller, chat_id) for chat_id in giving_way(ids)))
+        return json_response(items.list_json([item for chat in chats for item in _items(chat)]))
 
 
 class OneItem(_InConversation):

@@ -12,6 +12,7 @@ from chats.models import State
 from chats.outcome import Outcome
 from hub.api.openai.base import Json
 from hub.api.openai.messages import text_of
+from hub.base.fair_share import giving_way
 from hub.base.jsonstream import encode
 
 
@@ -88,7 +89,7 @@ class ItemPaging(BaseModel):
             items = islice(dropwhile(lambda item: item["id"] != self.after, items), 1, None)
         found: list[Json] = []
         size = 0
-        for item in items:
+        for item in giving_way(items):
             size += len(encode(item))
             if found and (len(found) == self.limit or size > BATCH_BYTES):
                 return list_json(found, has_more=True)

@@ -10,6 +10,7 @@ from agents.prompt import images_in
 from chats.models import ChatInfo
 from hub.api.openai.base import Json, unsupported
 from hub.base.errors import invalid
+from hub.base.fair_share import give_way, giving_way
 from vendors.types import Message
 
 _ROLES = {
@@ -88,6 +89,7 @@ def text_of(message: Message) -> str:
 
 
 def checked_message(given: Json, field: str) -> Message:
+    give_way()
     role = _ROLES.get(str(given.get("role")))
     if role is None:
         raise invalid(f"{field}.role", f"must be one of {', '.join(_ROLES)}")
@@ -104,7 +106,10 @@ def checked_message(given: Json, field: str) -> Message:
     if calls := given.get("tool_calls"):
         if not isinstance(calls, list):
             raise invalid(f"{field}.tool_calls", "must be a list")
-        notes = [_call(_text(call, "id", field), call.get("function"), field) for call in calls]
+        notes = [
+            _call(_text(call, "id", field), call.get("function"), field)
+            for call in giving_way(calls)
+        ]
         return calling_message(
             text_of(message), notes, reasoning_content=str(given.get("reasoning_content") or "")
         )
@@ -116,7 +121,7 @@ def messages_of_items(items: str | list[Json], field: str) -> list[Message]:
     if isinstance(items, str):
         return [{"role": "user", "content": items}]
     messages: list[Message] = []
-    for number, item in enumerate(items):
+    for number, item in enumerate(giving_way(items)):
         where, kind = f"{field}.{number}", item.get("type", "message")
         if kind == "message":
             messages.append(checked_message(item, where))
@@ -143,7 +148,7 @@ def _content(given: Any, field: str) -> str | list[Json]:
         return given or ""
     if not isinstance(given, list):
         raise invalid(field, "must be a string or a list of parts")
-    parts = [_part(part, f"{field}.{number}") for number, part in enumerate(given)]
+    parts = [_part(part, f"{field}.{number}") for number, part in enumerate(giving_way(given))]
     return parts if any("image_url" in part for part in parts) else text_of({"content": parts})
 
 
