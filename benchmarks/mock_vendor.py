@@ -7,6 +7,7 @@ import asyncio
 import json
 import re
 import sys
+import time
 from collections import Counter
 from dataclasses import dataclass
 from functools import cache
@@ -28,6 +29,7 @@ _MODELS = {
 
 _PAGE = "".join(f"<p>Fox number {n} jumps over the lazy dog.</p>" for n in range(500))
 _EMBEDDING = {"embedding": list(range(384))}
+_MOST_PARSED_BYTES = 500_000  # Parsing more would hold up the answers to everyone else.
 _calls: Counter[str] = Counter()
 
 
@@ -92,9 +94,14 @@ def look_up(animal: str) -> str:
     return f"The {animal} jumps."
 
 
+def hang(animal: str) -> None:
+    """A tool whose service has stopped answering."""
+    time.sleep(120)
+
+
 @cache
-def _tool_call_writes() -> list[bytes]:
-    function = {"name": "look_up", "arguments": '{"animal": "fox"}'}
+def _tool_call_writes(name: str) -> list[bytes]:
+    function = {"name": name, "arguments": '{"animal": "fox"}'}
     delta = {"tool_calls": [{"index": 0, "id": "call_1", "type": "function", "function": function}]}
     event = _event([{"index": 0, "delta": delta, "finish_reason": "tool_calls"}])
     return [_chunk(event + "data: [DONE]\n\n") + _chunk("")]
@@ -143,12 +150,16 @@ class Connection(asyncio.Protocol):
             body = json.dumps({"data": [_EMBEDDING] * len(json.loads(self.body)["input"])})
             self.transport.write(_HEAD % b"application/json" + _chunk(body) + _chunk(""))
             return
+        if len(self.body) > _MOST_PARSED_BYTES:
+            self.transport.write(_HEAD % b"text/event-stream")
+            self.send(_openai_writes(Script(tokens=5)), 0, 0)
+            return
         call = json.loads(self.body)
         question = next(m for m in reversed(call["messages"]) if m["role"] == "user")
         script = Script.of(str(question["content"]))
         _calls[script.language] += 1
         if call.get("tools") and call["messages"][-1] is question:
-            writes = _tool_call_writes()
+            writes = _tool_call_writes(call["tools"][0]["function"]["name"])
         elif self.url.endswith(b"/api/chat"):
             writes = _ollama_writes(script)
         else:

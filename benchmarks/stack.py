@@ -81,6 +81,7 @@ for agent_id, more in [
     ("mock", {}),
     ("mock-ollama", {"vendor": "ollama"}),
     ("mock-tools", {"tools": ["look_up"]}),
+    ("mock-hangs", {"tools": ["hang"]}),
     ("mock-pages", {"web_pages": True}),
 ]:
     configs = {"vendor": "chatgpt", "model": "mock", **more}
@@ -97,7 +98,7 @@ def our_hub(
         "CHATGPT_KEY": "mock",
         "CHATGPT_BASE_URL": f"{around.mock.url}/v1",
         "OLLAMA_BASE_URL": around.mock.url,
-        "HUB_TOOLS": "benchmarks.mock_vendor.look_up",
+        "HUB_TOOLS": "benchmarks.mock_vendor.look_up,benchmarks.mock_vendor.hang",
         **settings,
     }
     if database:
