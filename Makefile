@@ -4,7 +4,7 @@ VENV ?= .venv
 # mysqlclient has to be compiled, so it is installed only when MySQL is asked for.
 MYSQL := $(if $(findstring mysql://,$(DATABASE_URL) $(shell grep -s '^[^\#]*DATABASE_URL' .env)),$(VENV)/has-mysql)
 
-.PHONY: run test lint benchmark drill requirements
+.PHONY: run test lint benchmark bystander drill requirements
 
 run: $(VENV)/has-base $(MYSQL)
 	@exec $(VENV)/bin/python manage.py serve $(ARGS)
@@ -20,6 +20,9 @@ lint: $(VENV)/has-dev $(VENV)/has-test
 
 benchmark: $(VENV)/has-dev $(VENV)/has-test $(VENV)/has-mysql
 	$(VENV)/bin/python -m benchmarks.turns $(ARGS)
+
+bystander: $(VENV)/has-test $(VENV)/has-mysql
+	$(VENV)/bin/python -m benchmarks.bystander $(ARGS)
 
 drill: $(VENV)/has-test $(VENV)/has-mysql
 	$(VENV)/bin/python -m benchmarks.drill $(ARGS)
