@@ -2,7 +2,13 @@ import time
 
 from django.apps import apps
 
-from hub.tenants.models import ApiKey
+from agents.models import AgentInfo
+from chats import erasure
+from chats.models import Run
+from chats.runner import runner
+from chats.turn import STOPPED
+from hub.base.database import atomically
+from hub.tenants.models import ApiKey, User
 from hub.usage.models import UsageEntry
 from sessions.models import SessionInfo
 from tests.support.client import CHATS, Client, History, read_until, refusal
@@ -68,3 +74,22 @@ def test_erasure_leaves_only_nameless_usage(client, admin, vendor, cache):
     assert UsageEntry.objects.filter(user=None).count() == 4
     assert refusal(browser.get("/api/v1/sessions")) == (401, "invalid_token")
     assert refusal(client.delete("/api/v1/users/private-name")) == (404, "user_not_found")
+
+
+def test_a_user_who_made_an_imported_agent_can_be_erased(client):
+    client.as_user("7").chat()
+    AgentInfo.objects.update(user=User.objects.get(name="7"))
+    assert client.delete("/api/v1/users/7").status_code == 200
+    assert client.chat()["state"] == "completed"
+
+
+def test_a_turn_that_ends_between_two_batches_of_an_erasure_is_still_counted(client, vendor):
+    vendor.will("half", 60)
+    ann = client.with_token("ann")
+    with ann.listen(ann.begin()) as events:
+        read_until(events, "half")
+        run = Run.objects.get()
+        atomically(erasure._erase_a_batch, User.objects.get(name="ann"))
+        runner.halt(run.pk, STOPPED)
+        list(events)
+    assert UsageEntry.objects.count() == 1
