@@ -111,3 +111,12 @@ def test_a_regenerate_deletes_later_chats_of_many_batches(client, monkeypatch):
         send(client, f"m{number}", f"Q{number}")
     send(client, "m1", "Q1", trigger="regenerate-message")
     assert questions(client) == ["Q1"]
+
+
+def test_a_failed_request_that_is_repeated_after_an_edit_changes_nothing(client, vendor):
+    vendor.will(Refuse(400, "no"))
+    send(client, "m1", "Q1", trigger="submit-message")
+    send(client, "m1", "edited", trigger="submit-message", messageId="m1")
+    send(client, "m2", "Q2", trigger="submit-message")
+    send(client, "m1", "Q1", trigger="submit-message")
+    assert questions(client) == ["edited", "Q2"]

@@ -50,7 +50,7 @@ class UIRequest(BaseModel):
         description="Only the last is read: the hub has the history.",
         examples=[[{"id": "m1", "role": "user", "parts": [{"type": "text", "text": "Hello"}]}]],
     )
-    trigger: str = Field("submit-message", description="Or `regenerate-message`.")
+    trigger: str = Field("", description="`submit-message` or `regenerate-message`.")
     messageId: str | None = Field(None, description="Of the message that was edited.")
     variables: Variables = {}
 
@@ -76,12 +76,13 @@ def _kind_of_sending(body: UIRequest, chat: ChatInfo | None, question: str) -> S
         return Sending.QUESTION
     if body.trigger == "regenerate-message":
         return Sending.REPLACEMENT
-    if question == chat.question:
-        is_answered = chat.state in (State.RUNNING, State.COMPLETED)
-        return Sending.REPEAT if is_answered and not body.messageId else Sending.QUESTION
-    # Without `messageId`, text that the chat had before is its first request again, not an edit.
-    was_asked = not body.messageId and chat.earlier.filter(question=question).exists()
-    return Sending.REPEAT if was_asked else Sending.REPLACEMENT
+    is_edit = question != chat.question
+    if body.messageId:
+        return Sending.REPLACEMENT if is_edit else Sending.QUESTION
+    # The SDK names every message that it edits. If a client does not say, the text has to tell.
+    if is_edit and not body.trigger and not chat.earlier.filter(question=question).exists():
+        return Sending.REPLACEMENT
+    return Sending.REPEAT if chat.state in (State.RUNNING, State.COMPLETED) else Sending.QUESTION
 
 
 class Send(_View):
