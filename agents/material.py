@@ -24,10 +24,11 @@ class Quote:
     link: dict[str, str] = field(default_factory=dict)  # the address or the id of where it is from
     is_cut: bool = False
 
-    def as_source(self) -> dict[str, Any]:
+    def as_source(self, *, sent: "Quote") -> dict[str, Any]:
+        """`sent` is what the model was given of it."""
         # A user's file can be deleted for good, so no chat keeps a piece of it.
         excerpt = "" if self.kind == "file" else self.text[:_EXCERPT_CHARS]
-        size = {"tokens": estimate_tokens(self.text), "cut": self.is_cut}
+        size = {"tokens": estimate_tokens(sent.text), "cut": sent.is_cut}
         return {
             "kind": self.kind,
             "title": self.title,

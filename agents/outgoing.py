@@ -11,11 +11,14 @@ from typing import Any
 import msgspec
 from django.conf import settings
 
+from agents.material import Quote
 from agents.notes import Note
 from agents.prompt import Prompt, Round
 from hub.base.plugins import instance_named
 from hub.tenants.access import Caller
 from vendors.types import Message
+
+_CUT_MARGIN_CHARS = 100
 
 
 class Rewriter:
@@ -36,6 +39,14 @@ def rewritten(text: str, caller: Caller) -> str:
         if not isinstance(text, str):
             raise TypeError(f"{type(step).__name__}.outgoing must return the text to send.")
     return text
+
+
+def rewritten_quote(quote: Quote, caller: Caller) -> Quote:
+    """A copy. A long file was cut as it was read, perhaps in a number, so its very end is left out."""
+    text = rewritten(quote.text, caller)
+    if quote.is_cut and is_rewritten():
+        text = text[:-_CUT_MARGIN_CHARS]
+    return replace(quote, title=rewritten(quote.title, caller), text=text)
 
 
 def rewrite_prompt(prompt: Prompt, caller: Caller) -> None:

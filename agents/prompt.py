@@ -7,6 +7,7 @@ from typing import Any
 
 from agents.notes import Note, replayed
 from hub.base.fair_share import giving_way
+from hub.base.jsonstream import encode
 from vendors.errors import Kind, VendorError
 from vendors.types import Message, Model, Options
 
@@ -24,6 +25,12 @@ class Round:
     notes: Sequence[Note] = ()
     inputs: Mapping[str, Any] = field(default_factory=dict)  # what came with the question
     images: list[str] = field(default_factory=list)
+
+    @property
+    def size(self) -> int:
+        """About how many bytes it is, without the images that are stored as files."""
+        rest = len(encode([self.notes, self.inputs])) if self.notes or self.inputs else 0
+        return len(self.question) + len(self.answer) + rest
 
     def messages(self, model: Model) -> list[Message]:
         """None is empty, which some vendors refuse."""
@@ -47,6 +54,7 @@ class Prompt:
     material: str = ""  # quoted pages, files and passages
     images: list[str] = field(default_factory=list)  # addresses or `data:` URLs
     after: list[Message] = field(default_factory=list)  # this turn's tool calls and results
+    schema_tokens: int = 0  # of the tools' definitions, and of the format of the answer
     most_tokens: int | None = None  # a stranger's limit, which holds whatever the model's window is
 
     @property
@@ -56,7 +64,7 @@ class Prompt:
         if len(messages) + len(self.rounds) > _MESSAGES_OF_A_SMALL_PROMPT:
             return True
         chars = len(self.question) + len(self.material) + sum(len(m["content"]) for m in messages)
-        chars += sum(len(each.question) + len(each.answer) for each in self.rounds)
+        chars += sum(each.size for each in self.rounds)
         return chars > _CHARS_OF_A_SMALL_PROMPT
 
     def window_for(self, model: Model) -> int | None:
@@ -99,7 +107,7 @@ class Prompt:
         return [*system, *_merged([*memory, *earlier, *self.before, asked, *self.after])]
 
     def _least_tokens(self) -> int:
-        return tokens_in(self.messages(Model(""), ()))
+        return self.schema_tokens + tokens_in(self.messages(Model(""), ()))
 
 
 def estimate_tokens(text: str) -> int:
@@ -128,8 +136,9 @@ def tokens_in(messages: Sequence[Message], options: Options = Options()) -> int:
             total += sum(
                 estimate_tokens(p["text"]) if "text" in p else _TOKENS_AN_IMAGE for p in content
             )
-        if "tool_calls" in message:
-            total += estimate_tokens(str(message["tool_calls"]))
+        if len(message) > 2:  # such as tool calls, and the reasoning behind them
+            others = (value for name, value in message.items() if name not in ("role", "content"))
+            total += sum(estimate_tokens(str(value)) for value in others)
     return total
 
 

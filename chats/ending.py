@@ -17,7 +17,7 @@ from agents.reply import estimated_usage
 from agents.targets import model_named
 from chats import content, history, memory, metrics, naming, receipts, storage, versions, webhooks
 from chats.answer_size import TOO_LARGE, storable_answer
-from chats.marking import Marking
+from chats.marking import LaterChats, Marking
 from chats.models import ChatInfo, Run, State
 from chats.outcome import Outcome, outcome_of_run
 from chats.turn import INTERRUPTED, Ending, Turn
@@ -116,7 +116,7 @@ def unsaved(turn: Turn) -> Outcome:
 
 def _begin_deleting_later_chats(session: SessionInfo, chat: ChatInfo) -> Marking:
     newest = session.chats.aggregate(pk=Max("pk"))["pk"]
-    later = Marking(session.pk, {"node_id": chat.node_id, "pk__gt": chat.pk, "pk__lte": newest})
+    later = Marking(session.pk, LaterChats(chat.node_id, after=chat.pk, last=newest))
     later.begin(session)
     return later
 

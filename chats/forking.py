@@ -1,18 +1,18 @@
 """A session is linear. To branch is to copy it."""
 
+from contextlib import suppress
 from copy import copy
 
-from django.db import IntegrityError
+from django.db import DatabaseError, IntegrityError
 from django.db.models import Sum
-from django.db.models.functions import Length
 
 from chats import content, listing, storage
 from chats.marking import finish_marking
-from chats.models import ChatInfo, Run, State, StorageCharge
+from chats.models import ChatInfo, State, StorageCharge
 from chats.outcome import Outcome
 from hub.base import prepared
 from hub.base.database import Batched, atomically
-from hub.base.errors import Refusal, not_found
+from hub.base.errors import not_found
 from hub.base.ids import new_id
 from hub.base.models import PendingJob, Status
 from hub.tenants.access import Caller
@@ -31,9 +31,11 @@ def fork(
     up_to: ChatInfo | None,
     session_id: str = "",
     name: str | None = None,
+    ending_with: Outcome | None = None,
 ) -> Batched[SessionInfo]:
     """Copies the current answers of the chats that have ended, up to and with `up_to`.
 
+    `ending_with` is an answer of `up_to`, which takes the place of its current one.
     The copy is hidden until it is whole. If that never happens, a job deletes what there is of it.
     """
     last = up_to or source.chats.only("pk").order_by("id").last()
@@ -46,30 +48,28 @@ def fork(
     session, clean_up = atomically(_hidden_session, caller, source, session_id, name)
     try:
         for batch in listing.chats_in_order(source, up_to=last_pk, count=_CHATS_A_BATCH):
+            if ending_with and not ending_with.is_current and batch[-1] == up_to:
+                _take_answer(batch[-1], ending_with)
             ended = [chat for chat in batch if chat.state != State.RUNNING]
             sizes = {chat.pk: _size_of(chat) if caller.is_stranger else 0 for chat in ended}
             storage.require_room(caller, sum(sizes.values()))
             atomically(_copy_chats, caller, ended, sizes, session)
             yield
         atomically(_reveal, session, source, clean_up)
-    except Refusal:
-        atomically(finish_marking.schedule, session.pk, {})
+    except Exception:
+        with suppress(DatabaseError):  # If this fails too, the job will run later.
+            atomically(finish_marking.schedule, session.pk, None)
         raise
     return session
 
 
-def fork_at(caller: Caller, outcome: Outcome) -> Batched[SessionInfo]:
-    """A session that ends with this answer, which need not be its chat's current one."""
-    session = yield from fork(caller, outcome.chat.session_ref, up_to=outcome.chat)
-
-    def take_earlier_answer(last: ChatInfo) -> None:
-        texts = content.columns_after_change(last, outcome.question, outcome.answer)
-        prepared.update(last, **texts, notes=list(outcome.notes) or None, state=outcome.state)
-        Run.objects.filter(pk=last.run_id).update(reasoning=outcome.run.reasoning)
-
-    if not outcome.is_current and (last := session.chats.order_by("id").last()):
-        atomically(take_earlier_answer, last)
-    return session
+def _take_answer(chat: ChatInfo, outcome: Outcome) -> None:
+    """In memory only, before the chat is copied."""
+    for name, value in content.columns_after_change(chat, outcome.question, outcome.answer).items():
+        setattr(chat, name, value)
+    chat.notes, chat.state = list(outcome.notes) or None, outcome.state
+    if chat.run:
+        chat.run.reasoning = outcome.run.reasoning
 
 
 def _hidden_session(
@@ -79,7 +79,7 @@ def _hidden_session(
     name = name or source.session_name
     prepared.update(session, session_name=name, title_asked=True, status=Status.DELETED)
     storage.charge(caller, session, storage.size_of(name))
-    return session, finish_marking.schedule_in(_GIVEN_UP_SECONDS, session.pk, {})
+    return session, finish_marking.schedule_in(_GIVEN_UP_SECONDS, session.pk, None)
 
 
 def _reveal(session: SessionInfo, source: SessionInfo, clean_up: PendingJob) -> None:
@@ -97,9 +97,13 @@ def _size_of(chat: ChatInfo) -> int:
     of_run = (chat.run.reasoning, chat.run.protocol_data) if chat.run else ()
     size = storage.size_of(chat.question, chat.answer, chat.inputs, chat.notes, *of_run)
     if chat.flat_content:  # Another program wrote it, and it may hold images.
-        as_written = Length("request_content"), Length("response_content")
-        size += sum(filter(None, ChatInfo.objects.values_list(*as_written).get(pk=chat.pk)))
+        size += sum(len(column) for column in _as_written(chat).values() if column)
     return size
+
+
+def _as_written(chat: ChatInfo) -> dict[str, str | None]:
+    chat = copy(chat)  # so that the batch does not keep the images that this loads
+    return {"request_content": chat.request_content, "response_content": chat.response_content}
 
 
 def _copy_chats(
@@ -117,8 +121,7 @@ def _copy_chats(
         original = original_of[chat_id]
         charges[pk] = sizes[original.pk]
         if original.flat_content:  # one at a time, as these may hold images
-            written = ChatInfo.objects.values("request_content", "response_content")
-            ChatInfo.objects.filter(pk=pk).update(**written.get(pk=original.pk))
+            ChatInfo.objects.filter(pk=pk).update(**_as_written(original))
         if (original.inputs or {}).get("files"):
             made.only("pk").get(pk=pk).attachments.add(*original.attachments.all())
         # For its reasoning and its model. With no `ended`, it is not counted as a turn.

@@ -51,13 +51,12 @@ async def gather(turn: Turn) -> list[dict[str, Any]]:
 
 def _quote(turn: Turn, now: list[Quote], before: list[Quote]) -> list[dict[str, Any]]:
     caller = turn.request.caller
-    for quote in giving_way([*now, *before]):
-        quote.title = outgoing.rewritten(quote.title, caller)
-        quote.text = outgoing.rewritten(quote.text, caller)
-    material.share(before, material.share(now, _budget(turn)))
-    quotes = now + [quote for quote in before if quote.text]
-    turn.prompt.material = material.quoted(quotes)
-    return [quote.as_source() for quote in quotes]
+    sent = [outgoing.rewritten_quote(quote, caller) for quote in giving_way([*now, *before])]
+    material.share(sent[len(now) :], material.share(sent[: len(now)], _budget(turn)))
+    pairs = list(zip([*now, *before], sent, strict=True))
+    kept = pairs[: len(now)] + [(quote, cut) for quote, cut in pairs[len(now) :] if cut.text]
+    turn.prompt.material = material.quoted([cut for _, cut in kept])
+    return [quote.as_source(sent=cut) for quote, cut in kept]
 
 
 def _budget(turn: Turn) -> int:
@@ -92,7 +91,7 @@ def _read_files(turn: Turn) -> tuple[list[Quote], list[Quote]]:
             now.append(_quote_of(turn, attachment))
     for earlier in reversed(prompt.rounds):
         if turn.targets[0].vendor.fetches_images:
-            earlier.images = list(earlier.inputs.get("images", ()))
+            earlier.images = list(earlier.inputs.get("images", ()))[:images_left]
             images_left -= len(earlier.images)
         for attachment in files_in(earlier.inputs):
             if not attachment.image_type:

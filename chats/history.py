@@ -12,17 +12,18 @@ from django.conf import settings
 
 from chats import content, history_cache, memory, metrics
 from chats.history_cache import StoredRound
+from chats.listing import END
 from chats.models import ChatInfo
 from hub.base import background, prepared, redis
 from hub.base.database import atomically
+from hub.base.jsonstream import encode
 from hub.base.prepared import Prepared, arg
 from sessions.access import lock_session
 from sessions.models import SessionInfo
 
-_END = 2**63 - 1
 _BATCH = 100
 _ROUNDS_A_READ = 25
-_MOST_CHARS = 8_000_000  # No model's window holds more, so older rounds are not even read.
+_MOST_BYTES = 16 * 2**20  # No model's window holds more, so older rounds are not even read.
 _COLUMNS = ("id", "chat_id", "created", "question", "answer", "flat_content", "notes", "inputs")
 _as_written = Prepared(
     ChatInfo.objects.filter(pk=arg("pk")).values_list("request_content", "response_content")
@@ -101,21 +102,21 @@ def _refill(session: SessionInfo, node_id: str) -> None:
 
 
 def _from_database(
-    session: SessionInfo, node_id: str, count: int, before: int = _END
+    session: SessionInfo, node_id: str, count: int, before: int = END
 ) -> list[StoredRound]:
-    rows: list[Any] = []
-    chars = 0
-    while len(rows) < count and chars < _MOST_CHARS:
-        wanted = min(count - len(rows), max(_ROUNDS_A_READ, settings.HUB_HISTORY_MAX_ROUNDS))
-        rows += (more := _newest_first.all(wanted, session=session.pk, node=node_id, before=before))
-        if len(more) < wanted:
-            break
-        chars += sum(
-            len(question or "") + len(answer or "") for _, _, _, question, answer, *_ in more
+    stamp, newest_first, size = history_cache.stamp(session, node_id), list[StoredRound](), 0
+    while True:
+        wanted = min(
+            count - len(newest_first), max(_ROUNDS_A_READ, settings.HUB_HISTORY_MAX_ROUNDS)
         )
-        before = more[-1][0]
-    stamp = history_cache.stamp(session, node_id)
-    return [_stored(stamp, *row) for row in reversed(rows)]
+        rows = _newest_first.all(wanted, session=session.pk, node=node_id, before=before)
+        newest_first += (batch := [_stored(stamp, *row) for row in rows])
+        if len(rows) < wanted or len(newest_first) == count:
+            break
+        if (size := size + len(encode(batch))) > _MOST_BYTES:
+            break
+        before = rows[-1][0]
+    return newest_first[::-1]
 
 
 def _stored(

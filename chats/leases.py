@@ -132,9 +132,9 @@ class Supervisor:
                 estimated_input=last.estimated_input,
             )
 
-    async def _end_abandoned(self, strangers: set[str]) -> None:
+    async def _end_abandoned(self, unowned: set[str]) -> None:
         """Runs of ours that nothing is running, as when a commit's answer was lost on the way."""
-        self._abandoned = Counter({run_id: self._abandoned[run_id] + 1 for run_id in strangers})
+        self._abandoned = Counter({run_id: self._abandoned[run_id] + 1 for run_id in unowned})
         due = [run_id for run_id, sightings in self._abandoned.items() if sightings >= 3]
         if due:
             await _pool.run(_interrupt, Run.objects.filter(pk__in=due))

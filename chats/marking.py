@@ -1,7 +1,7 @@
 """Mark chats as deleted, however many there are."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -25,22 +25,31 @@ def mark_deleted(chats: QuerySet[ChatInfo]) -> int:
     return chats.update(status=Status.DELETED, updated=now, deleted_at=now)
 
 
+class LaterChats(NamedTuple):
+    """Those of a node with an id above `after`, and up to `last`."""
+
+    node_id: str
+    after: int
+    last: int
+
+
 @dataclass
 class Marking:
-    """Of those of a session's chats that match `filters`.
+    """Of some chats of a session, or of all of a deleted session's.
 
     The first batch goes with the caller's own transaction, and is nearly always the last. Any others
     follow in transactions of their own, and a job finishes them if the process dies.
     """
 
     session_pk: int
-    filters: dict[str, Any] = field(default_factory=dict)
+    only: LaterChats | None = None
     count: int = 0
     _backstop: PendingJob | None = None
 
     def begin(self, locked: SessionInfo) -> None:
-        if self._mark_batch(locked):
-            self._backstop = finish_marking.schedule_in(60, self.session_pk, self.filters)
+        self.count = self._mark_batch(locked)
+        if self._unmarked().exists():
+            self._backstop = finish_marking.schedule_in(60, self.session_pk, self.only)
 
     def finish(self) -> Batched[int]:
         """After the commit. Returns how many chats were marked in all."""
@@ -50,24 +59,28 @@ class Marking:
         return self.count
 
     def mark_all(self) -> Batched[None]:
-        while atomically(lambda: self._mark_batch(lock_session(self.session_pk))):
+        while marked := atomically(lambda: self._mark_batch(lock_session(self.session_pk))):
+            self.count += marked
             yield
 
-    def _mark_batch(self, locked: SessionInfo | None) -> bool:
-        """True if more are left."""
+    def _mark_batch(self, locked: SessionInfo | None) -> int:
+        if locked is None or not (batch := first_batch(self._unmarked(), _ROWS_A_BATCH)):
+            return 0
+        marked = mark_deleted(self._unmarked().filter(pk__lte=batch[-1]))
+        if self.only:
+            history.changed(locked, ChatInfo(pk=batch[0], node_id=self.only.node_id))
+        return marked
+
+    def _unmarked(self) -> QuerySet[ChatInfo]:
         chats = ChatInfo.objects.filter(session_ref=self.session_pk, status=Status.NORMAL)
-        left = chats.filter(**self.filters).order_by("id")
-        if locked is None or not (batch := first_batch(left, _ROWS_A_BATCH)):
-            return False
-        self.count += mark_deleted(left.filter(pk__lte=batch[-1]))
-        if not locked.status:
-            history.changed(locked, ChatInfo(pk=batch[0], node_id=self.filters["node_id"]))
-        return left.exists()
+        if only := self.only:
+            chats = chats.filter(node_id=only.node_id, pk__gt=only.after, pk__lte=only.last)
+        return chats.order_by("id")
 
 
 @job(waits=(60, 600, 3600))
-def finish_marking(session_pk: int, filters: dict[str, Any]) -> None:
-    run_whole(Marking(session_pk, filters).mark_all())
+def finish_marking(session_pk: int, only: list[Any] | None) -> None:
+    run_whole(Marking(session_pk, LaterChats(*only) if only else None).mark_all())
     # A fork that was given up has no such time yet, and would never be purged.
     given_up = SessionInfo.objects.filter(pk=session_pk, status=Status.DELETED, deleted_at=None)
     atomically(given_up.update, deleted_at=timezone.now())

@@ -40,11 +40,7 @@ def trusted_notes(turn: Turn, stored: list[Note]) -> list[Note]:
 
     A stranger could make such a call on an agent that has no tools, and then switch agents.
     """
-    forged = {
-        notes.key_of(note)
-        for note in stored
-        if note.get("by_caller") and not note.get("by_key") and _is_agents_tool(turn, note["name"])
-    }
+    forged = {notes.key_of(note) for note in stored if _passes_for_agents_tool(turn, note)}
     return [note for note in stored if notes.key_of(note) not in forged]
 
 
@@ -74,10 +70,17 @@ def _check_history(turn: Turn) -> None:
 
 
 def _check_tool_results(turn: Turn) -> None:
-    waiting = notes.awaiting_caller(turn.chat.notes or ()) if turn.request.tool_results else []
-    for call in waiting:
-        if call.get("by_key") or _is_agents_tool(turn, call["name"]):
-            raise _needs_key(f"give the result of {call['name']}, which it did not declare")
+    """The calls that have their results already go to the model again too, so all are checked."""
+    stored = (turn.chat.notes or []) if turn.request.tool_results else []
+    refused = [call for call in notes.awaiting_caller(stored) if call.get("by_key")]
+    refused += [note for note in stored if _passes_for_agents_tool(turn, note)]
+    if refused:
+        raise _needs_key(f"give the result of {refused[0]['name']}, which is not a tool of its own")
+
+
+def _passes_for_agents_tool(turn: Turn, note: Note) -> bool:
+    is_strangers_call = note.get("by_caller", False) and not note.get("by_key")
+    return is_strangers_call and _is_agents_tool(turn, note["name"])
 
 
 def _is_agents_tool(turn: Turn, name: str) -> bool:

@@ -12,7 +12,7 @@ from agents.config import AgentConfig
 from agents.health import model_to_call
 from agents.honouring import able_targets
 from agents.models import AgentInfo
-from agents.prompt import Prompt, images_in
+from agents.prompt import Prompt, images_in, tokens_in
 from agents.targets import targets_of
 from agents.tools.toolbox import Toolbox
 from chats import beginning, context, duplicates, ending, permissions, quotas, steps
@@ -61,6 +61,7 @@ class SimpleContextProcess:
         context.write_system_prompt(turn)
         context.recall_rounds(turn)
         context.continue_after_tools(turn)
+        quotas.add_context_size(turn)
         quotas.check_running(turn, self._running_turns())
         _choose_models(turn)
         steps.run_before(turn)
@@ -145,6 +146,7 @@ def _choose_models(turn: Turn) -> None:
     ]
     settled = {"tools": tools or None, "max_tokens": quotas.output_cap(turn)}
     turn.options = replace(turn.config.options, **{**asked, **settled})
+    prompt.schema_tokens = tokens_in([], turn.options)
     images = [
         url
         for url in (*images_in(prompt.before), *prompt.images)

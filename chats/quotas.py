@@ -10,7 +10,7 @@ from chats import storage
 from chats.models import Attachment, StorageCharge
 from chats.turn import Turn
 from hub.base.errors import Refusal, invalid, limit_reached
-from hub.base.fair_share import give_way
+from hub.base.fair_share import give_way, giving_way
 from hub.base.jsonstream import encode
 from vendors.types import Message
 
@@ -26,9 +26,8 @@ def check_size(turn: Turn) -> None:
         limit = f"{settings.HUB_TOKEN_MAX_MESSAGES} messages (HUB_TOKEN_MAX_MESSAGES)"
         raise Refusal(413, "too_many_messages", f"A user token may send {limit} at most.")
     files = sum(len(url) for url in request.images if url.startswith("data:"))
-    earlier_images = sum(
-        map(len, images_in(request.before))
-    )  # These are sent on, and never stored.
+    # These are sent on, and never stored.
+    earlier_images = sum(map(len, images_in(request.before)))
     text = _text_bytes(
         [request.question, request.after, request.tool_results],
         [request.variables, request.options, request.protocol_data],
@@ -52,12 +51,17 @@ def output_cap(turn: Turn) -> int | None:
     return min(asked, agents_cap or settings.HUB_TOKEN_MAX_OUTPUT_TOKENS)
 
 
+def add_context_size(turn: Turn) -> None:
+    """To `prompt_bytes`, once the rounds and files are known. Raises Refusal."""
+    if turn.request.caller.is_stranger:
+        turn.prompt_bytes += _image_bytes(turn)
+        turn.prompt_bytes += sum(each.size for each in giving_way(turn.prompt.rounds))
+
+
 def check_running(turn: Turn, running: Iterable[Turn]) -> None:
-    """Once its context is known. A large turn takes the place of several, but one always fits."""
+    """A large turn takes the place of several, but one always fits."""
     if not (stranger := turn.request.caller.stranger):
         return
-    turn.prompt_bytes += _image_bytes(turn)
-    turn.prompt_bytes += sum(len(each.question) + len(each.answer) for each in turn.prompt.rounds)
     others = [each for each in running if each.request.caller.stranger == stranger]
     places = sum(1 + each.prompt_bytes // _BYTES_A_PLACE for each in (turn, *others))
     if others and places > settings.HUB_TOKEN_TURNS_AT_ONCE:

@@ -42,7 +42,8 @@ def search(
             yield
     page = page_of(found, count)
     prefetch_related_objects(page.chats, "session_ref")
-    return page
+    # A large session is hidden while it is still being copied or deleted.
+    return page._replace(chats=[chat for chat in page.chats if not chat.session_ref.status])
 
 
 def snippet(chat: ChatInfo, word: str) -> str:

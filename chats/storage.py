@@ -2,6 +2,9 @@
 
 What is deleted counts half until it is purged. So deleting makes room at once, and yet storing and
 deleting by turns cannot take more than twice the quota.
+
+Callers with no key are one user, whose quota one of them could fill for all. So instead each address
+may store so much a day.
 """
 
 from collections.abc import Mapping
@@ -18,6 +21,7 @@ from hub.base.jsonstream import encode
 from hub.base.models import Status
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
+from hub.usage import rates
 from sessions.access import lock_session
 from sessions.models import SessionInfo
 
@@ -34,8 +38,15 @@ def size_of(*values: object) -> int:
 
 def require_room(caller: Caller, size: int) -> None:
     """Raises Refusal. It may have to count again, so call it before a transaction, not in one."""
-    if not caller.is_stranger:
-        return
+    if caller.is_anonymous:
+        most = settings.HUB_ANONYMOUS_DAILY_BYTES
+        name = f"an address's {most} stored bytes a day (HUB_ANONYMOUS_DAILY_BYTES)"
+        rates.check_today(f"bytes:{caller.stranger}", most, name=name)
+    elif caller.is_stranger:
+        _check_quota(caller, size)
+
+
+def _check_quota(caller: Caller, size: int) -> None:
     quota = settings.HUB_TOKEN_STORAGE_BYTES
     if (found := _total.first(user=caller.user_id)) is None:
         atomically(StorageTotal.objects.get_or_create, user_id=caller.user_id)
@@ -77,7 +88,10 @@ def pay_for(caller: Caller, row: ChatInfo | SessionInfo, *values: object) -> Non
 
 
 def _add_to_total(caller: Caller, size: int) -> None:
-    prepared.increase(StorageTotal(pk=caller.user_id), "size", size)
+    if caller.is_anonymous:
+        rates.add_today(f"bytes:{caller.stranger}", settings.HUB_ANONYMOUS_DAILY_BYTES, size)
+    else:
+        prepared.increase(StorageTotal(pk=caller.user_id), "size", size)
 
 
 def _count_again(user_id: int, total_before: int) -> int:

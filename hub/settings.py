@@ -164,6 +164,7 @@ HUB_TOKEN_MAX_MESSAGES: int = setting("HUB_TOKEN_MAX_MESSAGES", PositiveInt, 200
 HUB_TOKEN_MAX_JSON_VALUES: int = setting("HUB_TOKEN_MAX_JSON_VALUES", PositiveInt, 50_000)
 HUB_TOKEN_MAX_CHAT_BYTES: int = setting("HUB_TOKEN_MAX_CHAT_BYTES", PositiveInt, 4 * MiB)
 HUB_TOKEN_STORAGE_BYTES: int = setting("HUB_TOKEN_STORAGE_BYTES", PositiveInt, 500 * MiB)
+HUB_ANONYMOUS_DAILY_BYTES: int = setting("HUB_ANONYMOUS_DAILY_BYTES", PositiveInt, 50 * MiB)
 
 # The pipeline
 

@@ -139,10 +139,9 @@ def _with_good_connection(job: Callable[[], T]) -> T:
 pool = Pool("database", settings.HUB_DATABASE_THREADS)
 bulk_pool = Pool("database-bulk", max(2, settings.HUB_DATABASE_THREADS // 2))
 admin_pool = Pool("admin", 2)
-file_pool = Pool("files", 3, is_metered=False)  # Its threads only wait for a reader's process.
-search_pool = Pool(
-    "search", 2, is_metered=False
-)  # An index that has to catch up is nobody's doing.
+# These wait for a reader's process, or for an index to catch up. Neither is a stranger's own time.
+file_pool = Pool("files", 3, is_metered=False)
+search_pool = Pool("search", 2, is_metered=False)
 
 # SQLite has one writer, and makes the others sleep and poll. Waiting on a lock is quicker and fair.
 _is_sqlite = settings.DATABASES["default"]["ENGINE"].endswith("sqlite3")

@@ -23,9 +23,8 @@ from django.db import connection
 
 T = TypeVar("T")
 
-_FREE_SECONDS = (
-    0.2  # This much work at once costs no more than its pauses, so ordinary use never waits.
-)
+# This much work at once costs no more than its pauses, so ordinary use never waits.
+_FREE_SECONDS = 0.2
 _LONGEST_WAIT = 5  # Work may have been slow for a reason that is not the stranger's.
 _SLICE_SECONDS = 0.003
 _LONGEST_PAUSE = 0.05

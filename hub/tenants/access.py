@@ -37,6 +37,10 @@ class Caller:
     def is_stranger(self) -> bool:
         return bool(self.stranger)
 
+    @property
+    def is_anonymous(self) -> bool:
+        return self.is_stranger and not self.user_name
+
 
 _key_and_user = Prepared(
     ApiKey.objects.filter(

@@ -56,3 +56,10 @@ def test_x_user_and_a_token_win_over_it(client):
 def test_a_name_that_could_not_be_erased_is_refused(sdk):
     with pytest.raises(openai.BadRequestError, match="user: must not begin"):
         sdk.responses.create(model="test", input="Q", user=" u7")
+
+
+def test_a_question_to_no_agent_leaves_the_conversation_whose_it_was(sdk, client):
+    conversation = sdk.conversations.create()
+    with pytest.raises(openai.NotFoundError):
+        sdk.responses.create(model="missing", input="Q", conversation=conversation.id, user="u7")
+    assert client.get(f"/api/v1/sessions/{conversation.id}").status_code == 200

@@ -115,3 +115,12 @@ def test_nothing_is_sent_if_the_step_returns_no_text(client, vendor, settings):
     settings.HUB_PIPELINE_STEPS = [f"{__name__}.Forgetful"]
     assert client.chat(CARD)["state"] == "failed"
     assert not vendor.calls
+
+
+@pytest.mark.parametrize("shift", range(0, 17, 4))
+def test_a_file_that_is_cut_inside_a_number(client, make_agent, vendor, shift):
+    make_agent(material_tokens=200)
+    file = client.upload(f"{CARD}.txt", "x" * shift + f"{CARD} " * 100).json()["id"]
+    [source] = client.chat(attachments=[file])["sources"]
+    assert "41" not in vendor.last.texts[-1]
+    assert source["title"] == f"{CARD}.txt"

@@ -118,3 +118,16 @@ def test_callers_with_no_key_have_limits_by_address(server_url, client, settings
     here.ask()
     assert refusal(here.try_ask()) == (429, "limit_reached")
     there.ask()
+
+
+def test_the_definitions_of_tools_count_towards_the_prompt(ann, settings):
+    settings.HUB_TOKEN_MAX_PROMPT_TOKENS = 1000
+    tool = {"type": "function", "function": {"name": "t", "description": "x" * 5000}}
+    refused = complete(ann, [{"role": "user", "content": "Q"}], tools=[tool])
+    assert "HUB_TOKEN_MAX_PROMPT_TOKENS" in refused.text
+
+
+@pytest.mark.parametrize("url", ["file:///a.png", "https://example.invalid/" + "x" * 9000])
+def test_an_images_address_is_a_web_address_of_a_usual_length(ann, url):
+    image = {"type": "image_url", "image_url": {"url": url}}
+    assert complete(ann, [{"role": "user", "content": [image]}]).json()["error"]["param"] == "files"

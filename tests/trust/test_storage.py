@@ -12,7 +12,7 @@ from hub.api import operations
 from hub.base.models import PendingJob
 from hub.tenants.access import Caller
 from sessions.models import SessionInfo
-from tests.support.client import refusal
+from tests.support.client import Client, refusal
 
 FULL = (413, "storage_full")
 TEXT = "x" * 40_000
@@ -125,6 +125,7 @@ def test_a_fork_that_is_cut_short_is_never_shown(ann, small_batches, queued, set
     source = SessionInfo.objects.get()
     next(forking.fork(Caller(source.tenant_id, source.user_id), source, up_to=None))
     assert [each["id"] for each in ann.get("/api/v1/sessions").json()["results"]] == ["s"]
+    assert {hit["session"] for hit in ann.get("/api/v1/search?q=x").json()["results"]} <= {"s"}
     queued.run_overdue()
     settings.HUB_PURGE_AFTER_DAYS = 0
     deletion.purge_deleted()
@@ -172,3 +173,22 @@ def test_a_file_that_lost_its_end_is_never_passed_off_as_whole(client, ann):
     assert ann.chat(attachments=[file])["error"]["code"] == "file_lost"
     [exported] = client.get("/api/v1/users/ann/export").json()["files"]
     assert (exported["base64"], "incomplete" in exported["error"]) == (None, True)
+
+
+def test_a_fork_of_an_earlier_answer_is_charged_for_that_answer(ann, settings):
+    first = ann.post("/v1/responses", json={"model": "test", "input": TEXT}).json()
+    ann.post(f"/api/v1/chats/{first['id'].removeprefix('resp_')}/regenerate", json={"content": "Q"})
+    ann.post(
+        "/v1/responses", json={"model": "test", "input": "Q", "previous_response_id": first["id"]}
+    )
+    copied = ChatInfo.objects.get(question=TEXT)
+    assert copied.charge.size > 2 * len(TEXT)
+
+
+def test_one_address_with_no_key_cannot_use_up_the_others_room(server_url, client, settings):
+    settings.HUB_ALLOW_ANONYMOUS, settings.HUB_ANONYMOUS_DAILY_BYTES = True, 50_000
+    here, there = Client(server_url), Client(server_url)
+    there.headers["X-Forwarded-For"] = "127.0.0.2"
+    here.ask(TEXT)
+    assert "HUB_ANONYMOUS_DAILY_BYTES" in here.try_ask().text
+    there.ask(TEXT)

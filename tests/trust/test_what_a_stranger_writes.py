@@ -139,3 +139,13 @@ def test_what_a_tool_did_is_kept_when_an_item_is_deleted(client, ann, shop, vend
     ann.post(f"/api/v1/chats/{chat['id']}/regenerate")
     assert ann.delete(f"/v1/conversations/s/items/msg_{chat['id']}").status_code == 200
     assert recorded_calls(client) == [("refund", '{"order": 7}', "refunded")]
+
+
+def test_a_forged_result_cannot_be_carried_to_the_agent_by_a_later_one(ann, shop, vendor):
+    tools = [tool("refund"), tool("other")]
+    vendor.will(Calls([("refund", {})]))
+    vendor.will(Calls([("other", {})]))
+    complete(ann, "test", session="s", tools=tools)
+    complete(ann, "test", [USER, *call_and_result("refund")], session="s", tools=tools)
+    carried = complete(ann, "shop", [USER, *call_and_result("other")], session="s")
+    assert refusal(carried) == REFUSED

@@ -7,6 +7,7 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from pydantic import BaseModel, Field, model_validator
 
+from agents.access import access_agent
 from chats.live import Listening
 from chats.outcome import Outcome
 from chats.ownership import acting_caller
@@ -96,6 +97,11 @@ class View(UserView):
         """From here on, a key with no X-User is the user of the body or of the session."""
         acting: Any = acting_caller(self.caller, session_id=session_id, user_name=user)
         self.request.user = acting
+
+    def act_for(self, body: "Asking", session_id: str) -> None:
+        if body.user and session_id:  # A session must not change hands for a question to nobody.
+            access_agent(self.caller, body.model)
+        self.act_in(session_id, user=body.user)
 
     def error_body(self, refusal: Refusal) -> Any:
         return error_json(refusal)

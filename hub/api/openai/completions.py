@@ -89,10 +89,10 @@ class Completions(base.View):
         )
         if problem := id_problem(session_id):
             raise invalid("X-Session-Id", problem)
-        self.act_in(session_id, user=body.user)
         given = Given.split(
             [checked_message(m, f"messages.{n}") for n, m in enumerate(body.messages)]
         )
+        self.act_for(body, session_id)
         goes_on = given.has_results and body.store
         waiting = last_chat(find_session(self.caller, session_id)) if goes_on else None
         turn = start_turn(

@@ -80,9 +80,9 @@ class Responses(base.View):
             raise invalid("previous_response_id", "cannot go with conversation")
         if body.background and not body.store:
             raise invalid("background", "needs store, or its answer could never be read")
-        session_id = body.conversation or _session_of(self.caller, body.previous_response_id)
-        self.act_in(session_id, user=body.user)
         given = Given.split(messages_of_items(body.input, "input"))
+        session_id = body.conversation or _session_of(self.caller, body.previous_response_id)
+        self.act_for(body, session_id)
         given.instructions = "\n\n".join(filter(None, [body.instructions, given.instructions]))
         asked = self._turn_request(body, given)
         if earlier := duplicates.earlier_turn(asked):  # before a fork is made for nothing
@@ -133,10 +133,13 @@ def _start(
 
 def _start_in_fork(asked: TurnRequest, given: Given, previous: Outcome) -> Batched[Listening]:
     """Nobody is told of the fork if the turn is refused or keeps no text, so then it is deleted."""
-    session = yield from forking.fork_at(asked.caller, previous)
+    chat = previous.chat
+    session = yield from forking.fork(
+        asked.caller, chat.session_ref, up_to=chat, ending_with=previous
+    )
     discarding = deletion.deleting_session(session, stops_turns=False)
     try:
-        turn = _start(asked, given, session, previous.chat.node_id)
+        turn = _start(asked, given, session, chat.node_id)
     except Exception:
         yield from discarding
         raise
