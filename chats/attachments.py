@@ -102,6 +102,10 @@ def from_data_url(url: str) -> "File[bytes]":
     return File(data, f"attachment{suffix}")
 
 
+def size_of_data_url(url: str) -> int:
+    return (len(url) - url.find(",") - 1) * 3 // 4 - url[-2:].count("=")
+
+
 def delete_attachments(attachments: QuerySet[Attachment]) -> int:
     """For good, and at once. The files go first, so that a failure leaves a row to try again by."""
     count = 0

@@ -81,7 +81,7 @@ def test_a_regenerate_that_is_stopped_deletes_nothing(client, vendor, script):
     for number in "123":
         send(client, f"m{number}", f"Q{number}")
     vendor.will(*script)
-    again = body_of("m1", "Q1", trigger="regenerate-message")
+    again = body_of("m1", "Q1", trigger="regenerate-message", messageId="m1")
     with client.stream("POST", "/vercel/test/chat", json=again) as response:
         wait_for(lambda: len(vendor.calls) == 4)
         client.post("/vercel/test/chat/s/stop")
@@ -109,7 +109,7 @@ def test_a_regenerate_deletes_later_chats_of_many_batches(client, monkeypatch):
     monkeypatch.setattr(marking, "_ROWS_A_BATCH", 1)
     for number in "1234":
         send(client, f"m{number}", f"Q{number}")
-    send(client, "m1", "Q1", trigger="regenerate-message")
+    send(client, "m1", "Q1", trigger="regenerate-message", messageId="m1")
     assert questions(client) == ["Q1"]
 
 
@@ -120,3 +120,26 @@ def test_a_failed_request_that_is_repeated_after_an_edit_changes_nothing(client,
     send(client, "m2", "Q2", trigger="submit-message")
     send(client, "m1", "Q1", trigger="submit-message")
     assert questions(client) == ["edited", "Q2"]
+
+
+def test_regenerating_the_last_message_never_deletes_chats_that_came_since(client, vendor):
+    send(client, "m1", "Q1")
+    send(client, "m1", "Q1", trigger="regenerate-message")
+    send(client, "m2", "Q2")
+    send(client, "m1", "Q1", trigger="regenerate-message")
+    assert (questions(client), len(vendor.calls)) == (["Q1", "Q2"], 3)
+
+
+@pytest.mark.parametrize(("file", "left"), [("b25l", ["Q1", "Q2"]), ("b3RoZXI=", ["Q1"])])
+def test_another_file_makes_an_edit_and_the_same_file_does_not(client, file, left):
+    def send_file(data, **fields):
+        body = body_of("m1", "Q1", trigger="submit-message", **fields)
+        body["messages"][0]["parts"].append(
+            {"type": "file", "url": f"data:text/plain;base64,{data}"}
+        )
+        client.post("/vercel/test/chat", json=body)
+
+    send_file("b25l")
+    send(client, "m2", "Q2")
+    send_file(file, messageId="m1")
+    assert questions(client) == left

@@ -12,8 +12,9 @@ from rest_framework.request import Request
 from agents.access import access_agent
 from chats import listing
 from chats.access import find_chat
+from chats.attachments import size_of_data_url
 from chats.live import Listening, start_turn, stop_turns
-from chats.models import ChatInfo, State
+from chats.models import Attachment, ChatInfo, State
 from chats.outcome import latest_outcome, outcome_in, outcome_of_chat
 from chats.turn import TurnRequest
 from hub.api.bodies import Id, Variables
@@ -51,7 +52,9 @@ class UIRequest(BaseModel):
         examples=[[{"id": "m1", "role": "user", "parts": [{"type": "text", "text": "Hello"}]}]],
     )
     trigger: str = Field("", description="`submit-message` or `regenerate-message`.")
-    messageId: str | None = Field(None, description="Of the message that was edited.")
+    messageId: str | None = Field(
+        None, description="Of the message that was edited or regenerated."
+    )
     variables: Variables = {}
 
 
@@ -66,28 +69,46 @@ def _stream(turn: Listening) -> Stream:
 
 
 class Sending(Enum):
-    QUESTION = auto()  # a new one, or another try at one that has no whole answer
+    QUESTION = auto()  # a new one, or another try at one, after which nothing is dropped
     REPEAT = auto()  # a request that was sent before, as by a proxy or a tab that was left open
     REPLACEMENT = auto()  # a regenerate or an edit, after which the client shows no later chats
 
 
-def _kind_of_sending(body: UIRequest, chat: ChatInfo | None, question: str) -> Sending:
-    if chat is None:
+def _kind_of_sending(body: UIRequest, chat: ChatInfo, question: str, files: list[str]) -> Sending:
+    """The SDK gives `messageId` whenever it drops later messages. Without it, the client knows of none."""
+    is_regenerate = body.trigger == "regenerate-message"
+    is_changed = question != chat.question
+    if body.messageId and (is_regenerate or is_changed or _has_other_files(chat, files)):
+        return Sending.REPLACEMENT
+    # If a client gives no trigger at all, the text has to tell.
+    if is_changed and not body.trigger and not chat.earlier.filter(question=question).exists():
+        return Sending.REPLACEMENT
+    if chat.state not in (State.RUNNING, State.COMPLETED):
         return Sending.QUESTION
-    if body.trigger == "regenerate-message":
-        return Sending.REPLACEMENT
-    is_edit = question != chat.question
-    if body.messageId:
-        return Sending.REPLACEMENT if is_edit else Sending.QUESTION
-    # The SDK names every message that it edits. If a client does not say, the text has to tell.
-    if is_edit and not body.trigger and not chat.earlier.filter(question=question).exists():
-        return Sending.REPLACEMENT
-    return Sending.REPEAT if chat.state in (State.RUNNING, State.COMPLETED) else Sending.QUESTION
+    wants_another_answer = is_regenerate or bool(body.messageId)
+    if wants_another_answer and not is_changed and listing.last_chat(chat.session_ref) == chat:
+        return Sending.QUESTION
+    return Sending.REPEAT
+
+
+def _has_other_files(chat: ChatInfo, urls: list[str]) -> bool:
+    """Told by their addresses and sizes, which needs no file to be read."""
+    inputs = chat.inputs or {}
+    stored = Attachment.objects.filter(pk__in=[file["id"] for file in inputs.get("files", ())])
+    sizes = [size_of_data_url(url) for url in urls if url.startswith("data:")]
+    addresses = [url for url in urls if not url.startswith("data:")]
+    same_sizes = sorted(sizes) == sorted(stored.values_list("size", flat=True))
+    return not same_sizes or addresses != inputs.get("images", [])
 
 
 class Send(_View):
     is_on_turns_path = True
     carries_media = True
+
+    @classmethod
+    def body_limit(cls) -> tuple[int, str]:
+        limit, name = super().body_limit()
+        return limit, f"{name}; the hub has the history, so send only the last message"
 
     @documented(
         "Send, edit or regenerate",
@@ -107,7 +128,7 @@ class Send(_View):
         question = question or ("[file]" if files else "")
         chat_id = self._chat_id(body.id, message.id)
         chat = find_chat(self.caller, chat_id)
-        sending = _kind_of_sending(body, chat, question)
+        sending = _kind_of_sending(body, chat, question, files) if chat else Sending.QUESTION
         if chat and sending is Sending.REPEAT:
             access_agent(self.caller, agent)
             return _stream(Listening(outcome_of_chat(chat)))
@@ -120,7 +141,8 @@ class Send(_View):
                 chat_id=chat_id,
                 images=files,
                 remembers=True,
-                replaces_files=bool(chat and question != chat.question),
+                replaces_files=sending is Sending.REPLACEMENT
+                and body.trigger != "regenerate-message",
                 drops_later=sending is Sending.REPLACEMENT,  # as the client has
                 variables=body.variables,
                 idempotency_key=self.idempotency_key,

@@ -4,7 +4,14 @@ import { DefaultChatTransport } from "ai";
 
 const [api, token] = process.argv.slice(2);
 const headers = { Authorization: `Bearer ${token}` };
-const open = (messages) => new Chat({ id: "s", messages, transport: new DefaultChatTransport({ api, headers }) });
+// The first page sends all of its messages, as the SDK does by default. The reloaded one sends its last.
+const lastOnly = ({ id, messages, trigger, messageId, body }) => ({
+  body: { ...body, id, trigger, messageId, messages: messages.slice(-1) },
+});
+const open = (messages) => {
+  const transport = new DefaultChatTransport({ api, headers, prepareSendMessagesRequest: messages && lastOnly });
+  return new Chat({ id: "s", messages, transport });
+};
 const shown = (chat) => chat.messages.map(({ parts }) => parts.map((part) => part.text ?? part.type).join("|"));
 const until = async (condition) => {
   while (!condition()) await new Promise((resolve) => setTimeout(resolve, 10));
