@@ -41,6 +41,16 @@ def rewritten(text: str, caller: Caller) -> str:
     return text
 
 
+def rewritten_tool_text(text: str, caller: Caller) -> str:
+    """JSON goes value by value. Its escapes would hide a match, and arguments must stay JSON."""
+    try:
+        given = msgspec.json.decode(text)
+        changed = _values(given, caller)
+    except (msgspec.DecodeError, RecursionError, UnicodeError):
+        return rewritten(text, caller)
+    return text if changed == given else msgspec.json.encode(changed).decode()
+
+
 def rewritten_quote(quote: Quote, caller: Caller) -> Quote:
     """A copy. A long file was cut as it was read, perhaps in a number, so its very end is left out."""
     text = rewritten(quote.text, caller)
@@ -80,10 +90,9 @@ def _round(earlier: Round, caller: Caller) -> Round:
 
 
 def _note(note: Note, caller: Caller) -> Note:
-    changed = _fields(note, ("content", "said"), caller)
-    if "arguments" in note:
-        changed["arguments"] = _arguments(note["arguments"], caller)
-    return changed
+    of_tools = (name for name in ("arguments", "content") if name in note)
+    changed = {name: rewritten_tool_text(note[name], caller) for name in of_tools}
+    return _fields(note, ("said",), caller) | changed
 
 
 def _messages(messages: Sequence[Message], caller: Caller) -> list[Message]:
@@ -91,6 +100,8 @@ def _messages(messages: Sequence[Message], caller: Caller) -> list[Message]:
 
 
 def _message(message: Message, caller: Caller) -> Message:
+    if message["role"] == "tool":
+        return _note(message, caller)
     changed = _fields(message, ("content", "reasoning_content", "name"), caller)
     if isinstance(message["content"], list):
         changed["content"] = [_fields(part, ("text",), caller) for part in message["content"]]
@@ -106,19 +117,9 @@ def _fields(given: dict[str, Any], names: Sequence[str], caller: Caller) -> dict
     return given | {name: rewritten(given[name], caller) for name in texts}
 
 
-def _arguments(arguments: str, caller: Caller) -> str:
-    """Value by value, since some vendors refuse a call whose arguments are no longer JSON."""
-    try:
-        given = msgspec.json.decode(arguments)
-        changed = _values(given, caller)
-    except (msgspec.DecodeError, RecursionError):
-        return rewritten(arguments, caller)
-    return arguments if changed == given else msgspec.json.encode(changed).decode()
-
-
 def _values(value: Any, caller: Caller) -> Any:
     if isinstance(value, dict):
-        return {name: _values(each, caller) for name, each in value.items()}
+        return {rewritten(name, caller): _values(each, caller) for name, each in value.items()}
     if isinstance(value, list):
         return [_values(each, caller) for each in value]
     if value is None or isinstance(value, bool):

@@ -34,8 +34,9 @@ class Answering:
             self._note(carried)
         first = 1 + max((note["step"] for note in turn.carried_notes), default=0)
         options, targets = turn.options, turn.targets
-        for steps_taken in range(turn.config.max_tool_steps + 1):
-            if is_last := steps_taken == turn.config.max_tool_steps:
+        most_steps = 0 if options.tool_choice == "none" else turn.config.max_tool_steps
+        for steps_taken in range(most_steps + 1):
+            if is_last := steps_taken == most_steps:
                 options = replace(options, tool_choice="none")
             # Whoever began the answer goes on with it.
             targets = [await Asking(turn.prompt, options, turn.reply, self._publish).ask(targets)]
@@ -86,7 +87,9 @@ class Answering:
         result = notes.result_note(call, self._cut_to_fit(text, of), is_error=is_error)
         self._note(result)
         if outgoing.is_rewritten():
-            sent = await database.bulk_pool.run(outgoing.rewritten, text, turn.request.caller)
+            sent = await database.bulk_pool.run(
+                outgoing.rewritten_tool_text, text, turn.request.caller
+            )
             return result | {"content": self._cut_to_fit(sent, of)}
         return result
 

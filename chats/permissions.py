@@ -59,7 +59,7 @@ def _check_history(turn: Turn) -> None:
     if (request.before or request.after) and turn.config.tools:
         raise _needs_key(
             "bring its own history to an agent that has tools",
-            hint="Name a session or a conversation, and the hub supplies the history.",
+            hint="Name a session in X-Session-Id, or a conversation, and the hub supplies the history.",
         )
     called = {call["function"]["name"] for m in request.after for call in m.get("tool_calls", ())}
     if request.remembers and (request.before or not called <= request.tool_names):

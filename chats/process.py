@@ -144,6 +144,8 @@ def _choose_models(turn: Turn) -> None:
     tools = [t for t in turn.toolbox.definitions if t["function"]["name"] not in theirs] + [
         *theirs.values()
     ]
+    if not tools:  # Then there is nothing to choose from, and no model needs to be told.
+        asked = {name: value for name, value in asked.items() if name != "tool_choice"}
     settled = {"tools": tools or None, "max_tokens": quotas.output_cap(turn)}
     turn.options = replace(turn.config.options, **{**asked, **settled})
     prompt.schema_tokens = tokens_in([], turn.options)

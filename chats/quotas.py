@@ -66,7 +66,7 @@ def check_running(turn: Turn, running: Iterable[Turn]) -> None:
     places = sum(1 + each.prompt_bytes // _BYTES_A_PLACE for each in (turn, *others))
     if others and places > settings.HUB_TOKEN_TURNS_AT_ONCE:
         limit = f"{settings.HUB_TOKEN_TURNS_AT_ONCE} turns at once (HUB_TOKEN_TURNS_AT_ONCE)"
-        raise limit_reached(f"a user token's {limit}, of which a large turn takes several", 2)
+        raise limit_reached(f"a user token's {limit}, where a large turn counts as several", 2)
 
 
 def _without_images(message: Message) -> Message:
@@ -113,5 +113,7 @@ def _image_bytes(turn: Turn) -> int:
     most = settings.HUB_MAX_MEDIA_BODY_BYTES
     if (now := size_in(turn.chat.inputs or {})) > most:
         limit = f"{most} bytes (HUB_MAX_MEDIA_BODY_BYTES)"
-        raise Refusal(413, "images_too_large", f"The question's images are larger than {limit}.")
+        raise Refusal(
+            413, "images_too_large", f"Send fewer or smaller images: they may be {limit} in all."
+        )
     return min(most, now + size_in(*(each.inputs for each in turn.prompt.rounds)))

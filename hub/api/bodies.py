@@ -10,7 +10,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from rest_framework.parsers import BaseParser
 
 from hub.base.errors import Refusal, invalid, problems
-from hub.base.fair_share import give_way
+from hub.base.fair_share import give_way, stalling
 from hub.base.ids import checked_id
 from hub.base.jsonstream import has_more_values_than, nested_deeper_than
 
@@ -54,7 +54,8 @@ class JsonParser(BaseParser):
             limit = f"{most} values (HUB_TOKEN_MAX_JSON_VALUES)"
             raise Refusal(413, "body_too_large", f"The body's JSON holds more than {limit}.")
         try:
-            data = msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"))
+            with stalling():
+                data = msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"))
         except RecursionError:
             raise _too_deep() from None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:

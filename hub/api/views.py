@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator, Iterator, Sequence
 from typing import Any, TypeVar, cast
 
 from django.conf import settings
-from django.core.exceptions import DisallowedHost, SuspiciousOperation
+from django.core.exceptions import DisallowedHost, SuspiciousOperation, TooManyFilesSent
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -20,7 +20,7 @@ from rest_framework.views import APIView
 
 from hub.api.auth import KeyAuthentication
 from hub.api.bodies import JsonParser, checked, checked_query, refuse_unknown_fields
-from hub.base.errors import Refusal, cannot_store
+from hub.base.errors import Refusal, cannot_store, invalid
 from hub.base.http import Later, Stream, made_on_pool
 from hub.base.jsonstream import encode
 from hub.tenants.access import Caller
@@ -169,6 +169,8 @@ def _as_refusal(error: Exception) -> Refusal:
             return Refusal(error.status_code, error.default_code, str(error.detail))
         case DisallowedHost():
             return Refusal(400, "host_not_allowed", "This host name is not in HUB_ALLOWED_HOSTS.")
+        case TooManyFilesSent():
+            return invalid("file", "send one file at a time")
         case SuspiciousOperation():  # such as a query of too many fields
             return Refusal(400, "invalid_request", str(error))
         case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):

@@ -91,10 +91,9 @@ class Handler(BaseHandler):
             elif share and _may_be_large(request, plan.body_limit):
                 await share.large_bodies.acquire()
                 with_body.callback(share.large_bodies.release)
+                await share.wait_for_large_body()
             if not (request.refusal or await _read_body(request, body, receive, plan.body_limit)):
                 return None
-            if share and _is_large_json(request, plan.body_limit):
-                await share.wait_to_parse(request.body_size)
             response = await self._run_view(request, plan.pool)
             if isinstance(response, Later) and response.uses_body:
                 held.push(with_body.pop_all())
@@ -117,11 +116,6 @@ class Handler(BaseHandler):
 def _may_be_large(request: Request, limit: int) -> bool:
     is_chunked = "HTTP_TRANSFER_ENCODING" in request.META
     return is_chunked or _SMALL_BODY_BYTES < request.body_size <= limit
-
-
-def _is_large_json(request: Request, limit: int) -> bool:
-    is_form = request.content_type == "multipart/form-data"
-    return not (is_form or request.refusal) and _SMALL_BODY_BYTES < request.body_size <= limit
 
 
 async def _read_body(request: Request, body: IO[bytes], receive: Receive, limit: int) -> bool:

@@ -29,8 +29,9 @@ _LONGEST_WAIT = 5  # Work may have been slow for a reason that is not the strang
 _SLICE_SECONDS = 0.003
 _LONGEST_PAUSE = 0.05
 _LARGE_BODIES_AT_ONCE = 2
-_FREE_JSON_BYTES = 6 * 2**20
-_JSON_BYTES_A_SECOND = 2**20
+_HARMLESS_STALL = 0.01
+_WAIT_FOR_A_STALL = 200  # times its length
+_LONGEST_WAIT_FOR_A_STALL = 20
 
 _thread = threading.local()
 
@@ -102,14 +103,10 @@ class Share:
         self.open_requests = 0
         self.large_bodies = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
         self.queues: defaultdict[Hashable, Queue] = defaultdict(Queue)
-        self.json_paid_at = 0.0
+        self.next_large_body_at = 0.0
 
-    async def wait_to_parse(self, json_bytes: int) -> None:
-        """Parsing cannot give way, so large bodies are spaced out. The wait is for the earlier ones."""
-        now = time.monotonic()
-        wait = self.json_paid_at - _FREE_JSON_BYTES / _JSON_BYTES_A_SECOND - now
-        self.json_paid_at = max(self.json_paid_at, now) + json_bytes / _JSON_BYTES_A_SECOND
-        await asyncio.sleep(max(0, wait))
+    async def wait_for_large_body(self) -> None:
+        await asyncio.sleep(max(0, self.next_large_body_at - time.monotonic()))
 
     @property
     def requests_too_many(self) -> int:
@@ -150,6 +147,20 @@ def unmetered() -> Iterator[None]:
         current.reset(before)
 
 
+@contextmanager
+def stalling() -> Iterator[None]:
+    """Around one call that cannot give way. If it is long, the stranger's next large body waits."""
+    began = time.thread_time()
+    try:
+        yield
+    finally:
+        if (share := current.get()) and (
+            excess := time.thread_time() - began - _HARMLESS_STALL
+        ) > 0:
+            wait = min(excess * _WAIT_FOR_A_STALL, _LONGEST_WAIT_FOR_A_STALL)
+            share.next_large_body_at = max(share.next_large_body_at, time.monotonic()) + wait
+
+
 def _pause_after(seconds: float) -> float:
     return min(2 * seconds, _LONGEST_PAUSE)
 
@@ -162,7 +173,7 @@ def _remember(stranger: str, share: Share) -> None:
     """A timer holds on to the share until all that it can owe has been paid."""
     if earlier := _remembered.get(stranger):
         earlier.cancel()
-    seconds = max(_credit() + _LONGEST_WAIT, share.json_paid_at - time.monotonic())
+    seconds = max(_credit() + _LONGEST_WAIT, share.next_large_body_at - time.monotonic())
     _remembered[stranger] = asyncio.get_running_loop().call_later(
         seconds, _remembered.pop, stranger, share
     )

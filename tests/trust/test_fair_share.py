@@ -1,6 +1,6 @@
 import asyncio
 import threading
-from time import monotonic
+from time import monotonic, thread_time
 from types import SimpleNamespace
 
 import pytest
@@ -91,27 +91,26 @@ def test_health_needs_no_thread(client, block):
     assert client.get("/health/ready").status_code == 200
 
 
-def test_large_json_bodies_are_spaced_out_but_the_first_never_waits(monkeypatch):
-    waited = []
-
-    async def sleep(seconds):
-        waited.append(round(seconds))
+@pytest.mark.parametrize(("stall", "wait"), [(0.008, 0), (0.06, 10), (5, 20)])
+def test_a_long_stall_holds_back_the_next_large_body(monkeypatch, stall, wait):
+    clocks = SimpleNamespace(monotonic=lambda: 0, thread_time=iter([0, stall]).__next__)
+    monkeypatch.setattr(fair_share, "time", clocks)
 
     async def work():
-        share = fair_share.Share()
-        monkeypatch.setattr(fair_share.asyncio, "sleep", sleep)
-        for size in (20, 1, 1):
-            await share.wait_to_parse(size * 2**20)
+        with fair_share.request_of(f"stalls for {stall}") as share, fair_share.stalling():
+            pass
+        return share.next_large_body_at
 
-    asyncio.run(work())
-    assert waited == [0, 14, 15]
+    assert asyncio.run(work()) == pytest.approx(wait)
 
 
 def test_a_strangers_long_job_pauses_and_a_keys_does_not(client, ann, monkeypatch):
     pauses = []
     monkeypatch.setattr(fair_share, "_SLICE_SECONDS", 0)
     monkeypatch.setattr(
-        fair_share, "time", SimpleNamespace(monotonic=monotonic, sleep=pauses.append)
+        fair_share,
+        "time",
+        SimpleNamespace(monotonic=monotonic, thread_time=thread_time, sleep=pauses.append),
     )
     client.post("/api/v1/markdown", json={"texts": ["*a* " * 100]})
     assert not pauses

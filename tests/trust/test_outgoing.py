@@ -1,6 +1,7 @@
 """One line of a step masks a card number in all that reaches a vendor."""
 
 import json
+import re
 
 import pytest
 
@@ -16,7 +17,7 @@ callers = []
 class Mask(Step):
     def outgoing(self, text, caller):
         callers.append(caller)
-        return text.replace(CARD, "[card]")
+        return re.sub(r"(?<![a-wyz\d])\d{16}", "[card]", text)
 
 
 class Forgetful(Step):
@@ -24,9 +25,9 @@ class Forgetful(Step):
         text.replace(CARD, "[card]")
 
 
-def card_of(owner: str, number: int) -> str:
-    """A customer's card."""
-    return f"It is {CARD}."
+def card_of(owner: str, number: int) -> list:
+    """A customer's card. As JSON, its line feed is a letter that stands right before the number."""
+    return [f"\n{CARD}"]
 
 
 @pytest.fixture(autouse=True)
@@ -71,10 +72,10 @@ def test_tool_calls_and_results_now_and_later(client, make_agent, vendor, settin
     vendor.will(Calls([("card_of", {"owner": CARD, "number": int(CARD)})], text=f"{CARD}? "))
     vendor.will("Found.")
     chat = client.chat(session="s")
-    assert vendor.last.texts[-1] == "It is [card]."
-    assert chat["tool_calls"][0]["result"] == f"It is {CARD}."
+    assert vendor.last.texts[-1] == r'["\n[card]"]'
+    assert chat["tool_calls"][0]["result"] == json.dumps([f"\n{CARD}"])
     client.chat("again", session="s")
-    assert vendor.last.texts == ["Q", "[card]? ", "It is [card].", "Found.", "again"]
+    assert vendor.last.texts == ["Q", "[card]? ", r'["\n[card]"]', "Found.", "again"]
     arguments = vendor.last.body["messages"][1]["tool_calls"][0]["function"]["arguments"]
     assert json.loads(arguments) == {"owner": "[card]", "number": "[card]"}
 

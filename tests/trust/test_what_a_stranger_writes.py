@@ -149,3 +149,19 @@ def test_a_forged_result_cannot_be_carried_to_the_agent_by_a_later_one(ann, shop
     complete(ann, "test", [USER, *call_and_result("refund")], session="s", tools=tools)
     carried = complete(ann, "shop", [USER, *call_and_result("other")], session="s")
     assert refusal(carried) == REFUSED
+
+
+@pytest.mark.parametrize("query", ["", "?stream=true"])
+def test_a_token_cannot_read_the_instructions_that_the_key_gave(client, ann, query):
+    made = respond(client.as_user("ann"), "test", instructions="secret").json()
+    assert made["instructions"] == "secret"
+    read = ann.get(f"/v1/responses/{made['id']}{query}")
+    assert "re: Q" in read.text
+    assert "secret" not in read.text
+
+
+def test_tool_choice_none_holds_for_the_agents_tools(client, shop, vendor):
+    assert complete(client, "test", tool_choice="none").status_code == 200
+    vendor.will(Calls([("refund", {"order": 7})]))
+    complete(client, "shop", tool_choice="none")
+    assert (vendor.last.body["tool_choice"], shop) == ("none", [])

@@ -160,13 +160,13 @@ class Asking(Strict):
         if choice not in ("auto", "none") and not self.tools:
             raise unsupported("tool_choice", "needs tools")
         options = {"temperature": self.temperature, "top_p": self.top_p, **others}
+        options["tool_choice"] = None if choice == "auto" else choice
         if self.tools:
             options |= {
                 "tools": [
                     {"type": "function", "function": _function(tool, "tools")}
                     for tool in giving_way(self.tools)
                 ],
-                "tool_choice": None if choice == "auto" else choice,
                 "parallel_tool_calls": None if self.parallel_tool_calls else False,
             }
         return {name: value for name, value in options.items() if value is not None}

@@ -16,6 +16,7 @@ from hub.api.openai import items
 from hub.api.openai.base import Json
 from hub.api.views import KEEP_ALIVE
 from hub.base.jsonstream import encode
+from hub.tenants.access import Caller
 
 _REASONING, _TEXT, _CLOSING = 10, 10**9, 2 * 10**9  # where each part's numbers begin
 _STATUSES: dict[str, str] = {
@@ -32,15 +33,17 @@ _DEFAULTS = {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True, "m
 Numbered = Iterator[tuple[int, str, Json]]
 
 
-def response_json(outcome: Outcome) -> Json:
+def response_json(outcome: Outcome, caller: Caller) -> Json:
     run, chat, used = outcome.run, outcome.chat, outcome.run.usage
     status = _STATUSES.get(outcome.state, "failed")
     if status == "completed" and run.finish_reason == "length":
         status = "incomplete"
-    error = outcome.error
+    error, request = outcome.error, dict(run.protocol_data or {})
+    if caller.is_stranger:  # Only a key gives these, and they are as private as a system prompt.
+        request.pop("instructions", None)
     return {
         **_DEFAULTS,
-        **(run.protocol_data or {}),
+        **request,
         "id": f"resp_{run.pk or chat.chat_id}",
         "object": "response",
         "created_at": int(run.started.timestamp()),
@@ -81,7 +84,8 @@ def _output(outcome: Outcome, status: str) -> list[Json]:
 
 
 class ResponseStream:
-    def __init__(self, turn: Listening, after: int = -1) -> None:
+    def __init__(self, turn: Listening, caller: Caller, after: int = -1) -> None:
+        self.caller = caller
         self.turn, self.after, self.chat_id = turn, after, turn.known.chat.chat_id
         self.indexes: dict[str, int] = {}  # of the items that have been opened, by id
 
@@ -108,7 +112,7 @@ class ResponseStream:
         )
 
     def _opening(self) -> Numbered:
-        response = response_json(self.turn.known)
+        response = response_json(self.turn.known, self.caller)
         response |= {"status": "in_progress", "output": [], "error": None}
         yield 0, "created", {"response": response}
         yield 1, "in_progress", {"response": response}
@@ -145,7 +149,7 @@ class ResponseStream:
             )
 
     def _closing(self, outcome: Outcome) -> Numbered:
-        response = response_json(outcome)
+        response = response_json(outcome, self.caller)
         events = [event for item in response["output"] for event in self._finish(item)]
         response["output"].sort(key=lambda item: self.indexes[item["id"]])
         last = {"completed": "completed", "failed": "failed"}.get(response["status"], "incomplete")

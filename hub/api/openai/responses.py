@@ -84,20 +84,20 @@ class Responses(base.View):
         session_id = body.conversation or _session_of(self.caller, body.previous_response_id)
         self.act_for(body, session_id)
         given.instructions = "\n\n".join(filter(None, [body.instructions, given.instructions]))
-        asked = self._turn_request(body, given)
+        asked, respond = self._turn_request(body, given), partial(_respond, body, self.caller)
         if earlier := duplicates.earlier_turn(asked):  # before a fork is made for nothing
-            return _respond(body, Listening(earlier))
+            return respond(Listening(earlier))
         if not body.previous_response_id:
             session = access_session(self.caller, body.conversation) if body.conversation else None
-            return _respond(body, _start(asked, given, session, ""))
+            return respond(_start(asked, given, session, ""))
         previous = access_response(self.caller, body.previous_response_id)
         chat = previous.chat
         if previous.state == State.RUNNING:
             raise busy_with(chat.chat_id)
         if previous.is_current and last_chat(chat.session_ref, chat.node_id) == chat:
-            return _respond(body, _start(asked, given, chat.session_ref, chat.node_id))
+            return respond(_start(asked, given, chat.session_ref, chat.node_id))
         starting = _start_in_fork(asked, given, previous)
-        return made_in_batches(starting, partial(_respond, body), finish=True, uses_body=True)
+        return made_in_batches(starting, respond, finish=True, uses_body=True)
 
     def _turn_request(self, body: ResponseRequest, given: Given) -> TurnRequest:
         """All but its question and its place."""
@@ -148,17 +148,17 @@ def _start_in_fork(asked: TurnRequest, given: Given, previous: Outcome) -> Batch
     return turn
 
 
-def _respond(body: ResponseRequest, turn: Listening) -> HttpResponseBase:
+def _respond(body: ResponseRequest, caller: Caller, turn: Listening) -> HttpResponseBase:
     if body.stream:
-        return base.with_ids(event_stream(ResponseStream(turn).frames()), turn)
+        return base.with_ids(event_stream(ResponseStream(turn, caller).frames()), turn)
     if body.background:
-        return base.with_ids(json_response(response_json(turn.known)), turn)
+        return base.with_ids(json_response(response_json(turn.known, caller)), turn)
 
     async def when_ended() -> HttpResponse:
         outcome = await turn.outcome()
         if outcome.error:
             return base.failed_response(outcome)
-        return json_response(response_json(outcome))
+        return json_response(response_json(outcome, caller))
 
     return base.with_ids(Later(when_ended), turn)
 
@@ -199,8 +199,10 @@ class OneResponse(_OfResponse):
     def get(self, request: Request, id: str) -> HttpResponseBase:
         outcome, query = access_response(self.caller, id), self.query(Retrieval)
         if query.stream:
-            return event_stream(ResponseStream(Listening(outcome), query.starting_after).frames())
-        return json_response(response_json(outcome))
+            return event_stream(
+                ResponseStream(Listening(outcome), self.caller, query.starting_after).frames()
+            )
+        return json_response(response_json(outcome, self.caller))
 
     @documented("Delete a response, with its chat", dict)
     def delete(self, request: Request, id: str) -> HttpResponse:
@@ -218,7 +220,8 @@ class Cancel(_OfResponse):
             stop_turns(ChatInfo.objects.filter(pk=outcome.chat.pk))
 
         async def when_ended() -> HttpResponse:
-            return json_response(response_json(await Listening(outcome).outcome(STOP_WAIT_SECONDS)))
+            ended = await Listening(outcome).outcome(STOP_WAIT_SECONDS)
+            return json_response(response_json(ended, self.caller))
 
         return Later(when_ended)
 
