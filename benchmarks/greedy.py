@@ -161,8 +161,11 @@ async def many_files(user: Greedy) -> None:
 
 
 async def large_images(user: Greedy) -> None:
-    await user.send("POST", "/vercel/mock/chat", bodies()["image"])
-    await user.ask(session="SESSION")
+    session = uuid.uuid4().hex
+    await user.send(
+        "POST", "/vercel/mock/chat", bodies()["image"].replace(b"SESSION", session.encode(), 1)
+    )
+    await user.ask(session=session)
 
 
 async def large_uploads(user: Greedy) -> None:

@@ -12,7 +12,7 @@ from agents.notes import Note
 from chats.feed import Feed, Source
 from chats.gathering import gather
 from chats.turn import Turn
-from hub.base import database
+from hub.base import database, fair_share
 from hub.base.errors import Refusal
 from vendors.types import Chunk
 
@@ -26,6 +26,7 @@ class Answering:
     async def run(self) -> None:
         """Raises VendorError or Refusal."""
         turn = self.turn
+        await fair_share.space_out_prompt(turn.prompt_bytes)
         if sources := await gather(turn) + turn.background_sources:
             self._note({"type": "sources", "sources": sources})
         if outgoing.is_rewritten():

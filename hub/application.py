@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import signal
-import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -29,8 +28,6 @@ async def _running() -> AsyncIterator[None]:
     runner.open()
     gc.freeze()  # what is loaded by now stays for good, so the collector need not walk it
     gc.set_threshold(10_000)  # nearly all of a turn's objects are freed without it
-    # A turn takes Python's lock again after each query, and would wait 5 ms for a busy thread each time.
-    sys.setswitchinterval(0.0001)
     chores = [
         leases.keep(runner),
         relay.serve(runner) if settings.REDIS_URL else background.keep_schedule(),

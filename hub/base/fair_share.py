@@ -9,6 +9,7 @@ pauses every few milliseconds, wherever it calls `give_way`.
 """
 
 import asyncio
+import sys
 import threading
 import time
 from collections import defaultdict
@@ -29,11 +30,18 @@ _LONGEST_WAIT = 5  # Work may have been slow for a reason that is not the strang
 _SLICE_SECONDS = 0.003
 _LONGEST_PAUSE = 0.05
 _LARGE_BODIES_AT_ONCE = 2
-_HARMLESS_STALL = 0.01
-_WAIT_FOR_A_STALL = 200  # times its length
+_LARGE_PROMPT_BYTES = 4 * 2**20
+_PROMPT_BYTES_A_SECOND = 2 * 2**20
+_HARMLESS_STALL = 0.008
+_WAIT_FOR_A_STALL = 400  # times its length
 _LONGEST_WAIT_FOR_A_STALL = 20
 
+# A turn takes Python's lock again after each query, and would wait 5 ms for a busy thread each time.
+# Switching sooner costs every turn a tenth more, so it is done only while a stranger's job runs.
+_QUICK_SWITCH_SECONDS, _USUAL_SWITCH_SECONDS = 0.0001, sys.getswitchinterval()
+
 _thread = threading.local()
+_running: set["Meter"] = set()
 
 
 class Meter:
@@ -44,9 +52,14 @@ class Meter:
 
     def __enter__(self) -> None:
         _thread.meter, self._slice_began = self, time.monotonic()
+        _running.add(self)
+        sys.setswitchinterval(_QUICK_SWITCH_SECONDS)
 
     def __exit__(self, *_: object) -> None:
         _thread.meter = None
+        _running.remove(self)
+        if not _running:
+            sys.setswitchinterval(_USUAL_SWITCH_SECONDS)
         self._end_slice()
 
     def pause_if_due(self) -> None:
@@ -103,7 +116,7 @@ class Share:
         self.open_requests = 0
         self.large_bodies = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
         self.queues: defaultdict[Hashable, Queue] = defaultdict(Queue)
-        self.next_large_body_at = 0.0
+        self.next_large_body_at = self.next_large_prompt_at = 0.0
 
     async def wait_for_large_body(self) -> None:
         await asyncio.sleep(max(0, self.next_large_body_at - time.monotonic()))
@@ -147,6 +160,13 @@ def unmetered() -> Iterator[None]:
         current.reset(before)
 
 
+async def space_out_prompt(size: int) -> None:
+    """Encoding megabytes of images cannot give way either. The wait is for the stranger's last such."""
+    if size > _LARGE_PROMPT_BYTES and (share := current.get()):
+        await asyncio.sleep(max(0, share.next_large_prompt_at - time.monotonic()))
+        share.next_large_prompt_at = time.monotonic() + size / _PROMPT_BYTES_A_SECOND
+
+
 @contextmanager
 def stalling() -> Iterator[None]:
     """Around one call that cannot give way. If it is long, the stranger's next large body waits."""
@@ -173,7 +193,8 @@ def _remember(stranger: str, share: Share) -> None:
     """A timer holds on to the share until all that it can owe has been paid."""
     if earlier := _remembered.get(stranger):
         earlier.cancel()
-    seconds = max(_credit() + _LONGEST_WAIT, share.next_large_body_at - time.monotonic())
+    last_debt = max(share.next_large_body_at, share.next_large_prompt_at)
+    seconds = max(_credit() + _LONGEST_WAIT, last_debt - time.monotonic())
     _remembered[stranger] = asyncio.get_running_loop().call_later(
         seconds, _remembered.pop, stranger, share
     )

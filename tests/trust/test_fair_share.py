@@ -91,7 +91,7 @@ def test_health_needs_no_thread(client, block):
     assert client.get("/health/ready").status_code == 200
 
 
-@pytest.mark.parametrize(("stall", "wait"), [(0.008, 0), (0.06, 10), (5, 20)])
+@pytest.mark.parametrize(("stall", "wait"), [(0.007, 0), (0.033, 10), (5, 20)])
 def test_a_long_stall_holds_back_the_next_large_body(monkeypatch, stall, wait):
     clocks = SimpleNamespace(monotonic=lambda: 0, thread_time=iter([0, stall]).__next__)
     monkeypatch.setattr(fair_share, "time", clocks)
@@ -116,3 +116,19 @@ def test_a_strangers_long_job_pauses_and_a_keys_does_not(client, ann, monkeypatc
     assert not pauses
     ann.post("/api/v1/markdown", json={"texts": ["*a* " * 100]})
     assert len(pauses) > 100
+
+
+def test_large_prompts_are_spaced_out_and_small_ones_never_wait(monkeypatch):
+    waited = []
+
+    async def sleep(seconds):
+        waited.append(round(seconds))
+
+    async def work():
+        monkeypatch.setattr(fair_share.asyncio, "sleep", sleep)
+        with fair_share.request_of("sends photos"):
+            for mib in (20, 1, 6):
+                await fair_share.space_out_prompt(mib * 2**20)
+
+    asyncio.run(work())
+    assert waited == [0, 10]
