@@ -85,9 +85,12 @@ def beginning_of(attachment: Attachment, most_bytes: int) -> tuple[str, bool]:
 
 
 def as_data_url(attachment: Attachment) -> str:
+    url = f"data:{attachment.image_type};base64,"
     with default_storage.open(attachment.path) as file:
-        pieces = [base64.b64encode(each).decode() for each in giving_way(file.chunks(_PIECE_BYTES))]
-    return "".join([f"data:{attachment.image_type};base64,", *pieces])
+        # CPython extends the string in place. A join would copy it all at once, and not give way.
+        for piece in giving_way(file.chunks(_PIECE_BYTES)):
+            url += base64.b64encode(piece).decode()
+    return url
 
 
 def from_data_url(url: str) -> "File[bytes]":

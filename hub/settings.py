@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+from django.conf import global_settings
 from pydantic import AfterValidator, Field, Json, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from hub import environment, url_options
@@ -49,6 +50,7 @@ STORAGES = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+FILE_UPLOAD_HANDLERS = ["hub.base.files.UploadGivingWay", *global_settings.FILE_UPLOAD_HANDLERS]
 MEDIA_ROOT = HUB_DATA_DIR / "files"
 HUB_DATABASE_THREADS: int = setting("HUB_DATABASE_THREADS", PositiveInt, 8)
 

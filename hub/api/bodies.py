@@ -1,6 +1,8 @@
 """From a request's JSON body to checked values."""
 
+from codecs import BOM_UTF8
 from collections.abc import Collection, Iterable
+from functools import partial
 from typing import IO, Annotated, Any, TypeVar, get_origin
 
 import msgspec
@@ -10,11 +12,12 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from rest_framework.parsers import BaseParser
 
 from hub.base.errors import Refusal, invalid, problems
-from hub.base.fair_share import give_way, stalling
+from hub.base.fair_share import give_way, giving_way, stalling
 from hub.base.ids import checked_id
 from hub.base.jsonstream import has_more_values_than, nested_deeper_than
 
 B = TypeVar("B", bound=BaseModel)
+_PIECE_BYTES = 2**17
 
 
 def _as_text(value: Any) -> Any:
@@ -49,13 +52,17 @@ class JsonParser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
-        body, most = stream.read(), settings.HUB_TOKEN_MAX_JSON_VALUES
+        body, most = bytearray(), settings.HUB_TOKEN_MAX_JSON_VALUES
+        for piece in giving_way(iter(partial(stream.read, _PIECE_BYTES), b"")):
+            body += piece
+        if body.startswith(BOM_UTF8):
+            del body[: len(BOM_UTF8)]
         if parser_context["view"].caller.is_stranger and has_more_values_than(most, body):
             limit = f"{most} values (HUB_TOKEN_MAX_JSON_VALUES)"
             raise Refusal(413, "body_too_large", f"The body's JSON holds more than {limit}.")
         try:
             with stalling():
-                data = msgspec.json.decode(body.removeprefix(b"\xef\xbb\xbf"))
+                data = msgspec.json.decode(body)
         except RecursionError:
             raise _too_deep() from None
         except (msgspec.DecodeError, UnicodeDecodeError) as error:

@@ -28,6 +28,7 @@ logger = logging.getLogger("hub.requests")
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _SMALL_BODY_BYTES = 2**17
+_SECONDS_BETWEEN_READS = 0.002
 _SECONDS_A_REFUSAL = 0.02  # Refusing takes the event loop's time too, so a flood is spread out.
 
 
@@ -128,6 +129,8 @@ async def _read_body(request: Request, body: IO[bytes], receive: Receive, limit:
                 return False
             body.write(message.get("body", b""))
             more = message.get("more_body", False)
+            if more and fair_share.current.get():  # A fast line must not keep the event loop busy.
+                await asyncio.sleep(_SECONDS_BETWEEN_READS)
         request.META["CONTENT_LENGTH"] = str(max(declared, body.tell()))  # chunked declares none
         body.seek(0)
     except OSError as error:

@@ -6,13 +6,26 @@ from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.core.files.uploadhandler import FileUploadHandler
 
 from hub.base.database import atomically
 from hub.base.errors import cannot_store
+from hub.base.fair_share import give_way
 from hub.base.jobs import job
 from hub.base.models import PendingJob
 
 _GIVEN_UP_SECONDS = 3600
+
+
+class UploadGivingWay(FileUploadHandler):
+    """Django's first upload handler. It passes every piece on to the next."""
+
+    def receive_data_chunk(self, raw_data: bytes, start: int) -> bytes:
+        give_way()
+        return raw_data
+
+    def file_complete(self, file_size: int) -> None:
+        return None
 
 
 def store_files(files: "Mapping[str, File[Any]]", save_row: Callable[[], None]) -> None:

@@ -27,7 +27,7 @@ def nested_deeper_than(levels: int, value: Any) -> bool:
     return True
 
 
-def has_more_values_than(most: int, data: bytes) -> bool:
+def has_more_values_than(most: int, data: bytes | bytearray) -> bool:
     """Told without parsing it: JSON of tiny values takes thirty times its size to hold.
 
     Each value but the outermost follows a comma or an opening bracket that is outside any string.
