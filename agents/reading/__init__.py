@@ -18,7 +18,7 @@ import msgspec
 from django.conf import settings
 from django.core.files import File
 
-from hub.base import database
+from hub.base import database, fair_share
 from hub.base.errors import Refusal, cannot_store
 
 _PROGRAM = Path(__file__).with_name("formats.py")
@@ -84,6 +84,7 @@ def read_file(
                 verdict = _run_reader(given, data, text, unwanted or Future())
         except OSError as error:
             raise cannot_store(error) from error
+        fair_share.pay_for_writing(file.size + os.fstat(text.fileno()).st_size, database.file_pool)
         if verdict.cause == "no_room":
             raise cannot_store(OSError(0, verdict.why))
         if verdict.cause:

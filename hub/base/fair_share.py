@@ -29,12 +29,19 @@ _FREE_SECONDS = 0.2
 _LONGEST_WAIT = 5  # Work may have been slow for a reason that is not the stranger's.
 _SLICE_SECONDS = 0.003
 _LONGEST_PAUSE = 0.05
+_REMEMBERED_SECONDS = 60  # This is longer than any wait below.
+
+# Three costs cannot be cut into slices, so they are made rare. The first is parsing a large body.
 _LARGE_BODIES_AT_ONCE = 2
+_HARMLESS_STALL = 0.008
+_WAIT_FOR_A_STALL = 400  # times what is beyond the harmless
+_LONGEST_WAIT_FOR_A_STALL = 20
+# The second is encoding a large prompt.
 _LARGE_PROMPT_BYTES = 4 * 2**20
 _PROMPT_BYTES_A_SECOND = 2 * 2**20
-_HARMLESS_STALL = 0.008
-_WAIT_FOR_A_STALL = 400  # times its length
-_LONGEST_WAIT_FOR_A_STALL = 20
+# The third is writing a large file.
+_FREE_WRITTEN_BYTES = 10 * 2**20
+_WRITTEN_BYTES_A_SECOND = 5 * 2**20
 
 # A turn takes Python's lock again after each query, and would wait 5 ms for a busy thread each time.
 # Switching sooner costs every turn a tenth more, so it is done only while a stranger's job runs.
@@ -103,11 +110,15 @@ class Queue:
             self._lock.release()
             raise
 
+    def hold_back(self, seconds: float) -> None:
+        """From the job that is running, for a cost that its time does not show."""
+        self._paused_until = time.monotonic() + seconds
+
     def leave(self, job: Meter) -> None:
         now = time.monotonic()
         paid_at = max(self._paid_at, now) + job.seconds_used / settings.HUB_TOKEN_TIME_SHARE
         self._paid_at = min(paid_at, now + _credit() + _LONGEST_WAIT)
-        self._paused_until = now + _pause_after(job.last_slice)
+        self._paused_until = max(self._paused_until, now + _pause_after(job.last_slice))
         self._lock.release()
 
 
@@ -167,6 +178,12 @@ async def space_out_prompt(size: int) -> None:
         share.next_large_prompt_at = time.monotonic() + size / _PROMPT_BYTES_A_SECOND
 
 
+def pay_for_writing(size: int, pool: Hashable) -> None:
+    """From a job of this pool. Heavy writes to the disk slow everyone's commits."""
+    if size > _FREE_WRITTEN_BYTES and (share := current.get()):
+        share.queues[pool].hold_back((size - _FREE_WRITTEN_BYTES) / _WRITTEN_BYTES_A_SECOND)
+
+
 @contextmanager
 def stalling() -> Iterator[None]:
     """Around one call that cannot give way. If it is long, the stranger's next large body waits."""
@@ -193,8 +210,6 @@ def _remember(stranger: str, share: Share) -> None:
     """A timer holds on to the share until all that it can owe has been paid."""
     if earlier := _remembered.get(stranger):
         earlier.cancel()
-    last_debt = max(share.next_large_body_at, share.next_large_prompt_at)
-    seconds = max(_credit() + _LONGEST_WAIT, last_debt - time.monotonic())
     _remembered[stranger] = asyncio.get_running_loop().call_later(
-        seconds, _remembered.pop, stranger, share
+        _REMEMBERED_SECONDS, _remembered.pop, stranger, share
     )
