@@ -83,7 +83,13 @@ _sweeps = [
 ]
 CELERY = {
     "broker_url": REDIS_URL,
-    "broker_transport_options": {"socket_timeout": 5, "socket_connect_timeout": 2},
+    "broker_transport_options": {
+        "socket_timeout": 5,
+        "socket_connect_timeout": 2,
+        # The sweep finds a job whose message is lost. With acknowledgements, kombu ends the worker
+        # if Redis goes away between a message and its acknowledgement.
+        "ack_emulation": False,
+    },
     "broker_connection_retry_on_startup": True,
     "broker_connection_max_retries": None,
     "imports": ["chats.history", *(task.rpartition(".")[0] for task in _sweeps)],

@@ -77,5 +77,6 @@ def test_the_job_of_a_killed_worker_is_taken_up_by_the_next(production, sql, ven
         with hub.celery("worker"):
             client.ask(agent="3", session="s")
             wait_for(lambda: len(vendor.calls) == 2, 60)
+        sql("UPDATE hub_job SET due = due - INTERVAL 35 SECOND")  # most of the wait for a heartbeat
         with hub.celery("worker"):
             wait_for(lambda: name_of(client, "s") == "Taken up", 120)
