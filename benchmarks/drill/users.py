@@ -88,9 +88,11 @@ class User:
         if turn.last_event:
             url = f"{chats}/{min(turn.chats)}/events"
             return {"method": "GET", "url": url, "headers": {"Last-Event-ID": turn.last_event}}
-        body = {"content": turn.question, "agent": "mock", "stream": True, "session": turn.session}
+        body = {"content": turn.question, "agent": "mock", "stream": True}
         if turn.habit == "re-answers" and turn.session in self.completed:
             chats = f"{chats}/{self.completed[turn.session]}/regenerate"
+        else:
+            body["session"] = turn.session
         headers = {"Idempotency-Key": str(turn.number)}
         return {"method": "POST", "url": chats, "json": body, "headers": headers}
 
