@@ -121,7 +121,7 @@ def delete_attachments(attachments: QuerySet[Attachment]) -> int:
     return count
 
 
-@background.app.task
+@background.app.task(name="purge_unattached")
 def purge_unattached() -> None:
     """Those that no chat ever used, and those whose chats have been purged."""
     cutoff = timezone.now() - timedelta(days=max(1, settings.HUB_PURGE_AFTER_DAYS))

@@ -77,7 +77,7 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
     return count
 
 
-@background.app.task
+@background.app.task(name="purge_deleted")
 def purge_deleted() -> None:
     """Rows that came in already deleted have no `deleted_at`, and stay."""
     cutoff = timezone.now() - timedelta(days=settings.HUB_PURGE_AFTER_DAYS)
@@ -93,7 +93,7 @@ def purge_deleted() -> None:
         atomically(due.exclude(pk__in=holders).only("pk").delete)
 
 
-@background.app.task
+@background.app.task(name="apply_retention")
 def apply_retention() -> None:
     for tenant, days in Tenant.objects.filter(retention_days__gt=0).values_list(
         "pk", "retention_days"

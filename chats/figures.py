@@ -20,7 +20,7 @@ _SUMS = ("turns", "errors", "first_token_ms", "first_tokens", "tokens")
 Figures = dict[tuple[date, int, str], Counter[str]]  # by day, tenant and agent
 
 
-@background.app.task
+@background.app.task(name="sum_ended_hours")
 def sum_ended_hours() -> None:
     # The margin is for a save that began within the hour and had to wait.
     ended = (timezone.now() - timedelta(minutes=5)).replace(minute=0, second=0, microsecond=0)

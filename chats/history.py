@@ -87,7 +87,7 @@ def changed(session: SessionInfo, chat: ChatInfo, *, is_new_round: bool = False)
     _refill(session, node_id)
 
 
-@background.app.task
+@background.app.task(name="refill_cache")
 def refill_cache(session_pk: int, node_id: str) -> None:
     def refill() -> None:
         if (session := lock_session(session_pk)) and not session.status:

@@ -78,7 +78,7 @@ class Marking:
         return chats.order_by("id")
 
 
-@job(waits=(60, 600, 3600))
+@job("finish_soft_delete", waits=(60, 600, 3600))
 def finish_marking(session_pk: int, only: list[Any] | None) -> None:
     run_whole(Marking(session_pk, LaterChats(*only) if only else None).mark_all())
     # A fork that was given up has no such time yet, and would never be purged.

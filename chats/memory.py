@@ -66,7 +66,7 @@ def fold_if_due(
         fold.schedule(session.pk, node_id, None, key_id)
 
 
-@job(waits=(30, 300))
+@job("summarise_rounds", waits=(30, 300))
 def fold(session_pk: int, node_id: str, keep: int | None, key_id: int | None = None) -> None:
     """Fold all but the newest `keep` rounds. With None, whole blocks beyond the agent's own number."""
     session = SessionInfo.objects.filter(pk=session_pk, status=0).first()

@@ -19,7 +19,7 @@ _INSTRUCTION = (
 )
 
 
-@job(waits=(60, 300))
+@job("write_title", waits=(60, 300))
 def name_session(session_pk: int, key_id: int | None) -> None:
     wanted = SessionInfo.objects.filter(pk=session_pk, status=0, named_by_person=False)
     session = wanted.first()

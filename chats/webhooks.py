@@ -20,7 +20,7 @@ def announce(chat: ChatInfo, run: Run) -> None:
         deliver.schedule(run.pk)
 
 
-@job(waits=(2, 10, 60, 300, _HOUR / 2, 2 * _HOUR, 5 * _HOUR, 10 * _HOUR))
+@job("deliver_webhook", waits=(2, 10, 60, 300, _HOUR / 2, 2 * _HOUR, 5 * _HOUR, 10 * _HOUR))
 def deliver(run_id: str) -> None:
     outcome = outcome_of_run(run_id)
     if outcome is None or outcome.chat.status or not (tenant := outcome.chat.tenant).webhook_url:

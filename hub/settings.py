@@ -74,12 +74,26 @@ if REDIS_URL:
 
 _sweep_seconds = setting("HUB_SWEEP_SECONDS", PositiveFloat, 60)
 _sweeps = [
-    "hub.base.jobs.run_overdue_jobs",
-    "chats.deletion.purge_deleted",
-    "chats.deletion.apply_retention",
-    "chats.attachments.purge_unattached",
-    "chats.figures.sum_ended_hours",
-    "hub.usage.totals.sum_ended_days",
+    "run_overdue_jobs",
+    "purge_deleted",
+    "apply_retention",
+    "purge_unattached",
+    "sum_ended_hours",
+    "sum_ended_days",
+]
+_modules_with_tasks = [
+    "agents.knowledge.documents",
+    "chats.attachments",
+    "chats.deletion",
+    "chats.figures",
+    "chats.history",
+    "chats.marking",
+    "chats.memory",
+    "chats.naming",
+    "chats.webhooks",
+    "hub.base.files",
+    "hub.base.sqlite_log",
+    "hub.usage.totals",
 ]
 CELERY = {
     "broker_url": REDIS_URL,
@@ -92,7 +106,7 @@ CELERY = {
     },
     "broker_connection_retry_on_startup": True,
     "broker_connection_max_retries": None,
-    "imports": ["chats.history", *(task.rpartition(".")[0] for task in _sweeps)],
+    "imports": _modules_with_tasks,
     "task_default_queue": "hub",
     "task_ignore_result": True,
     "worker_hijack_root_logger": False,

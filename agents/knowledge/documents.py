@@ -71,7 +71,7 @@ def _mark_as_lost(pk: str, edition: int) -> None:
     )
 
 
-@job(waits=(60, 600), on_lost=_mark_as_lost)
+@job("index_document", waits=(60, 600), on_lost=_mark_as_lost)
 def index_document(pk: str, edition: int) -> None:
     # Each write is for this edition only, so a delete or a newer edition ends the work.
     this = Document.objects.filter(pk=pk, edition=edition).exclude(state=Document.State.READY)

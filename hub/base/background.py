@@ -45,7 +45,7 @@ def enqueue(task: Task, *args: Any, delay: float = 0) -> None:
 async def keep_schedule() -> None:
     """Celery beat's job, for a hub with no Redis."""
     app.loader.import_default_modules()
-    _submit(app.tasks["hub.base.jobs.run_overdue_jobs"], ())  # those that the last run left
+    _submit(app.tasks["run_overdue_jobs"], ())  # those that the last run left
 
     async def repeat(entry: dict[str, Any]) -> None:
         while True:

@@ -47,7 +47,7 @@ def store_files(files: "Mapping[str, File[Any]]", save_row: Callable[[], None]) 
     atomically(keep)
 
 
-@job(waits=(60, 600, 3600, 86_400))
+@job("discard_files", waits=(60, 600, 3600, 86_400))
 def discard_files(paths: list[str]) -> None:
     for path in paths:
         default_storage.delete(path)

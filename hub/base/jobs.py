@@ -3,6 +3,8 @@
 A job is a row, written in the transaction that calls for it. Celery is only told that it is there;
 if that message is lost, or the worker dies, the sweep finds the row.
 
+A row holds its job's name, so a name is stored data: changing one needs a migration.
+
 While a try runs, a heartbeat keeps moving the row's `due` time ahead. So a job may take any time,
 and its row becomes overdue only when its worker has gone silent.
 """
@@ -19,7 +21,6 @@ from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.models import QuerySet
 from django.utils import timezone
-from django.utils.module_loading import import_string
 
 from hub.base import background, prepared
 from hub.base.models import PendingJob
@@ -28,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 _SOON = 60  # a longer wait is left to the sweep, rather than held in a worker's memory
 _HEARTBEAT_SECONDS = 5.0
+_UNKNOWN_JOB_SECONDS = 600
 _GRACE_SECONDS = 15  # A worker that was cut off from the database has this long to beat again.
 
 
@@ -37,14 +39,11 @@ class TryAgain(Exception):
 
 @dataclass(frozen=True)
 class Job:
+    name: str
     work: Callable[..., None]
     waits: Sequence[float]  # seconds before each try after the first
     patience: float  # seconds without a heartbeat after which a try is taken to have died
     on_lost: Callable[..., None] | None  # is given the job's arguments if its last try died
-
-    @property
-    def name(self) -> str:
-        return f"{self.work.__module__}.{self.work.__name__}"
 
     def schedule(self, *args: Any) -> None:
         self.schedule_in(0, *args)
@@ -57,19 +56,36 @@ class Job:
         return pending
 
 
+_jobs: dict[str, Job] = {}
+
+
 def job(
-    *, waits: Sequence[float], patience: float = 40, on_lost: Callable[..., None] | None = None
+    name: str,
+    *,
+    waits: Sequence[float],
+    patience: float = 40,
+    on_lost: Callable[..., None] | None = None,
 ) -> Callable[[Callable[..., None]], Job]:
-    return lambda work: Job(work, waits, patience, on_lost)
+    """The job's module must be among Celery's `imports` in the settings, for a worker to know it."""
+
+    def register(work: Callable[..., None]) -> Job:
+        _jobs[name] = Job(name, work, waits, patience, on_lost)
+        return _jobs[name]
+
+    return register
 
 
-@background.app.task
+@background.app.task(name="run_job")
 def run_job(pk: int, tries: int) -> None:
     """`tries` is how many there have been. Of two messages for the same try, one does nothing."""
     unclaimed = PendingJob.objects.filter(pk=pk, tries=tries, running=False)
     if (pending := unclaimed.first()) is None:
         return
-    definition: Job = import_string(pending.name)
+    if (definition := _jobs.get(pending.name)) is None:
+        # A newer release may know it. Left overdue, such rows would fill every sweep.
+        logger.warning("%s is put off: this process has no such job", pending)
+        unclaimed.update(due=_in(_UNKNOWN_JOB_SECONDS))
+        return
     if not unclaimed.update(tries=tries + 1, running=True, due=_in(definition.patience)):
         return
     # Should this try be taken for dead and wake up, it must not touch the row of the next one.
@@ -95,7 +111,7 @@ def run_job(pk: int, tries: int) -> None:
     row.delete()
 
 
-@background.app.task
+@background.app.task(name="run_overdue_jobs")
 def run_overdue_jobs() -> None:
     overdue = PendingJob.objects.filter(due__lte=timezone.now())
     for pk, tries, running in overdue.order_by("due").values_list("pk", "tries", "running")[:500]:

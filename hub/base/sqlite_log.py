@@ -20,7 +20,7 @@ def schedule_emptying() -> None:
         empty_log.schedule_in(_CRASH_SECONDS)
 
 
-@job(waits=(10, 60, 600, 3600, 86_400))
+@job("empty_sqlite_log", waits=(10, 60, 600, 3600, 86_400))
 def empty_log() -> None:
     """Call this outside any transaction. It does nothing on MySQL."""
     if connection.vendor != "sqlite":

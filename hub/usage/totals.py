@@ -37,7 +37,7 @@ def totals(tenant_id: int, first: date, last: date, by: Sequence[str]) -> list[t
     return [(*key, *found[key]) for key in in_order]
 
 
-@background.app.task
+@background.app.task(name="sum_ended_days")
 def sum_ended_days() -> None:
     for tenant_id in Tenant.objects.values_list("pk", flat=True):
         while (day := _next_ended_day(tenant_id)) and retrying(_sum_day, tenant_id, day):

@@ -1,8 +1,10 @@
 """A job's heartbeat. tests/server/test_worker.py kills a real worker."""
 
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
 from django.db import connections
@@ -17,7 +19,7 @@ from tests.support.processes import wait_for
 starts, release = [], threading.Event()
 
 
-@jobs.job(waits=(600,))
+@jobs.job("long_job", waits=(600,))
 def long_job():
     starts.append(1)
     release.wait(60)
@@ -105,3 +107,26 @@ def test_a_document_that_kills_every_worker_ends_as_failed(killed_while_indexing
     PendingJob.objects.update(tries=3)
     queued.run_overdue()
     assert (Document.objects.get().state, PendingJob.objects.count()) == ("failed", 0)
+
+
+def test_jobs_that_nobody_knows_do_not_hold_up_the_others(transactional_db, queued):
+    long_ago = timezone.now() - timedelta(days=1)
+    PendingJob.objects.bulk_create(
+        PendingJob(name="gone", args=[], due=long_ago) for _ in range(500)
+    )
+    PendingJob.objects.create(name="discard_files", args=[[]])
+    for _ in range(2):
+        jobs.run_overdue_jobs()
+        queued.run()
+    assert set(PendingJob.objects.values_list("name", flat=True)) == {"gone"}
+
+
+def test_a_worker_imports_every_module_that_has_a_job_or_a_task(settings):
+    root = Path(jobs.__file__).parents[2]
+    modules = {
+        ".".join(path.relative_to(root).with_suffix("").parts)
+        for package in ("agents", "chats", "hub", "sessions")
+        for path in (root / package).rglob("*.py")
+        if re.search(r"^@(job|background\.app\.task)\(", path.read_text(), re.MULTILINE)
+    }
+    assert modules - {jobs.__name__} == set(settings.CELERY["imports"])

@@ -42,7 +42,7 @@ def test_one_trace_from_the_caller_to_the_worker(production, sql, vendor, collec
 
     spans = {span.span_id.hex(): span for span in collector.spans if span.trace_id.hex() == TRACE}
     names = {PARENT: "caller"} | {key: span.name for key, span in spans.items()}
-    request, task = "POST /ai-model-hub/ai/stream/chat", "task hub.base.jobs.run_job"
+    request, task = "POST /ai-model-hub/ai/stream/chat", "task run_job"
     assert {(names[span.parent_span_id.hex()], span.name) for span in spans.values()} == {
         ("caller", request),
         (request, "execute_up"),
