@@ -7,8 +7,8 @@ from django.db.models import QuerySet
 from pydantic import ValidationError
 
 from agents.config import AgentConfig
+from agents.llm.targets import endpoints_of, what_is_missing
 from agents.models import AgentInfo
-from agents.targets import endpoints_of, what_is_missing
 from hub.base.errors import Refusal, not_found, problems
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller

@@ -8,8 +8,8 @@ from django.utils import timezone
 
 from agents.config import config_problems, meant_key
 from agents.knowledge.models import KnowledgeBase
+from agents.llm.targets import vendor_names
 from agents.models import AgentInfo, AgentVersion, Skill
-from agents.targets import vendor_names
 from agents.tools.toolbox import available_tools
 from hub.base.database import atomically
 from hub.base.errors import Refusal, not_found

@@ -9,16 +9,17 @@ from django.conf import settings
 
 from agents.access import access_agent, config_of, first_agent
 from agents.config import AgentConfig
-from agents.health import model_to_call
-from agents.honouring import able_targets
+from agents.llm.endpoint_health import model_to_call
+from agents.llm.supported_options import able_targets
+from agents.llm.targets import targets_of
 from agents.models import AgentInfo
-from agents.prompt import Prompt, images_in, tokens_in
-from agents.targets import targets_of
+from agents.prompts.prompt import Prompt, images_in, tokens_in
 from agents.tools.toolbox import Toolbox
-from chats import beginning, context, duplicates, ending, permissions, quotas, steps
+from chats import steps
 from chats.access import access_chat, chat_or_free_id
 from chats.models import ChatInfo, Run
-from chats.outcome import Outcome
+from chats.pipeline import context, idempotency, permissions, quotas, save_answer, save_question
+from chats.store.outcome import Outcome
 from chats.turn import Ending, Turn, TurnRequest
 from hub.base.database import Conflict, atomically, run_whole, try_atomically
 from hub.base.errors import Refusal, not_found
@@ -67,12 +68,12 @@ class SimpleContextProcess:
         steps.run_before(turn)
         _check_that_it_fits(turn)
         give_way()
-        try_atomically(beginning.begin, turn)
+        try_atomically(save_question.begin, turn)
         return turn
 
     def execute_down(self, turn: Turn, how_it_ended: Ending) -> Outcome:
         """Commit the answer. Only what this returns may be announced."""
-        outcome = atomically(ending.finish, turn, how_it_ended)
+        outcome = atomically(save_answer.finish, turn, how_it_ended)
         if turn.later_chats:
             run_whole(turn.later_chats.finish())
         steps.run_after(turn, outcome)
@@ -94,7 +95,7 @@ class SimpleContextProcess:
             agent_version=agent.version,
             vendor=config.vendor,
             model=config.model,
-            **duplicates.marks(request),
+            **idempotency.marks(request),
         )
 
 

@@ -6,8 +6,8 @@ from functools import cache
 from django.conf import settings
 from django.core.exceptions import ImproperlyConfigured
 
-from agents.outgoing import Rewriter
-from chats.outcome import Outcome
+from agents.prompts.outgoing import Rewriter
+from chats.store.outcome import Outcome
 from chats.turn import Turn
 from hub.base.plugins import instance_named, load_named
 

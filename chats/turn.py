@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from agents.config import AgentConfig
+from agents.llm.reply import Reply
+from agents.llm.targets import Target
 from agents.models import AgentInfo
 from agents.notes import Note
-from agents.prompt import Prompt
-from agents.reply import Reply
-from agents.targets import Target
+from agents.prompts.prompt import Prompt
 from agents.tools.toolbox import Toolbox
-from chats.marking import Marking
 from chats.models import Attachment, ChatInfo, Run, State
+from chats.store.soft_delete import Marking
 from hub.tenants.access import Caller
 from hub.usage.models import Limit
 from sessions.models import SessionInfo

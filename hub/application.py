@@ -13,14 +13,14 @@ from django.contrib.staticfiles.finders import AppDirectoriesFinder
 from django.urls import get_resolver
 from servestatic import ServeStaticASGI
 
-from chats import leases
-from chats.relay import relay
-from chats.runner import runner
+from chats.runtime import leases
+from chats.runtime.relay import relay
+from chats.runtime.runner import runner
 from hub.api.middleware import plan_for
 from hub.base import background, tracing
 from hub.base.asgi_handler import Handler
 from hub.base.http import Receive, Scope, Send
-from vendors import connections
+from vendors.transport import connections
 
 
 @asynccontextmanager

@@ -22,7 +22,7 @@ if not settings.REDIS_URL:
 @worker_init.connect
 def _check_installation(**_: object) -> None:
     django.setup()
-    from hub.installation import check_secret, check_storage
+    from hub.first_start import check_secret, check_storage
 
     try:
         check_storage()

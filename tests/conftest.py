@@ -12,10 +12,11 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 from redis import Redis as RedisClient
 
-from agents import calling, health, seeds, targets
+from agents import seeds
+from agents.llm import endpoint_health, failover, targets
 from agents.models import AgentInfo
-from chats import history_cache
 from chats.models import Run, State
+from chats.store import rounds_cache
 from hub.application import build
 from hub.base import background, jobs, redis
 from hub.base.models import PendingJob
@@ -63,9 +64,9 @@ def vendor_server():
 @pytest.fixture
 def vendor(vendor_server, monkeypatch):
     vendor_server.reset()
-    health.forget()
+    endpoint_health.forget()
     targets.forget()
-    monkeypatch.setattr(calling, "FIRST_BACKOFF", 0.01)
+    monkeypatch.setattr(failover, "FIRST_BACKOFF", 0.01)
     return vendor_server
 
 
@@ -182,7 +183,7 @@ def cache(client, redis_server, queued, settings):
 
     def forget_the_connection():
         redis.client.cache_clear()
-        history_cache._append_script.cache_clear()
+        rounds_cache._append_script.cache_clear()
 
     timeouts = {"SOCKET_TIMEOUT": 0.3, "SOCKET_CONNECT_TIMEOUT": 0.3}
     backend = {"BACKEND": "django_redis.cache.RedisCache", "OPTIONS": timeouts}

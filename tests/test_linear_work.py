@@ -13,12 +13,13 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from agents import material, variables
 from agents.config import AgentConfig
-from agents.prompt import Prompt, Round, estimate_tokens
-from chats import content, exports, search
-from chats.attachments import from_data_url
+from agents.prompts import quotes, variables
+from agents.prompts.prompt import Prompt, Round, estimate_tokens
+from chats.actions.export import _with_fences_closed
 from chats.models import ChatInfo
+from chats.store import content, search
+from chats.store.attachments import from_data_url
 from hub.api.native.markdown_blocks import blocks_of
 from hub.api.openai.messages import Given, messages_of_items
 from hub.base import jsonstream
@@ -53,8 +54,8 @@ def decode_file(text):
 
 
 FUNCTIONS = {
-    "quoting": lambda text: material.quoted([material.Quote("file", text, text)]),
-    "cutting": lambda text: material.cut_to(text, len(text) // 5),
+    "quoting": lambda text: quotes.quoted([quotes.Quote("file", text, text)]),
+    "cutting": lambda text: quotes.cut_to(text, len(text) // 5),
     "estimating tokens": estimate_tokens,
     "a title": title_from,
     "variables": lambda text: variables.system_prompt(
@@ -71,7 +72,7 @@ FUNCTIONS = {
         [{"type": "function_call", "call_id": c, "name": c, "arguments": c} for c in text], "input"
     ),
     "a round's content": lambda text: content.columns(in_messages(text, "user"), text),
-    "closing fences": exports._with_fences_closed,
+    "closing fences": _with_fences_closed,
     "a snippet": lambda text: search.snippet(ChatInfo(question=text), text[1:199] + "z"),
     "markdown": blocks_of,
     "counting JSON's values": lambda text: jsonstream.has_more_values_than(

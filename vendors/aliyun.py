@@ -3,8 +3,8 @@
 from typing import Any
 
 from vendors.errors import Kind
-from vendors.openai_wire import OpenAIWire
 from vendors.types import Call, Vendor, without_none
+from vendors.wires.chat_completions import OpenAIWire
 
 _SIGNS = (
     (Kind.QUOTA, r"Free allocated quota|CommodityNotPurchased|BillOverdue|FreeTierOnly|Arrearage"),

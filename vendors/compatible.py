@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from vendors.openai_wire import OpenAIWire
 from vendors.types import Call, Vendor, without_none
+from vendors.wires.chat_completions import OpenAIWire
 
 
 def _parameters(call: Call) -> dict[str, Any]:

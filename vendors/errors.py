@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from vendors.surrogates import well_formed
+from vendors.transport.surrogates import well_formed
 
 
 class Kind(StrEnum):

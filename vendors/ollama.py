@@ -10,9 +10,9 @@ import httpx
 import msgspec
 from httpx_aiohttp import AiohttpTransport
 
-from vendors import connections
 from vendors.errors import UNREADABLE, ErrorResponse, Kind, classify, classify_response
-from vendors.stream import (
+from vendors.transport import connections
+from vendors.transport.stream import (
     NETWORK_ERRORS,
     network_failure,
     raise_for_status,
@@ -20,7 +20,7 @@ from vendors.stream import (
     read_json,
     response_timeout,
 )
-from vendors.surrogates import decode_with_surrogates
+from vendors.transport.surrogates import decode_with_surrogates
 from vendors.types import (
     Call,
     Chunk,

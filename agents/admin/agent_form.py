@@ -8,8 +8,8 @@ from unfold import widgets
 
 from agents.config import DEFAULT_HISTORY_ROUNDS, AgentConfig
 from agents.editing import choices_for, id_is_taken, problems_with
+from agents.llm.targets import vendor_names
 from agents.models import AgentInfo, CatalogueModel
-from agents.targets import vendor_names
 from hub.base.admin import ExactText
 from hub.base.jsonstream import why_not_storable
 from vendors.types import Reasoning

@@ -12,13 +12,13 @@ from unfold.decorators import action
 from agents.access import config_of, what_it_lacks
 from agents.admin.agent_form import AgentForm
 from agents.admin.versions import versions_page
-from agents.calling import Asking
 from agents.editing import delete_agent, save_agent
-from agents.health import model_to_call
+from agents.llm.endpoint_health import model_to_call
+from agents.llm.failover import Asking
+from agents.llm.reply import Reply
+from agents.llm.targets import targets_of
 from agents.models import AgentInfo
-from agents.prompt import Prompt
-from agents.reply import Reply
-from agents.targets import targets_of
+from agents.prompts.prompt import Prompt
 from hub.base import database
 from hub.base.admin import SoftDeleteAdmin
 from hub.base.errors import Refusal

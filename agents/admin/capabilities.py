@@ -12,10 +12,10 @@ from unfold.admin import ModelAdmin
 from unfold.widgets import UnfoldAdminFileFieldWidget
 
 from agents.admin.credentials import KeyAndAddressForm
+from agents.extraction import check_size
 from agents.knowledge import documents
 from agents.knowledge.models import Document, KnowledgeBase
 from agents.models import Skill
-from agents.reading import check_size
 from agents.tools.models import ToolServer
 from agents.tools.servers import list_tools
 from hub.base import database

@@ -7,18 +7,18 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 
+from agents.extraction import check_size, read_file
 from agents.knowledge.embeddings import Embedder
 from agents.knowledge.models import Document, KnowledgeBase, Passage
-from agents.outgoing import rewritten
-from agents.reading import check_size, read_file
+from agents.prompts.outgoing import rewritten
 from hub.base.database import atomically
 from hub.base.errors import Refusal
 from hub.base.files import discard_files, store_files
 from hub.base.ids import new_revision
 from hub.base.jobs import job
 from hub.tenants.access import Caller
-from vendors import connections
 from vendors.errors import VendorError
+from vendors.transport import connections
 
 
 def add_document(base: KnowledgeBase, upload: "File[Any]") -> Document:

@@ -6,12 +6,12 @@ from typing import Any
 
 from django.conf import settings
 
-from agents import health
 from agents.config import ModelChoice
 from agents.knowledge.models import KnowledgeBase
-from agents.pricing import priced_targets
-from agents.prompt import estimate_tokens
-from agents.targets import Target, configured_targets
+from agents.llm import endpoint_health
+from agents.llm.pricing import priced_targets
+from agents.llm.targets import Target, configured_targets
+from agents.prompts.prompt import estimate_tokens
 from hub.base.database import atomically
 from hub.tenants.access import Caller
 from hub.usage import budgets, ledger
@@ -46,7 +46,7 @@ class Embedder:
             (settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT),
         )
         for wait in range(tries):
-            endpoint = health.next_endpoint(target, target.endpoints)
+            endpoint = endpoint_health.next_endpoint(target, target.endpoints)
             try:
                 vectors, tokens = await target.vendor.wire.embed(
                     Call(endpoint, target.model, [], Options(), *timeouts), texts
@@ -56,7 +56,7 @@ class Embedder:
                 if error.kind is Kind.CONTEXT_OVERFLOW and (longest := max(map(len, texts))) > 64:
                     # A small model reads only a passage's start. Keywords still find the rest.
                     return await self.embed([t[: longest * 2 // 3] for t in texts], tries=tries)
-                health.note_failure(target, endpoint, error)
+                endpoint_health.note_failure(target, endpoint, error)
                 if not error.may_pass or wait == tries - 1:
                     raise
                 await asyncio.sleep(min(error.retry_after or 2**wait, 60))

@@ -5,9 +5,9 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-from agents import outgoing
 from agents.knowledge.embeddings import Embedder
 from agents.knowledge.models import Document, KnowledgeBase, Passage
+from agents.prompts import outgoing
 from hub.base import database, fair_share
 from hub.base.errors import Refusal
 from hub.tenants.access import Caller

@@ -1,6 +1,6 @@
 from chats.models import ChatInfo
-from chats.outcome import Outcome
 from chats.steps import Step
+from chats.store.outcome import Outcome
 from chats.turn import Turn
 
 

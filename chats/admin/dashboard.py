@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 from agents.models import AgentInfo
-from chats.figures import figures_since
+from chats.reports.statistics import figures_since
 from hub.tenants.models import DEFAULT_TENANT_ID, Tenant
 from hub.usage.totals import midnight
 

@@ -10,10 +10,12 @@ from django.core.paginator import Paginator
 from django.db.models import Prefetch, Q, QuerySet
 from django.http import HttpRequest
 
-from chats import deletion, rounds, versions
+from chats.actions.delete import delete_chats, delete_session
+from chats.actions.write_round import edit_round
 from chats.models import ChatHisInfo, ChatInfo, Run, State
-from chats.outcome import latest_outcome
-from chats.receipts import receipt_of
+from chats.reports.receipts import receipt_of
+from chats.store import versions
+from chats.store.outcome import latest_outcome
 from hub.base.admin import ExactText, PrivateRowsAdmin, SoftDeleteAdmin
 from hub.tenants.models import Tenant, User
 from sessions.access import lock_session
@@ -80,7 +82,7 @@ class SessionAdmin(_LargeTableAdmin):
         return Q(tenant__in=tenants, session_id=term) | Q(user__in=list(users))
 
     def soft_delete(self, row: SessionInfo) -> None:
-        deletion.delete_session(row)
+        delete_session(row)
 
     def render_change_form(
         self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
@@ -152,9 +154,7 @@ class ChatAdmin(_LargeTableAdmin):
     def save_model(self, request: HttpRequest, obj: ChatInfo, form: Any, change: bool) -> None:
         if texts := {name: form.cleaned_data[name] for name in form.changed_data if name in _TEXTS}:
             stored = ChatInfo.objects.get(pk=obj.pk)
-            rounds.edit_round(
-                stored, **{name: getattr(stored, name) or "" for name in _TEXTS} | texts
-            )
+            edit_round(stored, **{name: getattr(stored, name) or "" for name in _TEXTS} | texts)
 
     def matching(self, term: str, tenants: list[int]) -> Q:
         sessions = SessionInfo.objects.filter(tenant__in=tenants, session_id=term)
@@ -169,7 +169,7 @@ class ChatAdmin(_LargeTableAdmin):
         return super().render_change_form(request, context, *args, **kwargs)
 
     def soft_delete(self, row: ChatInfo) -> None:
-        deletion.delete_chats([row])
+        delete_chats([row])
 
     @admin.display(description="question")
     def beginning(self, chat: ChatInfo) -> str:

@@ -11,7 +11,7 @@ from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from chats.metrics import exposition
-from chats.runner import runner
+from chats.runtime.runner import runner
 from hub.api.views import ApiView, json_response
 from hub.base import database, redis
 from hub.base.errors import Refusal

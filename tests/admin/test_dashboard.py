@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from chats.figures import sum_ended_hours
 from chats.models import HourlyFigures, Run
+from chats.reports.statistics import sum_ended_hours
 from tests.support.client import CHATS
 from tests.support.fake_vendor import Refuse
 

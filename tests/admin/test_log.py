@@ -10,7 +10,7 @@ from django.contrib.auth.models import User as AdminUser
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session as Login
 
-from chats.deletion import purge_deleted
+from chats.actions.delete import purge_deleted
 from chats.models import ChatInfo
 from hub.tenants.models import Tenant, User
 from sessions.models import SessionInfo

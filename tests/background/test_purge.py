@@ -2,7 +2,7 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from chats.deletion import apply_retention, purge_deleted
+from chats.actions.delete import apply_retention, purge_deleted
 from chats.models import ChatHisInfo, ChatInfo, Run
 from hub.usage.models import UsageEntry
 from sessions.models import SessionInfo

@@ -1,7 +1,7 @@
 import pytest
 
-from chats import naming
-from chats.deletion import delete_chats
+from chats.actions.delete import delete_chats
+from chats.jobs import titles
 from chats.models import ChatInfo
 from hub.usage.models import UsageEntry
 from sessions.editing import edit_session
@@ -35,14 +35,14 @@ class TestByAModel:
     def test_never_over_a_name_given_meanwhile(self, queued, monkeypatch):
         session = SessionInfo.objects.get()
         monkeypatch.setattr(
-            naming, "run_errand", lambda *_, **__: edit_session(session, name="Mine") or "X"
+            titles, "run_errand", lambda *_, **__: edit_session(session, name="Mine") or "X"
         )
         queued.run()
         assert name() == "Mine"
 
     def test_never_from_a_chat_deleted_meanwhile(self, queued, monkeypatch):
         monkeypatch.setattr(
-            naming, "run_errand", lambda *_, **__: delete_chats(ChatInfo.objects.all()) and "X"
+            titles, "run_errand", lambda *_, **__: delete_chats(ChatInfo.objects.all()) and "X"
         )
         queued.run()
         assert name() is None

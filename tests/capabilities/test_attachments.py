@@ -6,8 +6,8 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from agents.models import Skill
-from chats.attachments import purge_unattached
 from chats.models import Attachment, ChatInfo
+from chats.store.attachments import purge_unattached
 from tests.capabilities import samples
 from tests.support.client import CHATS, refusal
 

@@ -6,8 +6,8 @@ from itertools import pairwise, takewhile
 import pytest
 
 from agents.models import CatalogueModel
-from chats import memory
 from chats.models import Summary
+from chats.store import summaries
 from hub.base.models import PendingJob
 from tests.support.client import CHATS
 
@@ -80,10 +80,10 @@ def test_a_fold_that_a_delete_overtakes_is_thrown_away(history, queued, folded, 
         history.client.delete(folded)
         return text
 
-    monkeypatch.setattr(memory, "run_errand", overtaken)
+    monkeypatch.setattr(summaries, "run_errand", overtaken)
     session = Summary.objects.get().session_id
     Summary.objects.all().delete()
-    memory.fold.work(session, "", None)
+    summaries.fold.work(session, "", None)
     assert "hunter2" not in Summary.objects.get().text
 
 

@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from agents.reading import pages
-from agents.reading.addresses import is_public
+from agents.extraction import pages
+from agents.extraction.addresses import is_public
 from chats.models import ChatInfo
 from tests.support.client import ASK, Answer, refusal
 from tests.support.receiver import http_server

@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agents.material import Quote, quoted, share
-from agents.prompt import estimate_tokens
-from agents.reading.formats import read
+from agents.extraction.formats import read
+from agents.prompts.prompt import estimate_tokens
+from agents.prompts.quotes import Quote, quoted, share
 from tests.capabilities import samples
 
 CHINESE = "姓名,城市\n张三,北京\n李四,上海"

@@ -8,9 +8,9 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from chats import history as rounds
-from chats import history_cache
 from chats.models import ChatInfo
+from chats.store import rounds as rounds
+from chats.store import rounds_cache
 from hub.base import redis
 from sessions.models import SessionInfo
 from tests.support.processes import wait_for
@@ -110,7 +110,7 @@ class TestARefillRacing:
         first, _ = history.write("Q1"), history.write("Q2")
         racer, replace = (
             threading.Thread(target=self.change, args=(history, change, first)),
-            history_cache.replace,
+            rounds_cache.replace,
         )
 
         def slow_replace(*arguments):
@@ -119,7 +119,7 @@ class TestARefillRacing:
                 racer.join(0.3)
             replace(*arguments)
 
-        monkeypatch.setattr(history_cache, "replace", slow_replace)
+        monkeypatch.setattr(rounds_cache, "replace", slow_replace)
         rounds.refill_cache(SessionInfo.objects.get().pk, "")
         racer.join()
         assert cached(cache) == history.questions() == after

@@ -8,7 +8,7 @@ import pytest
 from redis.connection import AbstractConnection
 from rest_framework.request import Request
 
-from agents import targets
+from agents.llm import targets
 from hub.base import database
 from tests.support.processes import wait_for
 

@@ -98,7 +98,7 @@ class TestResume:
             assert len(text_of(client.events(chat))) == len(text_of(stalled)) == 2_000_000
 
     def test_a_silent_stream_is_kept_open(self, client, vendor, monkeypatch):
-        monkeypatch.setattr("chats.feed.KEEP_ALIVE_SECONDS", 0.05)
+        monkeypatch.setattr("chats.pipeline.feed.KEEP_ALIVE_SECONDS", 0.05)
         vendor.will(0.3, "A")
         assert b"\n: keep-alive\n\n" in client.try_chat(stream=True).content
 

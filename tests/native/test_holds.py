@@ -7,8 +7,8 @@ import pytest
 from django.utils import timezone
 
 from agents.models import CatalogueModel
-from chats.holds import MAX_HELD_OUTPUT_TOKENS
 from chats.models import Run
+from chats.pipeline.budget_holds import MAX_HELD_OUTPUT_TOKENS
 from hub.tenants.access import user_named
 from hub.usage import rates
 from hub.usage.models import Limit

@@ -7,8 +7,8 @@ import pytest
 from django.apps import apps
 from django.db import connection
 
-from agents import targets
 from agents.knowledge.models import Document
+from agents.llm import targets
 from agents.models import CatalogueModel, Credential
 from hub.base import secrets
 from hub.tenants.access import user_named

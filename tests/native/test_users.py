@@ -3,9 +3,9 @@ import time
 from django.apps import apps
 
 from agents.models import AgentInfo
-from chats import erasure
+from chats.actions.erase_user import _erase_a_batch
 from chats.models import Run
-from chats.runner import runner
+from chats.runtime.runner import runner
 from chats.turn import STOPPED
 from hub.base.database import atomically
 from hub.tenants.models import ApiKey, User
@@ -89,7 +89,7 @@ def test_a_turn_that_ends_between_two_batches_of_an_erasure_is_still_counted(cli
     with ann.listen(ann.begin()) as events:
         read_until(events, "half")
         run = Run.objects.get()
-        atomically(erasure._erase_a_batch, User.objects.get(name="ann"))
+        atomically(_erase_a_batch, User.objects.get(name="ann"))
         runner.halt(run.pk, STOPPED)
         list(events)
     assert UsageEntry.objects.count() == 1

@@ -1,6 +1,6 @@
 import pytest
 
-from chats.deletion import delete_session
+from chats.actions.delete import delete_session
 from chats.models import ChatHisInfo, ChatInfo
 from hub.tenants.models import ApiKey
 from sessions.models import SessionInfo

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from agents.models import CatalogueModel
-from agents.prompt import Prompt, Round, estimate_tokens
+from agents.prompts.prompt import Prompt, Round, estimate_tokens
 from tests.support.fake_vendor import CLOSE, Refuse
 from tests.support.vendor_rules import error
 from vendors.types import Model

@@ -5,9 +5,10 @@ import threading
 import pytest
 from django.db import OperationalError
 
-from chats import beginning, ending, leases
 from chats.models import ChatInfo, Run, Worker
-from chats.runner import runner
+from chats.pipeline import save_answer, save_question
+from chats.runtime import leases
+from chats.runtime.runner import runner
 from hub.base import database
 from tests.support.client import CHATS, read_until
 from tests.support.processes import wait_for
@@ -110,9 +111,9 @@ def fail_once(monkeypatch, module, name, error):
 @pytest.mark.parametrize(
     ("module", "name", "number"),
     [
-        (beginning, "begin", 1213),
-        (ending, "finish", 1213),
-        (ending, "finish", 2013),
+        (save_question, "begin", 1213),
+        (save_answer, "finish", 1213),
+        (save_answer, "finish", 2013),
         (database, "try_atomically", 2013),
     ],
     ids=["deadlock before", "deadlock after", "lost before the commit", "lost after the commit"],
@@ -128,7 +129,7 @@ def test_database_errors_lose_and_double_nothing(client, vendor, monkeypatch, mo
 
 
 def test_success_is_not_announced_for_what_cannot_be_saved(client, monkeypatch):
-    fail_once(monkeypatch, ending, "finish", ValueError("a fault"))
+    fail_once(monkeypatch, save_answer, "finish", ValueError("a fault"))
     assert client.chat()["state"] == "interrupted"
-    database.atomically(ending.interrupt, Run.objects.get().pk)  # as the leases soon would
+    database.atomically(save_answer.interrupt, Run.objects.get().pk)  # as the leases soon would
     assert ChatInfo.objects.get().state == "interrupted"

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from agents import targets
+from agents.llm import targets
 from agents.models import AgentInfo, CatalogueModel, Credential
 from chats.models import ChatInfo
 from hub.base.secrets import encrypt

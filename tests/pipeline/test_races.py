@@ -2,7 +2,7 @@
 
 import pytest
 
-from chats import rounds
+from chats.actions.write_round import record_round
 from chats.models import ChatInfo
 from chats.steps import Step
 from sessions.editing import edit_session
@@ -25,7 +25,7 @@ def _first_round(client, settings):
 
 def write_round(turn, node=""):
     caller = turn.request.caller
-    rounds.record_round(caller=caller, session_id="s", node_id=node, request="new", response="A")
+    record_round(caller=caller, session_id="s", node_id=node, request="new", response="A")
 
 
 def edit_as_an_import_does(turn):

@@ -46,7 +46,7 @@ def test_metrics_add_up_over_workers_and_logs_hold_no_text(production, vendor, r
     lines = [json.loads(line) for line in log.splitlines()]
     assert {line["logger"] for line in lines if line["request_id"] == "mine-1"} >= {
         "hub.requests",
-        "chats.runner",
+        "chats.runtime.runner",
     }
     assert not re.search(f"private|secret|{hub.first_key}", log)
 

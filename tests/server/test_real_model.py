@@ -27,7 +27,7 @@ def ollama(tmp_path_factory):
 
 @pytest.fixture
 def local(client, ollama, monkeypatch):
-    monkeypatch.setattr("agents.targets.environment_endpoint", lambda name: None)
+    monkeypatch.setattr("agents.llm.targets.environment_endpoint", lambda name: None)
     Credential.objects.create(vendor="ollama", base_url=ollama.url)
     Credential.objects.create(vendor="local", base_url=f"{ollama.url}/v1")
 

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import psutil
 import pytest
 
-from agents import reading
+from agents import extraction
 from chats.models import Attachment
 from tests.support.client import Client, refusal
 from tests.support.processes import wait_for
@@ -33,7 +33,7 @@ def test_too_many_files_in_a_message(client):
 
 def test_stop_ends_the_reading_of_files(ann, monkeypatch, tmp_path):
     (endless := tmp_path / "endless.py").write_text("import time; time.sleep(60)")
-    monkeypatch.setattr(reading, "_PROGRAM", endless)
+    monkeypatch.setattr(extraction, "_PROGRAM", endless)
 
     def readers():
         children = psutil.Process().children()

@@ -6,8 +6,10 @@ from types import SimpleNamespace
 import pytest
 from django.core.files.storage import FileSystemStorage, default_storage
 
-from chats import batching, deletion, forking
+from chats.actions.delete import deleting_session, purge_deleted
+from chats.actions.fork import fork
 from chats.models import Attachment, ChatInfo
+from chats.store import batching
 from hub.api import operations
 from hub.base.models import PendingJob
 from hub.tenants.access import Caller
@@ -75,7 +77,7 @@ def test_the_purge_gives_back_the_rest(ann, quota, settings):
     ann.delete("/api/v1/sessions/s")
     assert refusal(add_items(ann, count=2)) == FULL
     settings.HUB_PURGE_AFTER_DAYS = 0
-    deletion.purge_deleted()
+    purge_deleted()
     assert add_items(ann, count=2).is_success
 
 
@@ -114,7 +116,7 @@ def test_a_session_of_many_batches_is_forked_and_deleted_whole(ann, small_batche
 
 def test_a_delete_that_is_cut_short_is_finished_by_a_job(ann, small_batches, queued):
     add_items(ann, count=7)
-    next(deletion.deleting_session(SessionInfo.objects.get()))
+    next(deleting_session(SessionInfo.objects.get()))
     assert ChatInfo.objects.filter(status=0).exists()
     queued.run_overdue()
     assert not ChatInfo.objects.filter(status=0).exists()
@@ -123,12 +125,12 @@ def test_a_delete_that_is_cut_short_is_finished_by_a_job(ann, small_batches, que
 def test_a_fork_that_is_cut_short_is_never_shown(ann, small_batches, queued, settings):
     add_items(ann, count=5)
     source = SessionInfo.objects.get()
-    next(forking.fork(Caller(source.tenant_id, source.user_id), source, up_to=None))
+    next(fork(Caller(source.tenant_id, source.user_id), source, up_to=None))
     assert [each["id"] for each in ann.get("/api/v1/sessions").json()["results"]] == ["s"]
     assert {hit["session"] for hit in ann.get("/api/v1/search?q=x").json()["results"]} <= {"s"}
     queued.run_overdue()
     settings.HUB_PURGE_AFTER_DAYS = 0
-    deletion.purge_deleted()
+    purge_deleted()
     assert (SessionInfo.objects.count(), ChatInfo.objects.count()) == (1, 5)
 
 

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 import pytest
 
 from tests.support.vendor_rules import key_of
-from vendors import connections, vendor_named
+from vendors import vendor_named
 from vendors.errors import VendorError
+from vendors.transport import connections
 from vendors.types import Call, Endpoint, Model
 
 

@@ -2,11 +2,12 @@
 
 import pytest
 
-from agents.reply import MAX_TOOL_CALLS, Attempt, Reply
+from agents.llm.reply import MAX_TOOL_CALLS, Attempt, Reply
 from tests.support.fake_vendor import Forever, Headers, Status, Think
 from tests.support.vendor_rules import key_of
-from vendors import connections, stream, vendor_named
+from vendors import vendor_named
 from vendors.errors import VendorError
+from vendors.transport import connections, stream
 from vendors.types import Call, Chunk, Endpoint, Model, ToolCall
 
 BOTH_WIRES = pytest.mark.parametrize("name", ["chatgpt", "ollama"])

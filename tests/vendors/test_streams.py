@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from tests.support.fake_vendor import CLOSE, CUT, RESET, Headers, Think
 from tests.support.vendor_rules import MODELS
-from vendors import connections
-from vendors.stream import Lines
+from vendors.transport import connections
+from vendors.transport.stream import Lines
 from vendors.types import Usage
 
 STOP = {"choices": [{"delta": {}, "finish_reason": "stop"}]}

@@ -66,7 +66,7 @@ def expected_text(units):
 def test_the_result_does_not_depend_on_where_the_deltas_are_cut(
     call, vendor, monkeypatch, name, data
 ):
-    monkeypatch.setattr("vendors.connections.READ_INTERVAL", 0)
+    monkeypatch.setattr("vendors.transport.connections.READ_INTERVAL", 0)
     fields = {"text": str, "reasoning": Think}
     if name != "ollama":  # Its calls come whole.
         fields |= {0: lambda p: arguments_delta(0, p), 1: lambda p: arguments_delta(1, p)}

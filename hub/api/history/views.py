@@ -6,11 +6,13 @@ from django.http.response import HttpResponseBase
 from pydantic import AfterValidator, BaseModel, Field
 from rest_framework.request import Request
 
-from chats import deletion, history, rounds
 from chats.access import find_chat, rounds_of
-from chats.content import checked_content, flat_messages
+from chats.actions.delete import delete_chats, deleting_session
+from chats.actions.write_round import record_round
+from chats.store import rounds
+from chats.store.content import checked_content, flat_messages
 from hub.api.bodies import Id, OptionalId, PageSize, within_a_page
-from hub.api.history import shapes
+from hub.api.history import schemas
 from hub.api.schema import documented
 from hub.api.views import ApiView, json_response
 from hub.base.errors import Refusal, invalid
@@ -21,7 +23,7 @@ from sessions.access import find_session
 
 class _View(ApiView):
     tag = "History service"
-    error_shape = shapes.HistoryError
+    error_shape = schemas.HistoryError
     schemes = (["bearer"], [])
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -63,12 +65,12 @@ class SessionCallback(_View):
     is_on_turns_path = True
     carries_media = True
 
-    @documented("Write a round", shapes.Written, body=CallbackBody)
+    @documented("Write a round", schemas.Written, body=CallbackBody)
     def post(self, request: Request) -> HttpResponse:
         body = self.body(CallbackBody)
         if not any(m["content"].strip() for m in flat_messages(body.requestContent, "user")):
             raise invalid("requestContent", "is blank")
-        chat_id = rounds.record_round(
+        chat_id = record_round(
             caller=self.caller,
             session_id=body.sessionId,
             node_id=body.nodeId,
@@ -83,18 +85,18 @@ class SessionCallback(_View):
 class HistoryMessages(_View):
     is_on_turns_path = True
 
-    @documented("The last rounds, as flat text", shapes.Messages, query=InNode)
+    @documented("The last rounds, as flat text", schemas.Messages, query=InNode)
     def get(self, request: Request) -> HttpResponse:
         query = self.query(InNode)
         session = find_session(self.caller, query.sessionId)
         if session is None:
             return _ok(messages=[])
-        last = history.last_rounds(session, query.nodeId, settings.HUB_HISTORY_MAX_ROUNDS)
+        last = rounds.last_rounds(session, query.nodeId, settings.HUB_HISTORY_MAX_ROUNDS)
         return _ok(messages=[message for stored in last for message in stored.flat_messages()])
 
 
 class SessionHistory(_View):
-    @documented("All messages, as they were written", shapes.Messages, query=InNode)
+    @documented("All messages, as they were written", schemas.Messages, query=InNode)
     def get(self, request: Request) -> HttpResponseBase:
         query = self.query(InNode)
         session = find_session(self.caller, query.sessionId)
@@ -102,7 +104,7 @@ class SessionHistory(_View):
             return _ok(messages=[])
 
         # A session can be larger than memory should be.
-        messages = history.messages_as_written(session, query.nodeId)
+        messages = rounds.messages_as_written(session, query.nodeId)
         body = encode_lazily(Lazy(code=0, message="OK", data=Lazy(messages=messages)))
         return Stream(made_on_pool(body), content_type="application/json")
 
@@ -113,7 +115,7 @@ class Paging(BaseModel):
 
 
 class HistoryList(_View):
-    @documented("The user's rounds, newest first", shapes.Rounds, query=Paging)
+    @documented("The user's rounds, newest first", schemas.Rounds, query=Paging)
     def get(self, request: Request) -> HttpResponse:
         query, mine = self.query(Paging), rounds_of(self.caller).order_by("-id")
         start = (query.page - 1) * query.size
@@ -140,16 +142,16 @@ class DeleteMessagesBody(BaseModel):
 
 
 class DeleteMessages(_View):
-    @documented("Delete rounds", shapes.Deleted, body=DeleteMessagesBody)
+    @documented("Delete rounds", schemas.Deleted, body=DeleteMessagesBody)
     def post(self, request: Request) -> HttpResponse:
         found = (find_chat(self.caller, chat_id) for chat_id in self.body(DeleteMessagesBody).ids)
-        return _ok(deleted=deletion.delete_chats(filter(None, found)))
+        return _ok(deleted=delete_chats(filter(None, found)))
 
 
 class DeleteSession(_View):
-    @documented("Delete a session", shapes.Deleted, body=InSession)
+    @documented("Delete a session", schemas.Deleted, body=InSession)
     def post(self, request: Request) -> HttpResponse:
         if (session := find_session(self.caller, self.body(InSession).sessionId)) is None:
             return _ok(deleted=0)
-        deleting = deletion.deleting_session(session)
+        deleting = deleting_session(session)
         return made_in_batches(deleting, lambda count: _ok(deleted=count), finish=True)

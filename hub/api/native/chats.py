@@ -6,13 +6,14 @@ from drf_spectacular.utils import OpenApiParameter
 from pydantic import BaseModel, Field, StrictBool, model_validator
 from rest_framework.request import Request
 
-from chats import deletion, storage, versions
 from chats.access import access_chat
-from chats.live import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
+from chats.actions.delete import delete_chats
 from chats.models import ChatInfo
-from chats.outcome import latest_outcome, outcome_of_run
-from chats.receipts import Receipt, receipt_of
-from chats.shapes import Answer, Chat, Feedback, answer_json, chat_json, outcome_json
+from chats.reports.receipts import Receipt, receipt_of
+from chats.runtime.turns import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
+from chats.schemas import Answer, Chat, Feedback, answer_json, chat_json, outcome_json
+from chats.store import storage_quota, versions
+from chats.store.outcome import latest_outcome, outcome_of_run
 from chats.turn import TurnRequest
 from hub.api.bodies import Id, OptionalId, Variables
 from hub.api.native.events import events, parse_event_id
@@ -93,7 +94,7 @@ class OneChat(_View):
 
     @documented("Delete a chat", {204: None})
     def delete(self, request: Request, id: str) -> HttpResponse:
-        deletion.delete_chats([access_chat(self.caller, id)])
+        delete_chats([access_chat(self.caller, id)])
         return HttpResponse(status=204)
 
 
@@ -180,7 +181,7 @@ class Rating(_View):
     @documented("Rate the current answer", Chat, body=Feedback)
     def put(self, request: Request, id: str) -> HttpResponse:
         chat, body = access_chat(self.caller, id), self.body(Feedback)
-        storage.pay_for(self.caller, chat, body.comment)
+        storage_quota.pay_for(self.caller, chat, body.comment)
         versions.rate(chat, rating=body.rating or "", comment=body.comment)
         return json_response(chat_json(chat))
 

@@ -4,9 +4,9 @@ import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from chats.feed import Piece, Position, Silence
-from chats.live import Listening
-from chats.shapes import outcome_json
+from chats.pipeline.feed import Piece, Position, Silence
+from chats.runtime.turns import Listening
+from chats.schemas import outcome_json
 from hub.api.views import KEEP_ALIVE
 from hub.base.errors import invalid
 from hub.base.jsonstream import encode

@@ -9,9 +9,14 @@ from pydantic import BaseModel, Field
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 
-from agents.reading import check_size
-from chats.attachments import access_attachments, add_attachment, delete_attachments, require_whole
+from agents.extraction import check_size
 from chats.models import Attachment
+from chats.store.attachments import (
+    access_attachments,
+    add_attachment,
+    delete_attachments,
+    require_whole,
+)
 from hub.api.bodies import refuse_unknown_fields
 from hub.api.schema import documented
 from hub.api.views import ApiView, UserView, download, json_response

@@ -7,9 +7,12 @@ from pydantic import BaseModel, Field, StrictBool, StringConstraints
 from rest_framework.request import Request
 
 from agents.access import access_agent
-from chats import deletion, exports, forking, listing, search, storage
 from chats.access import access_chat
-from chats.shapes import Chat, chats_json
+from chats.actions.delete import deleting_session
+from chats.actions.export import session_as_json, session_as_markdown
+from chats.actions.fork import fork
+from chats.schemas import Chat, chats_json
+from chats.store import queries, search, storage_quota
 from hub.api.bodies import OptionalId
 from hub.api.native.paging import Page, Paging, page_response
 from hub.api.schema import documented
@@ -19,7 +22,7 @@ from hub.base.errors import not_found
 from hub.base.http import Later, Stream, made_in_batches
 from sessions.access import access_session, sessions_of
 from sessions.editing import create_session, edit_session
-from sessions.shapes import Session, session_json
+from sessions.schemas import Session, session_json
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
 _EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
@@ -69,13 +72,13 @@ class Sessions(_View):
         """Not needed for asking: a chat creates its session."""
         body = self.body(NewSession)
         agent_id = body.agent and access_agent(self.caller, body.agent).agent_id
-        storage.require_room(self.caller, size := storage.size_of(body.name))
+        storage_quota.require_room(self.caller, size := storage_quota.size_of(body.name))
 
         def create() -> Session:
             made = create_session(
                 self.caller, session_id=body.id, agent_id=agent_id, name=body.name
             )
-            storage.charge(self.caller, made, size)
+            storage_quota.charge(self.caller, made, size)
             return session_json(made)
 
         return json_response(atomically(create), status=201)
@@ -95,13 +98,13 @@ class OneSession(_View):
     @documented("Rename, pin or archive a session", Session, body=SessionChange)
     def patch(self, request: Request, id: str) -> HttpResponse:
         session, body = access_session(self.caller, id), self.body(SessionChange)
-        storage.pay_for(self.caller, session, body.name)
+        storage_quota.pay_for(self.caller, session, body.name)
         atomically(edit_session, session, **body.model_dump())
         return json_response(session_json(session))
 
     @documented("Delete a session, and stop its turns", {204: None})
     def delete(self, request: Request, id: str) -> Later:
-        deleting = deletion.deleting_session(access_session(self.caller, id))
+        deleting = deleting_session(access_session(self.caller, id))
         return made_in_batches(deleting, lambda _: HttpResponse(status=204), finish=True)
 
 
@@ -117,7 +120,7 @@ class SessionChats(_View):
     @documented("List a session's chats, newest first", ChatPage, query=WhichChats)
     def get(self, request: Request, id: str) -> HttpResponse:
         session, query = access_session(self.caller, id), self.query(WhichChats)
-        page = listing.newest_chats(
+        page = queries.newest_chats(
             session, node_id=query.node, before=query.place, count=query.limit
         )
         return page_response(request, chats_json(page.chats), page.next_before)
@@ -136,7 +139,7 @@ class Fork(_View):
         last = access_chat(self.caller, body.chat) if body.chat else None
         if last and last.session_ref_id != source.pk:
             raise not_found("chat")
-        copying = forking.fork(self.caller, source, up_to=last, session_id=body.id, name=body.name)
+        copying = fork(self.caller, source, up_to=last, session_id=body.id, name=body.name)
         return made_in_batches(
             copying, lambda copy: json_response(session_json(copy), status=201), finish=True
         )
@@ -158,9 +161,9 @@ class Export(_View):
         session = access_session(self.caller, id)
         if self.query(WhichFormat).format == "markdown":
             return download(
-                exports.session_as_markdown(session), "session.md", "text/markdown; charset=utf-8"
+                session_as_markdown(session), "session.md", "text/markdown; charset=utf-8"
             )
-        return download(exports.session_as_json(session), "session.json", "application/json")
+        return download(session_as_json(session), "session.json", "application/json")
 
 
 class Words(Paging):
@@ -189,7 +192,7 @@ class Search(_View):
         query = self.query(Words)
         words = list(dict.fromkeys(query.q.split())) or [query.q]
 
-        def respond(page: listing.ChatPage) -> HttpResponse:
+        def respond(page: queries.ChatPage) -> HttpResponse:
             hits = [
                 Hit(
                     id=chat.chat_id,

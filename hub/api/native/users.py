@@ -5,7 +5,8 @@ from django.http import HttpResponse
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
-from chats import erasure, exports
+from chats.actions.erase_user import erasing_user
+from chats.actions.export import user_as_json
 from hub.api.bodies import Id, Variables
 from hub.api.schema import documented
 from hub.api.views import ApiView, download, json_response
@@ -55,7 +56,7 @@ class Export(_View):
     @documented("Export all of a user's data", UserData)
     def get(self, request: Request, name: str) -> Stream:
         user = access_user(self.caller, name)
-        return download(exports.user_as_json(user), "user.json", "application/json")
+        return download(user_as_json(user), "user.json", "application/json")
 
 
 class Erased(BaseModel):
@@ -70,5 +71,5 @@ class OneUser(_View):
     @documented("Erase a user for good", Erased)
     def delete(self, request: Request, name: str) -> HttpResponse:
         """Usage totals remain, with no text or name. The user's tokens stop working."""
-        erasing = erasure.erasing_user(access_user(self.caller, name))
+        erasing = erasing_user(access_user(self.caller, name))
         return made_in_batches(erasing, lambda counts: json_response(Erased(**counts)), finish=True)

@@ -8,9 +8,9 @@ from django.http.response import HttpResponseBase
 from pydantic import BaseModel, Field, model_validator
 
 from agents.access import access_agent
-from chats.live import Listening
-from chats.outcome import Outcome
-from chats.ownership import acting_caller
+from chats.actions.assign_user import acting_caller
+from chats.runtime.turns import Listening
+from chats.store.outcome import Outcome
 from hub.api.bodies import Id, Variables
 from hub.api.views import UserView, json_response
 from hub.base.errors import Refusal, invalid

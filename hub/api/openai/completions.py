@@ -11,11 +11,11 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from agents.notes import awaiting_caller, calling_message
-from chats.feed import Event, Piece, Silence
-from chats.listing import last_chat
-from chats.live import Listening, start_turn
 from chats.models import State
-from chats.outcome import Outcome
+from chats.pipeline.feed import Event, Piece, Silence
+from chats.runtime.turns import Listening, start_turn
+from chats.store.outcome import Outcome
+from chats.store.queries import last_chat
 from chats.turn import TurnRequest
 from hub.api.openai import base
 from hub.api.openai.base import Json

@@ -7,10 +7,13 @@ from django.http import HttpResponse
 from pydantic import Field
 from rest_framework.request import Request
 
-from chats import deletion, listing, permissions, rounds, storage
 from chats.access import find_chat
+from chats.actions.delete import delete_chats, deleting_session
+from chats.actions.write_round import record_round, remove_part
 from chats.models import ChatInfo, State
-from chats.outcome import outcome_in
+from chats.pipeline import permissions
+from chats.store import queries, storage_quota
+from chats.store.outcome import outcome_in
 from hub.api.openai import base, items
 from hub.api.openai.base import Json
 from hub.api.openai.messages import messages_of_items
@@ -62,7 +65,7 @@ def _add_items(caller: Caller, session: SessionInfo, given: list[Json]) -> list[
             pairs.append(["", ""])
         pairs[-1][message["role"] == "assistant"] = message["content"]
     place = {"session_id": session.session_id, "node_id": ""}
-    return [rounds.record_round(caller=caller, **place, request=q, response=a) for q, a in pairs]
+    return [record_round(caller=caller, **place, request=q, response=a) for q, a in pairs]
 
 
 def _items(chat: ChatInfo) -> list[Json]:
@@ -82,12 +85,12 @@ class Conversations(base.View):
     @documented("Create a conversation", dict, body=NewConversation)
     def post(self, request: Request) -> HttpResponse:
         body = self.body(NewConversation)
-        storage.require_room(self.caller, storage.size_of(body.items, body.metadata))
+        storage_quota.require_room(self.caller, storage_quota.size_of(body.items, body.metadata))
 
         def create() -> SessionInfo:
             session = create_session(self.caller, session_id=f"conv_{new_id()}")
             prepared.update(session, metadata=body.metadata)
-            storage.charge(self.caller, session, storage.size_of(body.metadata))
+            storage_quota.charge(self.caller, session, storage_quota.size_of(body.metadata))
             _add_items(self.caller, session, body.items)
             return session
 
@@ -108,13 +111,13 @@ class OneConversation(_InConversation):
     @documented("Set a conversation's metadata", dict, body=ConversationChange)
     def post(self, request: Request, id: str) -> HttpResponse:
         session, body = access_session(self.caller, id), self.body(ConversationChange)
-        storage.pay_for(self.caller, session, body.metadata)
+        storage_quota.pay_for(self.caller, session, body.metadata)
         atomically(prepared.update, session, metadata=body.metadata)
         return _conversation(session)
 
     @documented("Delete a conversation", dict)
     def delete(self, request: Request, id: str) -> HttpResponse:
-        deleting = deletion.deleting_session(access_session(self.caller, id))
+        deleting = deleting_session(access_session(self.caller, id))
         deleted = json_response({"id": id, "object": "conversation.deleted", "deleted": True})
         return made_in_batches(deleting, lambda _: deleted, finish=True)
 
@@ -127,7 +130,7 @@ class Items(_InConversation):
         step = -1 if query.order == "desc" else 1
 
         def in_order() -> Iterator[Json]:
-            for chat in listing.main_thread(session, newest_first=step < 0, beginning_with=first):
+            for chat in queries.main_thread(session, newest_first=step < 0, beginning_with=first):
                 yield from _items(chat)[::step]
 
         return json_response(query.page(in_order()))
@@ -135,7 +138,7 @@ class Items(_InConversation):
     @documented("Add items to a conversation", dict, body=NewItems)
     def post(self, request: Request, id: str) -> HttpResponse:
         session, body = access_session(self.caller, id), self.body(NewItems)
-        storage.require_room(self.caller, storage.size_of(body.items))
+        storage_quota.require_room(self.caller, storage_quota.size_of(body.items))
         ids = atomically(_add_items, self.caller, session, body.items)
         chats = filter(None, (find_chat(self.caller, chat_id) for chat_id in giving_way(ids)))
         return json_response(items.list_json([item for chat in chats for item in _items(chat)]))
@@ -152,9 +155,9 @@ class OneItem(_InConversation):
         chat, _ = _access_item(self.caller, session, item_id)
         kind = item_id.partition("_")[0]
         if len(_items(chat)) == 1:
-            deletion.delete_chats([chat])
+            delete_chats([chat])
         elif kind.startswith("fc"):
             raise base.unsupported("item_id", "can be deleted only with its response")
         else:
-            rounds.remove_part(chat, {"in": "question", "msg": "answer"}.get(kind) or int(kind[2:]))
+            remove_part(chat, {"in": "question", "msg": "answer"}.get(kind) or int(kind[2:]))
         return _conversation(session)

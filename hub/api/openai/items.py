@@ -7,9 +7,9 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from agents.notes import Note
-from chats.batching import BATCH_BYTES
 from chats.models import State
-from chats.outcome import Outcome
+from chats.store.batching import BATCH_BYTES
+from chats.store.outcome import Outcome
 from hub.api.openai.base import Json
 from hub.api.openai.messages import text_of
 from hub.base.fair_share import giving_way

@@ -6,7 +6,7 @@ from itertools import takewhile
 from typing import Any
 
 from agents.notes import awaiting_caller, calling_message
-from agents.prompt import images_in
+from agents.prompts.prompt import images_in
 from chats.models import ChatInfo
 from hub.api.openai.base import Json, unsupported
 from hub.base.errors import invalid

@@ -8,10 +8,10 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 
 from agents.notes import awaiting_caller
-from chats.feed import Piece, Position, Silence
-from chats.live import Listening
 from chats.models import State
-from chats.outcome import Outcome
+from chats.pipeline.feed import Piece, Position, Silence
+from chats.runtime.turns import Listening
+from chats.store.outcome import Outcome
 from hub.api.openai import items
 from hub.api.openai.base import Json
 from hub.api.views import KEEP_ALIVE

@@ -10,16 +10,18 @@ from pydantic import BaseModel, BeforeValidator, Field
 from rest_framework.request import Request
 
 from agents.notes import awaiting_caller
-from agents.prompt import images_in
-from chats import deletion, duplicates, forking
+from agents.prompts.prompt import images_in
 from chats.access import find_chat
-from chats.listing import last_chat
-from chats.live import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
+from chats.actions.assign_user import names_nobody
+from chats.actions.delete import delete_chats, deleting_session
+from chats.actions.fork import fork
 from chats.models import ChatInfo, State
-from chats.outcome import Outcome, outcome_of_chat, outcome_of_run
-from chats.ownership import names_nobody
+from chats.pipeline import idempotency
+from chats.runtime.turns import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
+from chats.store.outcome import Outcome, outcome_of_chat, outcome_of_run
+from chats.store.queries import last_chat
+from chats.store.versions import busy_with
 from chats.turn import TurnRequest
-from chats.versions import busy_with
 from hub.api.bodies import OptionalId
 from hub.api.openai import base, items
 from hub.api.openai.base import Json
@@ -85,7 +87,7 @@ class Responses(base.View):
         self.act_for(body, session_id)
         given.instructions = "\n\n".join(filter(None, [body.instructions, given.instructions]))
         asked, respond = self._turn_request(body, given), partial(_respond, body, self.caller)
-        if earlier := duplicates.earlier_turn(asked):  # before a fork is made for nothing
+        if earlier := idempotency.earlier_turn(asked):  # before a fork is made for nothing
             return respond(Listening(earlier))
         if not body.previous_response_id:
             session = access_session(self.caller, body.conversation) if body.conversation else None
@@ -134,10 +136,8 @@ def _start(
 def _start_in_fork(asked: TurnRequest, given: Given, previous: Outcome) -> Batched[Listening]:
     """Nobody is told of the fork if the turn is refused or keeps no text, so then it is deleted."""
     chat = previous.chat
-    session = yield from forking.fork(
-        asked.caller, chat.session_ref, up_to=chat, ending_with=previous
-    )
-    discarding = deletion.deleting_session(session, stops_turns=False)
+    session = yield from fork(asked.caller, chat.session_ref, up_to=chat, ending_with=previous)
+    discarding = deleting_session(session, stops_turns=False)
     try:
         turn = _start(asked, given, session, chat.node_id)
     except Exception:
@@ -206,7 +206,7 @@ class OneResponse(_OfResponse):
 
     @documented("Delete a response, with its chat", dict)
     def delete(self, request: Request, id: str) -> HttpResponse:
-        deletion.delete_chats([access_response(self.caller, id).chat])
+        delete_chats([access_response(self.caller, id).chat])
         return json_response({"id": id, "object": "response", "deleted": True})
 
 

@@ -4,9 +4,9 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from typing import Any
 
-from chats.feed import Piece, Silence
-from chats.live import Listening
 from chats.models import State
+from chats.pipeline.feed import Piece, Silence
+from chats.runtime.turns import Listening
 from hub.api.views import KEEP_ALIVE
 from hub.base.jsonstream import encode
 

@@ -4,7 +4,7 @@ from rest_framework.request import Request
 
 from agents.access import access_agent, agents_of
 from chats.access import access_chat, access_earlier_answer
-from chats.live import start_turn
+from chats.runtime.turns import start_turn
 from chats.turn import TurnRequest
 from hub.api.bodies import OptionalId, Variables
 from hub.api.original import rows

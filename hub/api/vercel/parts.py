@@ -7,10 +7,10 @@ from typing import Any
 import msgspec
 
 from agents.notes import Note, calls_with_results
-from chats.feed import Piece, Silence
-from chats.live import Listening
 from chats.models import ChatInfo, State
-from chats.outcome import Outcome
+from chats.pipeline.feed import Piece, Silence
+from chats.runtime.turns import Listening
+from chats.store.outcome import Outcome
 from hub.api.views import KEEP_ALIVE
 from hub.base.jsonstream import encode
 

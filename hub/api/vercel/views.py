@@ -10,12 +10,12 @@ from pydantic import BaseModel, BeforeValidator, Field
 from rest_framework.request import Request
 
 from agents.access import access_agent
-from chats import listing
 from chats.access import find_chat
-from chats.attachments import size_of_data_url
-from chats.live import Listening, start_turn, stop_turns
 from chats.models import Attachment, ChatInfo, State
-from chats.outcome import latest_outcome, outcome_in, outcome_of_chat
+from chats.runtime.turns import Listening, start_turn, stop_turns
+from chats.store import queries
+from chats.store.attachments import size_of_data_url
+from chats.store.outcome import latest_outcome, outcome_in, outcome_of_chat
 from chats.turn import TurnRequest
 from hub.api.bodies import Id, Variables
 from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
@@ -86,7 +86,7 @@ def _kind_of_sending(body: UIRequest, chat: ChatInfo, question: str, files: list
     if chat.state not in (State.RUNNING, State.COMPLETED):
         return Sending.QUESTION
     wants_another_answer = is_regenerate or bool(body.messageId)
-    if wants_another_answer and not is_changed and listing.last_chat(chat.session_ref) == chat:
+    if wants_another_answer and not is_changed and queries.last_chat(chat.session_ref) == chat:
         return Sending.QUESTION
     return Sending.REPEAT
 
@@ -164,7 +164,7 @@ class Resume(_View):
 
     @documented("Resume the answer that is running", {EVENTS: ServerSentEvent, 204: None})
     def get(self, request: Request, agent: str, id: str) -> HttpResponseBase:
-        chat = listing.last_chat(find_session(self.caller, id))
+        chat = queries.last_chat(find_session(self.caller, id))
         outcome = chat and latest_outcome(chat)
         return (
             _stream(Listening(outcome))
@@ -189,6 +189,6 @@ class Messages(_View):
     )
     def get(self, request: Request, agent: str, id: str) -> Stream:
         session = find_session(self.caller, id)
-        chats = listing.main_thread(session, newest_first=False) if session else ()
+        chats = queries.main_thread(session, newest_first=False) if session else ()
         messages = (message for chat in chats for message in parts.messages(outcome_in(chat, chat)))
         return Stream(made_on_pool(encode_lazily(messages)), content_type="application/json")

@@ -8,7 +8,7 @@ from django.db import connection, connections, transaction
 from django.db.migrations.recorder import MigrationRecorder
 from tqdm import tqdm
 
-from hub import installation
+from hub import first_start
 from hub.base import prepared
 from hub.base.jsonstream import batches
 from hub.base.models import Installation
@@ -28,7 +28,7 @@ class Command(BaseCommand):
             raise CommandError(f"{file} is not there.")
         source = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(file), "OPTIONS": {}}
         connections.settings["source"] = {**connection.settings_dict, **source}
-        installation.ensure_tables(migrate=True)
+        first_start.ensure_tables(migrate=True)
         if Installation.objects.exists() or ApiKey.objects.exists() or SessionInfo.objects.exists():
             raise CommandError("The database of DATABASE_URL is in use. Give an empty one.")
         migrations = [

@@ -5,7 +5,7 @@ from django.core.management import BaseCommand, CommandError
 from django.db import transaction
 
 from agents.seeds import seed_agents
-from hub import installation
+from hub import first_start
 from hub.base.ids import id_problem
 from hub.tenants import keys
 from hub.tenants.models import DEFAULT_TENANT_ID, ApiKey, Tenant
@@ -21,7 +21,7 @@ class Command(BaseCommand):
     def handle(self, *, tenant: str | None, **_: Any) -> None:
         if tenant is not None and (problem := id_problem(tenant) or (not tenant and "is empty")):
             raise CommandError(f"--tenant {problem}.")
-        installation.ensure_tables(migrate=False)
+        first_start.ensure_tables(migrate=False)
         with transaction.atomic():
             key = keys.issue(ApiKey(tenant=_tenant_named(tenant), name="create_key"))
         self.stdout.write(key)

@@ -13,11 +13,11 @@ from django.db import connection
 from django.utils import timezone
 
 from agents.access import config_of
-from agents.errands import run_errand
+from agents.llm.background_call import run_errand
+from agents.llm.targets import Target, targets_of
 from agents.models import AgentInfo
-from agents.targets import Target, targets_of
-from chats.figures import figures_since
-from hub import installation
+from chats.reports.statistics import figures_since
+from hub import first_start
 from hub.base import background, redis
 from hub.base.errors import Refusal
 from hub.base.models import PendingJob
@@ -46,8 +46,8 @@ class Command(BaseCommand):
 
     def handle(self, **_: Any) -> None:
         checks: list[Check] = [
-            ("settings", installation.check_settings),
-            ("files", installation.check_storage),
+            ("settings", first_start.check_settings),
+            ("files", first_start.check_storage),
             ("Redis", _redis),
             ("worker", _worker),
         ]
@@ -60,7 +60,7 @@ class Command(BaseCommand):
             ("sweeps", _sweeps),
         ]
         results += map(self._run, checks)
-        if not self._run(("secret", installation.check_secret)):
+        if not self._run(("secret", first_start.check_secret)):
             sys.exit(1)  # stored keys cannot be read with another secret
         results += map(self._run, _vendors())
         sys.exit(not all(results))
@@ -94,7 +94,7 @@ def _worker() -> str:
 
 def _database() -> None:
     try:
-        installation.ensure_tables(migrate=False)
+        first_start.ensure_tables(migrate=False)
     except DatabaseError as error:
         raise Problem(f"{error.args[-1]}. Start it, or correct DATABASE_URL.") from None
 
@@ -119,7 +119,7 @@ def _character_set() -> None:
 
 
 def _packet_size() -> None:
-    if problem := installation.packet_size_problem():
+    if problem := first_start.packet_size_problem():
         raise Problem(problem)
 
 

@@ -6,9 +6,9 @@ from django.core.management import BaseCommand, CommandError
 from django.db import transaction
 from tqdm import tqdm
 
-from hub import installation
-from hub.adoption.importer import Importer
-from hub.adoption.source import TABLES, Source
+from hub import first_start
+from hub.legacy_import.importer import Importer
+from hub.legacy_import.source import TABLES, Source
 from hub.tenants.models import DEFAULT_TENANT_ID, Tenant, User
 
 
@@ -32,7 +32,7 @@ class Command(BaseCommand):
         if not source.startswith("mysql://"):
             raise CommandError("The source must look like mysql://user:password@host:3306/name")
         reader = Source(source)
-        installation.ensure_tables(migrate=not dry_run)
+        first_start.ensure_tables(migrate=not dry_run)
         owner = Tenant.objects.filter(
             **({"name": tenant} if tenant else {"pk": DEFAULT_TENANT_ID})
         ).first()

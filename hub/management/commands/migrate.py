@@ -2,10 +2,10 @@ from typing import Any
 
 from django.core.management.commands import migrate
 
-from hub import installation
+from hub import first_start
 
 
 class Command(migrate.Command):
     def handle(self, *args: Any, **options: Any) -> None:
-        installation.refuse_the_originals_database()
+        first_start.refuse_the_originals_database()
         super().handle(*args, **options)

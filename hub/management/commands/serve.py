@@ -16,9 +16,9 @@ from django.db import connection, connections
 from filelock import BaseFileLock, FileLock, Timeout
 from uvicorn.supervisors import Multiprocess
 
-from agents import targets
-from chats import leases
-from hub import discovery, installation
+from agents.llm import targets
+from chats.runtime import leases
+from hub import consul, first_start
 from vendors import BUILT_IN, environment, vendor_named
 
 logger = logging.getLogger(__name__)
@@ -43,11 +43,11 @@ class Command(BaseCommand):
         # Before the first start is used up: its password is shown only once.
         listener = _listen(host, port)
         self._sole_server = _lock_sqlite() if connection.vendor == "sqlite" else None
-        installation.ensure_tables(migrate=not no_migrate)
-        first = installation.install_once()
+        first_start.ensure_tables(migrate=not no_migrate)
+        first = first_start.install_once()
         if self._sole_server:
             leases.interrupt_all()
-        if problem := installation.packet_size_problem():
+        if problem := first_start.packet_size_problem():
             logger.warning(problem)
         self.stdout.write(_banner(_address(listener), first))
         self.stdout.flush()
@@ -69,7 +69,7 @@ class Command(BaseCommand):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with (
             contextlib.suppress(KeyboardInterrupt),
-            discovery.registered(*listener.getsockname()[:2]),
+            consul.registered(*listener.getsockname()[:2]),
         ):
             if workers == 1:
                 uvicorn.Server(config).run([listener])
@@ -87,8 +87,8 @@ def _check_settings(workers: int) -> None:
             "--workers: processes share turns through MySQL and Redis, so more than one needs "
             "DATABASE_URL and REDIS_URL."
         )
-    installation.check_settings()
-    installation.check_storage()
+    first_start.check_settings()
+    first_start.check_storage()
 
 
 def _lock_sqlite() -> BaseFileLock:
@@ -123,7 +123,7 @@ def _address(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def _banner(address: str, first: installation.FirstStart | None) -> str:
+def _banner(address: str, first: first_start.FirstStart | None) -> str:
     lines = [f"AI Model Hub is at {address}", f"Database: {settings.HUB_DATABASE_LABEL}", ""]
     if first:
         lines += [
@@ -132,7 +132,7 @@ def _banner(address: str, first: installation.FirstStart | None) -> str:
         ]
         if first.admin_password:
             lines += [
-                f"  User:     {installation.ADMIN_NAME}",
+                f"  User:     {first_start.ADMIN_NAME}",
                 f"  Password: {first.admin_password}",
             ]
         lines += [

@@ -1,0 +1,147 @@
+"""Put a prompt to an agent's models, and mend what can be mended before the first text."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from django.conf import settings
+
+from agents.llm import endpoint_health
+from agents.llm.reply import Attempt, Reply
+from agents.llm.targets import Target
+from agents.prompts.prompt import Prompt
+from hub.base import database, tracing
+from vendors.errors import Kind, VendorError
+from vendors.types import Call, Chunk, Endpoint, Model, Options
+
+FIRST_BACKOFF = 0.5
+
+
+@dataclass(slots=True)
+class Asking:
+    """Each level mends one kind of trouble: models, then endpoints, then the request itself."""
+
+    prompt: Prompt
+    options: Options
+    reply: Reply
+    on_text: Callable[[Chunk], None] = lambda chunk: None
+
+    @property
+    def _has_spoken(self) -> bool:
+        return bool(self.reply.last and self.reply.last.error and self.reply.last.has_spoken)
+
+    async def ask(self, targets: Sequence[Target]) -> Target:
+        """Add a whole answer to `reply` and return who gave it, or raise VendorError."""
+        *others, last = targets
+        for target in others:
+            try:
+                await self._ask_model(target)
+                return target
+            except VendorError as error:
+                # What one vendor's filter has blocked is not taken to the next.
+                if self._has_spoken or error.kind is Kind.CONTENT_FILTER:
+                    raise
+        await self._ask_model(last)
+        return last
+
+    async def _ask_model(self, target: Target) -> None:
+        """Try every endpoint; then wait, and try again those whose trouble may pass."""
+        untried, waits = list(target.endpoints), 0
+        hopeful: dict[Endpoint, float] = {}
+        while True:
+            endpoint = endpoint_health.next_endpoint(target, untried)
+            try:
+                return await self._ask_endpoint(target, endpoint)
+            except VendorError as error:
+                its_own = endpoint_health.note_failure(target, endpoint, error)
+                if self._has_spoken or not (its_own or error.may_pass):
+                    raise
+                untried.remove(endpoint)
+                if error.may_pass and (error.retry_after or 0) <= settings.HUB_VENDOR_MAX_WAIT:
+                    hopeful[endpoint] = error.retry_after or 0
+                if not untried and (not hopeful or waits >= settings.HUB_VENDOR_RETRIES):
+                    raise
+            if not untried:
+                backoff = FIRST_BACKOFF * 2**waits * random.uniform(0.75, 1.25)
+                await asyncio.sleep(max(backoff, *hopeful.values()))
+                untried, hopeful, waits = list(hopeful), {}, waits + 1
+
+    async def _ask_endpoint(self, target: Target, endpoint: Endpoint) -> None:
+        """With the replacement if the model is gone, and fewer rounds if they were too many."""
+        most_rounds = len(self.prompt.rounds)
+        while True:
+            model = endpoint_health.model_to_call(target, endpoint)
+            prepare = partial(self._prepare, target, endpoint, model, most_rounds)
+            attempt = await database.bulk_pool.run(prepare) if self.prompt.is_large else prepare()
+            try:
+                return await self._attempt(target, attempt)
+            except VendorError as error:
+                if self._has_spoken:
+                    raise
+                if (
+                    error.kind is Kind.MODEL_NOT_FOUND
+                    and target.replacement
+                    and model is target.model
+                ):
+                    endpoint_health.note_missing(target, endpoint)
+                elif error.kind is Kind.CONTEXT_OVERFLOW and attempt.rounds:
+                    most_rounds = len(attempt.rounds) // 2
+                else:
+                    raise
+
+    def _prepare(
+        self, target: Target, endpoint: Endpoint, model: Model, most_rounds: int
+    ) -> Attempt:
+        rounds = self.prompt.rounds_that_fit(model, self.options.max_tokens)
+        rounds = rounds[max(0, len(rounds) - most_rounds) :]
+        timeouts = settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT
+        call = Call(endpoint, model, self.prompt.messages(model, rounds), self.options, *timeouts)
+        return Attempt(target.vendor.name, call, rounds)
+
+    async def _attempt(self, target: Target, attempt: Attempt) -> None:
+        self.reply.attempts.append(attempt)
+        with tracing.span(f"chat {attempt.call.model.name}", kind="CLIENT"):
+            try:
+                await target.vendor.wire.stream(attempt.call, self._take)
+                _check_that_it_said_something(attempt)
+            except VendorError as error:
+                attempt.error = error
+                raise
+            finally:
+                attempt.ended = time.monotonic()
+                _describe(attempt)
+
+    def _take(self, chunk: Chunk) -> None:
+        self.reply.add(chunk)
+        if chunk.text or chunk.reasoning:
+            self.on_text(chunk)
+
+
+def _check_that_it_said_something(attempt: Attempt) -> None:
+    if attempt.finish_reason == "length":
+        attempt.tool_calls.clear()  # the last of them is cut off
+    for call in attempt.tool_calls:
+        call.arguments = call.arguments or "{}"
+    if not attempt.tool_calls and all(piece.isspace() for piece in attempt.text):
+        why = " before it reached its output cap" if attempt.finish_reason == "length" else ""
+        raise VendorError(Kind.BAD_STREAM, message=f"The model gave no answer{why}.")
+
+
+def _describe(attempt: Attempt) -> None:
+    call, usage = attempt.call, attempt.reported_usage
+    tracing.describe(
+        {
+            "gen_ai.operation.name": "chat",
+            "gen_ai.provider.name": "openai" if attempt.vendor == "chatgpt" else attempt.vendor,
+            "gen_ai.request.model": call.model.name,
+            "gen_ai.request.max_tokens": call.max_tokens,
+            "gen_ai.request.temperature": call.options.temperature,
+            "gen_ai.response.id": attempt.response_id,
+            "gen_ai.response.finish_reasons": attempt.finish_reason and [attempt.finish_reason],
+            "gen_ai.usage.input_tokens": usage and usage.input,
+            "gen_ai.usage.output_tokens": usage and usage.output,
+        }
+    )

@@ -1,0 +1,147 @@
+"""A session is linear. To branch is to copy it."""
+
+from contextlib import suppress
+from copy import copy
+
+from django.db import DatabaseError, IntegrityError
+from django.db.models import Sum
+
+from chats.models import ChatInfo, State, StorageCharge
+from chats.store import content, queries, storage_quota
+from chats.store.outcome import Outcome
+from chats.store.soft_delete import finish_marking
+from hub.base import prepared
+from hub.base.database import Batched, atomically
+from hub.base.errors import not_found
+from hub.base.ids import new_id
+from hub.base.models import PendingJob, Status
+from hub.tenants.access import Caller
+from sessions.access import lock_session
+from sessions.editing import create_session, id_taken
+from sessions.models import SessionInfo
+
+_CHATS_A_BATCH = 40
+_GIVEN_UP_SECONDS = 3600
+
+
+def fork(
+    caller: Caller,
+    source: SessionInfo,
+    *,
+    up_to: ChatInfo | None,
+    session_id: str = "",
+    name: str | None = None,
+    ending_with: Outcome | None = None,
+) -> Batched[SessionInfo]:
+    """Copies the current answers of the chats that have ended, up to and with `up_to`.
+
+    `ending_with` is an answer of `up_to`, which takes the place of its current one.
+    The copy is hidden until it is whole. If that never happens, a job deletes what there is of it.
+    """
+    last = up_to or source.chats.only("pk").order_by("id").last()
+    last_pk = last.pk if last else 0
+    if caller.is_stranger:
+        originals = source.chats.filter(status=Status.NORMAL, pk__lte=last_pk)
+        charges = StorageCharge.objects.filter(chat__in=originals)
+        size = charges.aggregate(size=Sum("size", default=0))["size"]
+        storage_quota.require_room(
+            caller, size + storage_quota.size_of(name or source.session_name)
+        )
+    session, clean_up = atomically(_hidden_session, caller, source, session_id, name)
+    try:
+        for batch in queries.chats_in_order(source, up_to=last_pk, count=_CHATS_A_BATCH):
+            if ending_with and not ending_with.is_current and batch[-1] == up_to:
+                _take_answer(batch[-1], ending_with)
+            ended = [chat for chat in batch if chat.state != State.RUNNING]
+            sizes = {chat.pk: _size_of(chat) if caller.is_stranger else 0 for chat in ended}
+            storage_quota.require_room(caller, sum(sizes.values()))
+            atomically(_copy_chats, caller, ended, sizes, session)
+            yield
+        atomically(_reveal, session, source, clean_up)
+    except Exception:
+        with suppress(DatabaseError):  # If this fails too, the job will run later.
+            atomically(finish_marking.schedule, session.pk, None)
+        raise
+    return session
+
+
+def _take_answer(chat: ChatInfo, outcome: Outcome) -> None:
+    """In memory only, before the chat is copied."""
+    for name, value in content.columns_after_change(chat, outcome.question, outcome.answer).items():
+        setattr(chat, name, value)
+    chat.notes, chat.state = list(outcome.notes) or None, outcome.state
+    if chat.run:
+        chat.run.reasoning = outcome.run.reasoning
+
+
+def _hidden_session(
+    caller: Caller, source: SessionInfo, session_id: str, name: str | None
+) -> tuple[SessionInfo, PendingJob]:
+    session = create_session(caller, session_id=session_id, agent_id=source.agent_id, name=name)
+    name = name or source.session_name
+    prepared.update(session, session_name=name, title_asked=True, status=Status.DELETED)
+    storage_quota.charge(caller, session, storage_quota.size_of(name))
+    return session, finish_marking.schedule_in(_GIVEN_UP_SECONDS, session.pk, None)
+
+
+def _reveal(session: SessionInfo, source: SessionInfo, clean_up: PendingJob) -> None:
+    """Unless its source was deleted meanwhile, in which case chats may be missing from it."""
+    is_wanted = PendingJob.objects.filter(pk=clean_up.pk, tries=0).delete()[0]
+    if not (is_wanted and SessionInfo.objects.filter(pk=source.pk, status=Status.NORMAL).exists()):
+        raise not_found("session")
+    try:
+        prepared.update(session, status=Status.NORMAL)
+    except IntegrityError:
+        raise id_taken() from None
+
+
+def _size_of(chat: ChatInfo) -> int:
+    of_run = (chat.run.reasoning, chat.run.protocol_data) if chat.run else ()
+    size = storage_quota.size_of(chat.question, chat.answer, chat.inputs, chat.notes, *of_run)
+    if chat.flat_content:  # Another program wrote it, and it may hold images.
+        size += sum(len(column) for column in _as_written(chat).values() if column)
+    return size
+
+
+def _as_written(chat: ChatInfo) -> dict[str, str | None]:
+    chat = copy(chat)  # so that the batch does not keep the images that this loads
+    return {"request_content": chat.request_content, "response_content": chat.response_content}
+
+
+def _copy_chats(
+    caller: Caller, originals: list[ChatInfo], sizes: dict[int, int], session: SessionInfo
+) -> None:
+    if lock_session(session.pk) is None:  # Its user has just been erased.
+        raise not_found("session")
+    original_of = {new_id(): original for original in originals}
+    prepared.insert_many(
+        [_chat_like(original, chat_id, session) for chat_id, original in original_of.items()]
+    )
+    made = ChatInfo.objects.filter(tenant=session.tenant_id, chat_id__in=original_of, alive=1)
+    runs, charges = [], {}
+    for chat_id, pk in made.values_list("chat_id", "pk"):
+        original = original_of[chat_id]
+        charges[pk] = sizes[original.pk]
+        if original.flat_content:  # one at a time, as these may hold images
+            ChatInfo.objects.filter(pk=pk).update(**_as_written(original))
+        if (original.inputs or {}).get("files"):
+            made.only("pk").get(pk=pk).attachments.add(*original.attachments.all())
+        # For its reasoning and its model. With no `ended`, it is not counted as a turn.
+        if run := copy(original.run):
+            run.pk, run.chat_ref_id = chat_id, pk
+            run.idempotency_key = run.ended = run.facts = None
+            runs.append(run)
+    prepared.insert_many(runs)
+    storage_quota.charge_new_chats(caller, charges)
+
+
+def _chat_like(original: ChatInfo, chat_id: str, session: SessionInfo) -> ChatInfo:
+    chat = copy(original)
+    chat.pk, chat.chat_id = None, chat_id
+    chat.session_ref_id, chat.session_id = session.pk, session.session_id
+    chat.request_content = chat.response_content = None
+    chat.version = chat.versions = 1
+    chat.imported = False
+    chat.rating, chat.comment, chat.rated_at = "", "", None
+    chat.run_id = chat.last_run_id = chat_id if original.run else None
+    return chat

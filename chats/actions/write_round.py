@@ -1,0 +1,155 @@
+"""Rounds that no turn made: written by another program, or edited by an admin."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import IntegrityError
+from django.utils import timezone
+
+from agents.notes import run_by_hub
+from chats.jobs.titles import rename_if_named_after
+from chats.models import ChatInfo, Exchange, Run, State
+from chats.pipeline import permissions
+from chats.store import content, rounds, storage_quota
+from chats.store.content import Content
+from chats.store.versions import busy_with
+from hub.base import prepared
+from hub.base.database import Conflict, atomically
+from hub.base.errors import Refusal, invalid
+from hub.base.ids import new_id
+from hub.base.prepared import Prepared, arg
+from hub.tenants.access import Caller
+from sessions.access import lock_session, session_or_free_id
+from sessions.editing import unsaved_session
+from sessions.models import SessionInfo
+from sessions.titles import title_from
+
+_same_round = Prepared(
+    ChatInfo.objects.filter(
+        session_ref=arg("session"), node_id=arg("node"), round_id=arg("round")
+    ).values_list("chat_id")
+)
+
+
+def record_round(
+    *,
+    caller: Caller,
+    session_id: str,
+    node_id: str,
+    request: Content,
+    response: Content,
+    remark: str | None = None,
+    round_id: str | None = None,
+) -> str:
+    """Returns the round's id; for a `round_id` that the node has had, that round's.
+
+    For a stranger, see to it first that there is room, with `storage.require_room`.
+    """
+    requests, responses = (
+        content.flat_messages(request, "user"),
+        content.flat_messages(response, "assistant"),
+    )
+    _check_sizes(requests, responses)
+    question, answer = content.said_by("user", requests), content.said_by("assistant", responses)
+    permissions.check_role(caller, "assistant" if answer else "user")
+    size = storage_quota.size_of(question, answer) if caller.is_stranger else 0
+
+    def record() -> str:
+        session = _locked_or_new_session(caller, session_id, title=title_from(question))
+        if round_id and (
+            same := _same_round.first(session=session.pk, node=node_id, round=round_id)
+        ):
+            return str(same[0])
+        chat = ChatInfo(
+            tenant_id=caller.tenant_id,
+            user_id=caller.user_id,
+            creator=caller.user_name,
+            session_ref_id=session.pk,
+            session_id=session_id,
+            node_id=node_id,
+            chat_id=new_id(),
+            round_id=round_id,
+            question=question,
+            answer=answer,
+            **content.columns(request, response),
+            remark=remark,
+        )
+        prepared.insert(chat)
+        if caller.is_stranger:
+            storage_quota.charge_new_chats(caller, {chat.pk: size})
+        rounds.changed(session, chat, is_new_round=True)
+        return chat.chat_id
+
+    return atomically(record)
+
+
+def edit_round(chat: ChatInfo, *, question: str, answer: str) -> None:
+    """Replace the text in place, as for a redaction: no copy is kept, and no reasoning or notes.
+
+    The caller holds the session's lock, and has checked that no run of the chat is running.
+    """
+    texts = content.columns_after_change(chat, question, answer)
+    prepared.update(chat, **texts, notes=None, updated=timezone.now())
+    Run.objects.filter(pk=chat.run_id).update(reasoning="")
+    session = SessionInfo.objects.get(pk=chat.session_ref_id)
+    rename_if_named_after(session, chat)
+    rounds.changed(session, chat)
+
+
+def remove_part(chat: ChatInfo, part: str | int) -> None:
+    """From all its versions: the "question", the "answer", or by its number a message before them."""
+
+    def without(row: Exchange) -> dict[str, Any]:
+        if isinstance(part, str):
+            texts = {"question": row.question or "", "answer": row.answer or "", part: ""}
+            return content.columns_after_change(row, **texts)
+        before = (row.inputs or {}).get("before", [])
+        blanked = [
+            message | {"content": ""} if n == part else message for n, message in enumerate(before)
+        ]
+        return {"inputs": row.inputs and row.inputs | {"before": blanked}}
+
+    def remove() -> None:
+        session, now = lock_session(chat.session_ref_id), ChatInfo.objects.get(pk=chat.pk)
+        if session is None or now.runs.filter(state=State.RUNNING).exists():
+            raise busy_with(now.chat_id)
+        for row in (now, *now.earlier.all()):
+            prepared.update(row, **without(row))
+        now.runs.update(reasoning="")
+        for run in now.runs.filter(question__isnull=False):
+            prepared.update(run, question="", answer="", notes=run_by_hub(run.notes) or None)
+        rename_if_named_after(session, now)
+        rounds.changed(session, now)
+
+    atomically(remove)
+
+
+def _check_sizes(requests: list[dict[str, str]], responses: list[dict[str, str]]) -> None:
+    if all(not message["content"].strip() for message in (*requests, *responses)):
+        raise invalid("requestContent", "is blank")
+    if sum(len(message["content"]) for message in requests) > settings.HUB_MAX_QUESTION_CHARS:
+        limit = f"{settings.HUB_MAX_QUESTION_CHARS} characters (HUB_MAX_QUESTION_CHARS)"
+        raise Refusal(413, "question_too_long", f"requestContent: its text is longer than {limit}")
+    if (
+        sum(len(message["content"].encode()) for message in responses)
+        > settings.HUB_MAX_ANSWER_BYTES
+    ):
+        limit = f"{settings.HUB_MAX_ANSWER_BYTES} bytes (HUB_MAX_ANSWER_BYTES)"
+        raise Refusal(413, "answer_too_long", f"responseContent: its text is longer than {limit}")
+
+
+def _locked_or_new_session(caller: Caller, session_id: str, *, title: str) -> SessionInfo:
+    if found := session_or_free_id(caller, session_id):
+        session = lock_session(found.pk)
+        if session is None or session.status:
+            raise Conflict
+        if session.session_name is None:
+            prepared.update(session, session_name=title)
+        return session
+    session = unsaved_session(caller, session_id)
+    session.session_name = title
+    try:
+        prepared.insert(session)
+    except IntegrityError as error:
+        raise Conflict from error
+    return session

@@ -1,0 +1,1 @@
+"""The stages of a turn. `chats.process` calls them in order."""

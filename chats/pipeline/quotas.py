@@ -1,0 +1,119 @@
+"""How large a stranger's turn may be, and how many may run at once."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django.conf import settings
+
+from agents.prompts.prompt import images_in
+from chats.models import Attachment, StorageCharge
+from chats.store import storage_quota
+from chats.turn import Turn
+from hub.base.errors import Refusal, invalid, limit_reached
+from hub.base.fair_share import give_way, giving_way
+from hub.base.jsonstream import encode
+from vendors.types import Message
+
+_BYTES_A_PLACE = 2 * 2**20  # A turn keeps its prompt in memory, a few times over, while it runs.
+
+
+def check_size(turn: Turn) -> None:
+    """Before any work is done on the request's text."""
+    request = turn.request
+    if not request.caller.is_stranger:
+        return
+    if len(request.before) + len(request.after) > settings.HUB_TOKEN_MAX_MESSAGES:
+        limit = f"{settings.HUB_TOKEN_MAX_MESSAGES} messages (HUB_TOKEN_MAX_MESSAGES)"
+        raise Refusal(413, "too_many_messages", f"A user token may send {limit} at most.")
+    files = sum(len(url) for url in request.images if url.startswith("data:"))
+    # These are sent on, and never stored.
+    earlier_images = sum(map(len, images_in(request.before)))
+    text = _text_bytes(
+        [request.question, request.after, request.tool_results],
+        [request.variables, request.options, request.protocol_data],
+        [url for url in request.images if not url.startswith("data:")],
+        [_without_images(message) for message in request.before],
+    )
+    _check_chat_size(turn, text)
+    storage_quota.require_room(request.caller, text + (files if request.remembers else 0))
+    turn.prompt.most_tokens = settings.HUB_TOKEN_MAX_PROMPT_TOKENS
+    turn.prompt_bytes = text + files + earlier_images
+
+
+def output_cap(turn: Turn) -> int | None:
+    """What the request asks for, within what its caller may have."""
+    asked: int | None = turn.request.options.get("max_tokens")
+    agents_cap = turn.config.max_tokens
+    if asked is None or not turn.request.caller.is_stranger:
+        return asked or agents_cap
+    if agents_cap and asked > agents_cap:
+        raise invalid("max_tokens", f"a user token cannot raise this agent's cap of {agents_cap}")
+    return min(asked, agents_cap or settings.HUB_TOKEN_MAX_OUTPUT_TOKENS)
+
+
+def add_context_size(turn: Turn) -> None:
+    """To `prompt_bytes`, once the rounds and files are known. Raises Refusal."""
+    if turn.request.caller.is_stranger:
+        turn.prompt_bytes += _image_bytes(turn)
+        turn.prompt_bytes += sum(each.size for each in giving_way(turn.prompt.rounds))
+
+
+def check_running(turn: Turn, running: Iterable[Turn]) -> None:
+    """A large turn takes the place of several, but one always fits."""
+    if not (stranger := turn.request.caller.stranger):
+        return
+    others = [each for each in running if each.request.caller.stranger == stranger]
+    places = sum(1 + each.prompt_bytes // _BYTES_A_PLACE for each in (turn, *others))
+    if others and places > settings.HUB_TOKEN_TURNS_AT_ONCE:
+        limit = f"{settings.HUB_TOKEN_TURNS_AT_ONCE} turns at once (HUB_TOKEN_TURNS_AT_ONCE)"
+        raise limit_reached(f"a user token's {limit}, where a large turn counts as several", 2)
+
+
+def _without_images(message: Message) -> Message:
+    if isinstance(message["content"], str):
+        return message
+    return {"content": [part for part in message["content"] if "text" in part]}
+
+
+def _text_bytes(*values: Any) -> int:
+    """As JSON. It counts no further than the limit, and never encodes a string that is past it."""
+    most, size, unread = settings.HUB_TOKEN_MAX_CHAT_BYTES, storage_quota.ROW_BYTES, list(values)
+    while unread and size <= most:
+        give_way()
+        value = unread.pop()
+        if isinstance(value, dict):
+            unread += [*value, *value.values()]
+        elif isinstance(value, list | tuple):
+            unread += value
+        else:
+            size += len(value if isinstance(value, str) and len(value) > most else encode(value))
+    return size
+
+
+def _check_chat_size(turn: Turn, size: int) -> None:
+    """All versions of a chat are read together, so the limit is for all of them."""
+    limit = f"{settings.HUB_TOKEN_MAX_CHAT_BYTES} bytes (HUB_TOKEN_MAX_CHAT_BYTES)"
+    if size > settings.HUB_TOKEN_MAX_CHAT_BYTES:
+        raise Refusal(413, "chat_too_large", f"The request's text is larger than {limit}.")
+    charge = StorageCharge.objects.filter(chat=turn.chat).first() if turn.is_asked_again else None
+    if charge and charge.size + size > settings.HUB_TOKEN_MAX_CHAT_BYTES:
+        message = f"This chat's versions have reached {limit}. Ask it as a new question."
+        raise Refusal(413, "chat_too_large", message)
+
+
+def _image_bytes(turn: Turn) -> int:
+    """Of the stored images that will be sent. Earlier ones are left out when there is no room."""
+
+    def size_in(*inputs: Mapping[str, Any]) -> int:
+        ids = [file["id"] for each in inputs for file in each.get("files", ()) if file["is_image"]]
+        return (
+            sum(Attachment.objects.filter(pk__in=ids).values_list("size", flat=True)) if ids else 0
+        )
+
+    most = settings.HUB_MAX_MEDIA_BODY_BYTES
+    if (now := size_in(turn.chat.inputs or {})) > most:
+        limit = f"{most} bytes (HUB_MAX_MEDIA_BODY_BYTES)"
+        raise Refusal(
+            413, "images_too_large", f"Send fewer or smaller images: they may be {limit} in all."
+        )
+    return min(most, now + size_in(*(each.inputs for each in turn.prompt.rounds)))

@@ -1,0 +1,166 @@
+"""Before the model is asked: read the turn's files and pages, and look in the agent's knowledge.
+
+What came with earlier questions that are still in context is read again, with what room is left.
+"""
+
+import asyncio
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+
+from agents.extraction import read_file_async
+from agents.extraction.pages import page_text
+from agents.knowledge.models import KnowledgeBase
+from agents.knowledge.search import search
+from agents.llm.endpoint_health import model_to_call
+from agents.prompts import outgoing
+from agents.prompts.quotes import Quote, quoted, share
+from chats.models import Attachment
+from chats.store import attachments
+from chats.turn import Turn
+from hub.base import database
+from hub.base.errors import Refusal
+from hub.base.fair_share import giving_way
+
+_MOST_EARLIER_IMAGES = 8
+_MOST_EARLIER_TEXTS = 40
+
+
+async def gather(turn: Turn) -> list[dict[str, Any]]:
+    """Fill the prompt's material and images, and return its sources. Raises Refusal."""
+    inputs, earlier = turn.chat.inputs or {}, [each.inputs for each in reversed(turn.prompt.rounds)]
+    has_files = turn.request.images or any(
+        each.get("files") or each.get("images") for each in (inputs, *earlier)
+    )
+    urls = [url for each in (inputs, *earlier) if (url := each.get("url"))]
+    if not (has_files or urls or turn.config.knowledge_bases):
+        return []
+    now = await _take_inline_files(turn)
+    stored, before = await database.bulk_pool.run(_read_files, turn) if has_files else ([], [])
+    now += stored
+    for url in list(dict.fromkeys(urls))[:3]:
+        is_asked_about = url == inputs.get("url")
+        with suppress(() if is_asked_about else Refusal):  # type: ignore[arg-type]
+            (now if is_asked_about else before).append(
+                Quote("page", url, await page_text(url), {"url": url})
+            )
+    now += await _look_up(turn)
+    return await database.bulk_pool.run(_quote, turn, now, before)
+
+
+def _quote(turn: Turn, now: list[Quote], before: list[Quote]) -> list[dict[str, Any]]:
+    caller = turn.request.caller
+    sent = [outgoing.rewritten_quote(quote, caller) for quote in giving_way([*now, *before])]
+    share(sent[len(now) :], share(sent[: len(now)], _budget(turn)))
+    pairs = list(zip([*now, *before], sent, strict=True))
+    kept = pairs[: len(now)] + [(quote, cut) for quote, cut in pairs[len(now) :] if cut.text]
+    turn.prompt.material = quoted([cut for _, cut in kept])
+    return [quote.as_source(sent=cut) for quote, cut in kept]
+
+
+def _budget(turn: Turn) -> int:
+    """Where there are rounds, they keep a quarter of the room."""
+    window = turn.prompt.window_for(model_to_call(turn.targets[0], turn.targets[0].endpoints[0]))
+    if window is None:
+        return turn.config.material_tokens
+    room = turn.prompt.room(window, turn.options.max_tokens)
+    return min(turn.config.material_tokens, room * 3 // 4 if turn.prompt.rounds else room - 50)
+
+
+def _read_files(turn: Turn) -> tuple[list[Quote], list[Quote]]:
+    """Returns this question's texts and the earlier ones'. Images go to their own messages."""
+    prompt = turn.prompt
+    now: list[Quote] = []
+    before: list[Quote] = []
+    inputs = [turn.chat.inputs or {}, *(each.inputs for each in prompt.rounds)]
+    ids = [file["id"] for each in inputs for file in each.get("files", ())]
+    unread = Attachment.objects.filter(user=turn.request.caller.user_id).in_bulk(ids)
+
+    def files_in(inputs: Any) -> list[Attachment]:
+        """Each file once, for the newest question that it came with."""
+        return [unread.pop(file["id"]) for file in inputs.get("files", ()) if file["id"] in unread]
+
+    images_left, bytes_left = _MOST_EARLIER_IMAGES, settings.HUB_MAX_MEDIA_BODY_BYTES
+    for attachment in files_in(inputs[0]):
+        attachments.require_whole(attachment)
+        if attachment.image_type:
+            prompt.images.append(attachments.as_data_url(attachment))
+            bytes_left -= attachment.size
+        else:
+            now.append(_quote_of(turn, attachment))
+    for earlier in reversed(prompt.rounds):
+        if turn.targets[0].vendor.fetches_images:
+            earlier.images = list(earlier.inputs.get("images", ()))[:images_left]
+            images_left -= len(earlier.images)
+        for attachment in files_in(earlier.inputs):
+            if not attachment.image_type:
+                if len(before) < _MOST_EARLIER_TEXTS and attachments.is_whole(attachment):
+                    before.append(_quote_of(turn, attachment))
+            elif (
+                images_left > 0
+                and attachment.size <= bytes_left
+                and attachments.is_whole(attachment)
+            ):
+                earlier.images.append(attachments.as_data_url(attachment))
+                images_left, bytes_left = images_left - 1, bytes_left - attachment.size
+    return now, before
+
+
+def _quote_of(turn: Turn, attachment: Attachment) -> Quote:
+    text, is_cut = attachments.beginning_of(attachment, turn.config.material_tokens * 4)
+    return Quote("file", attachment.name, text, {"file": attachment.pk}, is_cut)
+
+
+async def _take_inline_files(turn: Turn) -> list[Quote]:
+    """Files that came inside the request become attachments, if the session is to remember them."""
+    prompt, quotes = turn.prompt, []
+    inline = [url for url in prompt.images if url.startswith("data:")]
+    if inline and turn.request.remembers:
+        await _attach(turn, inline)
+        prompt.images = [url for url in prompt.images if not url.startswith("data:")]
+        return []
+    most_bytes = turn.config.material_tokens * 4
+    for url in (url for url in inline if not url.startswith("data:image/")):
+        file = await database.bulk_pool.run(attachments.from_data_url, url)
+        with await read_file_async(file) as reading:
+            is_cut = reading.utf8.size > most_bytes
+            quotes.append(Quote("file", reading.name, reading.text(most_bytes), is_cut=is_cut))
+        prompt.images.remove(url)
+    return quotes
+
+
+async def _attach(turn: Turn, urls: list[str]) -> None:
+    """All of them or none. They are read one by one, so that a stop is not kept waiting."""
+    kept: list[Attachment] = []
+    try:
+        for url in urls:
+            file = await database.bulk_pool.run(attachments.from_data_url, url)
+            kept.append(await attachments.add_attachment(turn.request.caller, file))
+        await database.bulk_pool.run(database.atomically, lambda: turn.chat.attachments.add(*kept))
+    except BaseException:
+        unused = Attachment.objects.filter(pk__in=[attachment.pk for attachment in kept])
+        database.bulk_pool.run(attachments.delete_attachments, unused)
+        raise
+    turn.chat.inputs = {**(turn.chat.inputs or {}), "files": [each.as_input() for each in kept]}
+
+
+async def _look_up(turn: Turn) -> list[Quote]:
+    config, agent = turn.config, turn.agent
+    if not config.knowledge_bases:
+        return []
+    bases = await database.bulk_pool.run(
+        list, KnowledgeBase.objects.filter(tenant=agent.tenant_id, pk__in=config.knowledge_bases)
+    )
+    asking: dict[str, Any] = {
+        "limit": config.knowledge_passages,
+        "caller": turn.request.caller,
+        "agent_id": agent.agent_id,
+    }
+    found = await asyncio.gather(*(search(base, turn.prompt.question, **asking) for base in bases))
+    hits = sorted((hit for hits in found for hit in hits), key=lambda hit: -hit.score)[
+        : config.knowledge_passages
+    ]
+    return [
+        Quote("knowledge", hit.document, hit.text, {"document": hit.document_id}) for hit in hits
+    ]

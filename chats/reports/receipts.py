@@ -1,0 +1,127 @@
+"""How an answer was made. The facts are noted as the turn ends, and hold no text."""
+
+import time
+from typing import Any, Literal
+
+from django.conf import settings
+from pydantic import BaseModel, Field
+
+from agents.notes import calls_with_results, sources_in
+from chats.models import ChatInfo
+from chats.schemas import AnswerSource, StateName, TokenUsage, ToolUse, usage_json
+from chats.store.outcome import Outcome
+from chats.turn import Turn
+from hub.usage import money
+
+Why = Literal["window", "step", "history_rounds", "summarised", "not_completed", "deleted"]
+
+
+class DroppedRound(BaseModel):
+    id: str
+    reason: Why = Field(
+        description="`window`: no room in the model's context. `step`: "
+        "a pipeline step removed it. `history_rounds`: older than the agent's limit."
+    )
+
+
+class VendorAttempt(BaseModel):
+    vendor: str
+    model: str
+    credential: str = Field(description="Where its key was set; never the key.")
+    began_ms: int
+    took_ms: int
+    rounds: int
+    error: str | None
+
+
+class Timings(BaseModel):
+    """Milliseconds since the request came."""
+
+    first_token_ms: int | None = None
+    total_ms: int | None = None
+
+
+class Receipt(BaseModel):
+    chat: str
+    version: int | None
+    state: StateName
+    agent: str | None
+    agent_version: int | None
+    rounds_sent: list[str] = Field(description="Chat ids, oldest first.")
+    rounds_dropped: list[DroppedRound] = Field(description="The newest 200, newest first.")
+    sources: list[AnswerSource] = Field(description="Pages, files, passages, skills and memory.")
+    tool_calls: list[ToolUse]
+    attempts: list[VendorAttempt]
+    usage: TokenUsage | None
+    cost: str | None = Field(description="An exact decimal. Null if a price is unknown.")
+    currency: str | None
+    timings: Timings
+
+
+def facts_of(turn: Turn) -> dict[str, Any]:
+    """For the run's `facts` column."""
+    now, reply = time.monotonic(), turn.reply
+    sent = [each.chat_id for each in reply.last.rounds] if reply.last else []
+    left: dict[str, Why] = dict.fromkeys(turn.earlier_chats, "step")
+    for each in turn.prompt.rounds:
+        left[each.chat_id] = "window"
+    attempts = [
+        {
+            "vendor": attempt.vendor,
+            "model": attempt.call.model.name,
+            "credential": attempt.call.endpoint.source,
+            "began_ms": turn.ms_until(attempt.began),
+            "took_ms": round(((attempt.ended or now) - attempt.began) * 1000),
+            "rounds": len(attempt.rounds),
+            "error": attempt.error and attempt.error.kind,
+        }
+        for attempt in reply.attempts
+    ]
+    for chat_id in sent:
+        left.pop(chat_id, None)
+    return {"sent": sent, "left": left, "attempts": attempts, "total_ms": turn.ms_until(now)}
+
+
+def receipt_of(outcome: Outcome) -> Receipt:
+    """A run that is running, or that a crash ended, has noted no rounds or attempts."""
+    run, facts = outcome.run, outcome.run.facts or {}
+    return Receipt.model_validate(
+        {
+            "chat": outcome.chat.chat_id,
+            "version": outcome.version,
+            "state": outcome.state,
+            "agent": run.agent_id or None,
+            "agent_version": run.agent_version,
+            "rounds_sent": facts.get("sent", []),
+            "rounds_dropped": _dropped(outcome, facts) if facts else [],
+            "sources": sources_in(outcome.notes),
+            "tool_calls": calls_with_results(outcome.notes),
+            "attempts": facts.get("attempts", []),
+            "usage": usage_json(run.usage),
+            "cost": money.as_text(run.usage.cost) if run.usage else None,
+            "currency": (run.usage and run.usage.currency) or None,
+            "timings": {"first_token_ms": run.first_token_ms, "total_ms": facts.get("total_ms")},
+        }
+    )
+
+
+def _dropped(outcome: Outcome, facts: dict[str, Any]) -> list[dict[str, str]]:
+    """The turn noted the rounds that it read. Why it read no others can be told from them."""
+    chat, sent, dropped = outcome.chat, set(facts["sent"]), []
+    has_memory = any(source["kind"] == "memory" for source in sources_in(outcome.notes))
+    too_old = "summarised" if has_memory else "history_rounds"
+    unread = len(sent) + len(facts["left"])
+    earlier = ChatInfo.objects.filter(
+        session_ref=chat.session_ref_id, node_id=chat.node_id, pk__lt=chat.pk
+    )
+    rows = earlier.order_by("-id").values_list("chat_id", "is_round", "deleted_at")
+    for chat_id, is_round, deleted_at in rows[: unread + settings.HUB_MAX_PAGE_ROWS]:
+        if deleted_at and deleted_at < outcome.run.started:
+            reason = "deleted"
+        elif chat_id in sent or chat_id in facts["left"]:
+            reason, unread = facts["left"].get(chat_id), unread - 1
+        else:
+            reason = too_old if not unread and (is_round or deleted_at) else "not_completed"
+        if reason:
+            dropped.append({"id": chat_id, "reason": reason})
+    return dropped[: settings.HUB_MAX_PAGE_ROWS]

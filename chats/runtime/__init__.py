@@ -1,0 +1,1 @@
+"""The turns that are running: in this process, and between processes."""

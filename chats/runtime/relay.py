@@ -1,0 +1,189 @@
+"""Turns between processes: their text through Redis Streams, and stop through pub/sub.
+
+A turn's text goes to Redis only once a listener in another process has asked for it, so most turns
+cost Redis nothing. Redis makes this quick but never decides anything: a listener takes the end of a
+turn from the database, and with no Redis it follows the checkpoints there.
+"""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import AsyncIterator
+from copy import copy
+from dataclasses import dataclass, replace
+from typing import Any
+
+import msgspec
+from django.conf import settings
+from django.db import Error as DatabaseError
+from redis import RedisError
+from redis.asyncio import Redis
+
+from chats.models import Run, State
+from chats.pipeline.feed import Feed, Piece, Position
+from chats.runtime.runner import Runner
+from chats.store.outcome import Outcome, outcome_of_run
+from chats.turn import STOPPED
+from hub.base import database, redis
+
+logger = logging.getLogger(__name__)
+
+_QUIET_SECONDS = 1.0  # of silence, after which a listener asks again and looks in the database
+_STREAM_TTL = 60
+_FAILURES = (RedisError, OSError)
+
+
+class _Request(msgspec.Struct):
+    """To a run's process: stop it, or else write its text to Redis from this position on."""
+
+    run_id: str
+    stop: bool = False
+    position: Position = Position()
+
+
+def stream_key(run_id: str) -> str:
+    return f"hub:turn:{run_id}"
+
+
+def _channel(worker: str | None) -> str:
+    return f"hub:worker:{worker}"
+
+
+def send_stop(run_id: str, worker: str) -> None:
+    message = msgspec.json.encode(_Request(run_id, stop=True))
+    redis.attempt(lambda client: client.publish(_channel(worker), message))
+
+
+@dataclass
+class _Export:
+    task: asyncio.Task[None]
+    sent: Position
+
+
+@dataclass
+class _Mirror:
+    feed: Feed
+    task: asyncio.Task[None]
+    listeners: int = 0
+
+
+class Relay:
+    def __init__(self) -> None:
+        self._exports: dict[str, _Export] = {}
+        self._mirrors: dict[str, _Mirror] = {}
+        self._redis: Redis | None = None
+
+    async def serve(self, runner: Runner) -> None:
+        """Answer other processes, until cancelled."""
+        async with Redis.from_url(
+            settings.REDIS_URL,
+            socket_timeout=_QUIET_SECONDS + settings.HUB_REDIS_TIMEOUT,
+            socket_connect_timeout=settings.HUB_REDIS_TIMEOUT,
+            socket_keepalive=True,
+            max_connections=2**16,  # one for each turn that is followed from here
+        ) as self._redis:
+            while True:
+                with contextlib.suppress(*_FAILURES):
+                    await self._take_requests(self._redis, runner)
+                await asyncio.sleep(0.2)
+
+    async def _take_requests(self, client: Redis, runner: Runner) -> None:
+        async with client.pubsub(ignore_subscribe_messages=True) as requests:
+            await requests.subscribe(_channel(runner.worker))
+            while True:
+                if not (message := await requests.get_message(timeout=30)):
+                    await requests.ping()
+                elif message["type"] == "message":
+                    request = msgspec.json.decode(message["data"], type=_Request)
+                    if request.stop:
+                        runner.halt(request.run_id, STOPPED)
+                    elif live := runner.turns.get(request.run_id):
+                        self._export(client, request, live.feed)
+                    else:
+                        await _write(client, request.run_id, b"")
+
+    def _export(self, client: Redis, request: _Request, feed: Feed) -> None:
+        run_id, start = request.run_id, request.position
+        if running := self._exports.get(run_id):
+            if start.includes(running.sent):
+                return
+            running.task.cancel()  # go back for the listener that is behind
+            start = start.earliest(running.sent)
+
+        async def write_pieces() -> None:
+            with contextlib.suppress(*_FAILURES):  # a listener that hears nothing asks again
+                async for event in feed.listen(start):
+                    if isinstance(event, Piece):
+                        await _write(client, run_id, msgspec.json.encode(event))
+                        export.sent = event.position
+                await _write(client, run_id, b"")
+            if self._exports.get(run_id) is export:
+                del self._exports[run_id]
+
+        export = self._exports[run_id] = _Export(asyncio.create_task(write_pieces()), start)
+
+    @contextlib.asynccontextmanager
+    async def mirror(self, known: Outcome) -> AsyncIterator[Feed]:
+        """A copy of the feed of another process's turn, shared by all who listen here."""
+        run_id = known.run.pk
+        if run_id not in self._mirrors:
+            feed = Feed()
+            self._mirrors[run_id] = _Mirror(feed, asyncio.create_task(self._follow(feed, known)))
+        mirror = self._mirrors[run_id]
+        mirror.listeners += 1
+        try:
+            yield mirror.feed
+        finally:
+            mirror.listeners -= 1
+            if not mirror.listeners:
+                self._mirrors.pop(run_id).task.cancel()
+
+    async def _follow(self, feed: Feed, stored: Outcome) -> None:
+        cursor: Any = b"0"
+        while not feed.catch_up(stored):
+            if self._redis and redis.available():
+                try:
+                    cursor = await _read_until_quiet(self._redis, feed, stored.run, cursor)
+                except (*_FAILURES, msgspec.DecodeError) as error:
+                    redis.report_failure(error)
+            else:
+                await asyncio.sleep(_QUIET_SECONDS / 2)
+            try:
+                now = await database.pool.run(outcome_of_run, stored.run.pk)
+                stored = now or _erased(stored)
+            except DatabaseError as error:
+                logger.warning("Run %s cannot be looked up: %s", stored.run.pk, error)
+            if stored.state == State.RUNNING:
+                await asyncio.sleep(0.05)
+
+
+async def _write(client: Redis, run_id: str, piece: bytes) -> None:
+    """An empty piece tells listeners to look in the database."""
+    key, together = stream_key(run_id), client.pipeline()
+    together.xadd(key, {"piece": piece})
+    together.expire(key, _STREAM_TTL)
+    await together.execute()
+
+
+async def _read_until_quiet(client: Redis, feed: Feed, run: Run, cursor: Any) -> Any:
+    """Returns at the turn's end, at a gap in the text, or after a silence."""
+    request = msgspec.json.encode(_Request(run.pk, position=feed.end_position))
+    await client.publish(_channel(run.worker), request)
+    block = int(_QUIET_SECONDS * 1000)
+    in_step = True
+    while in_step:
+        read: Any = await client.xread({stream_key(run.pk): cursor}, count=200, block=block)
+        in_step = False
+        for entry_id, fields in read[0][1] if read else ():
+            cursor, piece = entry_id, fields[b"piece"]
+            in_step = bool(piece) and feed.merge(msgspec.json.decode(piece, type=Piece))
+    return cursor
+
+
+def _erased(last_seen: Outcome) -> Outcome:
+    run = copy(last_seen.run)
+    run.state = State.STOPPED
+    return replace(last_seen, run=run, answer="")
+
+
+relay = Relay()

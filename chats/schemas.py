@@ -1,0 +1,163 @@
+"""A chat as JSON: in the API's responses, in the last event of a stream, and in webhooks."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from agents.notes import calls_with_results, sources_in
+from chats.models import ChatInfo, Run
+from chats.store.outcome import Outcome, outcome_aside, outcome_in
+from hub.base.fair_share import giving_way
+from hub.usage.models import UsageEntry
+
+StateName = Literal["running", "completed", "stopped", "failed", "interrupted"]
+
+
+class Failure(BaseModel):
+    code: str = Field(examples=["rate_limit"])
+    message: str
+
+
+class TokenUsage(BaseModel):
+    input_tokens: int
+    cached_tokens: int = Field(description="Part of the input.")
+    output_tokens: int
+    reasoning_tokens: int = Field(description="Part of the output.")
+    estimated: bool = Field(description="The vendor gave no count, so the hub made one.")
+
+
+class Feedback(BaseModel):
+    rating: Literal["up", "down"] | None = Field(description="Null takes it back.", examples=["up"])
+    comment: str = Field("", max_length=4000)
+
+
+class AnswerSource(BaseModel):
+    kind: Literal["page", "file", "knowledge", "skill", "memory"]
+    title: str
+    text: str = Field(description="The beginning of a page or a passage.")
+    tokens: int
+    cut: bool = Field(description="The model was given only a part of it.")
+    url: str | None = None
+    file: str | None = None
+    document: str | None = None
+
+
+class AttachedFile(BaseModel):
+    id: str
+    name: str
+    is_image: bool
+
+
+class ToolUse(BaseModel):
+    id: str
+    name: str
+    arguments: str = Field(description="JSON, as the model wrote it.")
+    result: str | None = Field(description="Null if it was stopped, or is the caller's to run.")
+    is_error: bool
+    by_caller: bool = Field(description="The caller declared this tool, and gave its result.")
+
+
+class Answer(BaseModel):
+    question: str = Field(examples=["What do foxes eat?"])
+    answer: str = Field(
+        description="While it runs, the text of a few seconds ago.", examples=["Mice."]
+    )
+    reasoning: str
+    sources: list[AnswerSource]
+    tool_calls: list[ToolUse]
+    state: StateName
+    finish_reason: str | None = Field(examples=["stop"])
+    error: Failure | None
+    agent: str | None
+    vendor: str | None
+    model: str | None = Field(description="The one that answered, which may be a fallback.")
+    usage: TokenUsage | None
+    feedback: Feedback | None
+    version: int | None = Field(
+        description="Null for a re-answer that has not replaced the answer."
+    )
+    current: bool = Field(description="Whether this is the chat's answer now.")
+
+
+class Chat(Answer):
+    id: str
+    session: str
+    node: str
+    attachments: list[AttachedFile]
+    url: str | None
+    versions: int = Field(description="How many answers it has had.")
+    created: datetime
+    re_answer: Answer | None = Field(
+        description="The last re-answer, while it runs or if it did not replace the answer."
+    )
+
+
+def answer_json(outcome: Outcome) -> Answer:
+    return Answer.model_validate(_answer_fields(outcome))
+
+
+def outcome_json(outcome: Outcome, re_answer: Answer | None = None) -> Chat:
+    """The chat as one run left it."""
+    chat = outcome.chat
+    return Chat.model_validate(
+        {
+            **_answer_fields(outcome),
+            "id": chat.chat_id,
+            "session": chat.session_id,
+            "node": chat.node_id,
+            "attachments": (chat.inputs or {}).get("files", []),
+            "url": (chat.inputs or {}).get("url"),
+            "versions": chat.versions,
+            "created": chat.created,
+            "re_answer": re_answer,
+        }
+    )
+
+
+def chats_json(chats: Sequence[ChatInfo]) -> list[Chat]:
+    """The chats as they stand. Their runs should come with them, by `select_related`."""
+    set_aside = Run.objects.select_related("usage").in_bulk(
+        [chat.last_run_id for chat in chats if chat.last_run_id != chat.run_id]
+    )
+
+    def re_answer(chat: ChatInfo) -> Answer | None:
+        if run := set_aside.get(chat.last_run_id):
+            return answer_json(outcome_aside(run, chat))
+        return None
+
+    return [outcome_json(outcome_in(chat, chat), re_answer(chat)) for chat in giving_way(chats)]
+
+
+def chat_json(chat: ChatInfo) -> Chat:
+    # Again, with its run: read apart, the two could be from before and after the turn's end.
+    fresh = ChatInfo.objects.select_related("run__usage").filter(pk=chat.pk)
+    return chats_json(list(fresh) or [chat])[0]
+
+
+def usage_json(entry: UsageEntry | None) -> TokenUsage | None:
+    return TokenUsage.model_validate(entry, from_attributes=True) if entry else None
+
+
+def _answer_fields(outcome: Outcome) -> dict[str, object]:
+    run = outcome.run
+    return {
+        "question": outcome.question,
+        "answer": outcome.answer,
+        "reasoning": run.reasoning,
+        "sources": sources_in(outcome.notes),
+        "tool_calls": calls_with_results(outcome.notes),
+        "state": outcome.state,
+        "finish_reason": run.finish_reason or None,
+        "error": outcome.error,
+        "agent": run.agent_id or None,
+        "vendor": run.vendor or None,
+        "model": run.model or None,
+        "usage": usage_json(run.usage),
+        "feedback": {"rating": outcome.rating or None, "comment": outcome.comment}
+        if outcome.rating or outcome.comment
+        else None,
+        "version": outcome.version,
+        "current": outcome.is_current,
+    }

@@ -1,0 +1,1 @@
+"""Reading and writing chats, their rounds and what belongs to them."""

@@ -1,0 +1,128 @@
+"""A user's files: the bytes and their text in Django's storage, and a row that says whose they are."""
+
+import base64
+import binascii
+import io
+import mimetypes
+from datetime import timedelta
+
+from django.conf import settings
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from agents.extraction import Reading, read_file_async
+from chats.models import Attachment
+from chats.store import storage_quota
+from hub.base import background, database
+from hub.base.errors import Refusal, invalid, not_found
+from hub.base.fair_share import giving_way
+from hub.base.files import store_files
+from hub.base.jsonstream import batches
+from hub.tenants.access import Caller
+
+_PIECE_BYTES = (
+    12 * 2**13
+)  # Base64 can be cut only after whole groups of three bytes and four letters.
+
+
+async def add_attachment(caller: Caller, file: "File[bytes]") -> Attachment:
+    """Raises Refusal, and stores nothing, for a file that cannot be read or has no room."""
+    if caller.is_stranger:
+        await database.bulk_pool.run(storage_quota.require_room, caller, file.size)
+    with await read_file_async(file) as reading:
+        return await database.bulk_pool.run(_store, caller, file, reading)
+
+
+def _store(caller: Caller, file: "File[bytes]", reading: Reading) -> Attachment:
+    attachment = Attachment(
+        user_id=caller.user_id,
+        name=str(file.name)[-255:],
+        size=file.size,
+        image_type=reading.image_type,
+    )
+    files = {attachment.path: file}
+    if not reading.image_type:
+        files[attachment.text_path] = reading.utf8
+    size = storage_quota.ROW_BYTES + sum(each.size for each in files.values())
+
+    def save_row() -> None:
+        attachment.save(force_insert=True)
+        storage_quota.charge(caller, attachment, size)
+
+    storage_quota.require_room(caller, size)
+    store_files(files, save_row)
+    return attachment
+
+
+def is_whole(attachment: Attachment) -> bool:
+    """A file can be lost with a disk, or be missing from a backup."""
+    path = attachment.path
+    return default_storage.exists(path) and default_storage.size(path) == attachment.size
+
+
+def require_whole(attachment: Attachment) -> None:
+    if not is_whole(attachment):
+        message = (
+            f"{attachment.name} is missing from the hub's storage, or incomplete. Upload it again."
+        )
+        raise Refusal(410, "file_lost", message)
+
+
+def access_attachments(caller: Caller, ids: list[str]) -> list[Attachment]:
+    found = Attachment.objects.filter(user=caller.user_id).in_bulk(ids) if ids else {}
+    if not found.keys() >= set(ids):
+        raise not_found("file")
+    return [found[pk] for pk in dict.fromkeys(ids)]
+
+
+def beginning_of(attachment: Attachment, most_bytes: int) -> tuple[str, bool]:
+    """Its text, and whether there is more."""
+    with default_storage.open(attachment.text_path) as file:
+        data = file.read(most_bytes + 1)
+    return data[:most_bytes].decode(errors="ignore"), len(data) > most_bytes
+
+
+def as_data_url(attachment: Attachment) -> str:
+    url = f"data:{attachment.image_type};base64,"
+    with default_storage.open(attachment.path) as file:
+        # CPython extends the string in place. A join would copy it all at once, and not give way.
+        for piece in giving_way(file.chunks(_PIECE_BYTES)):
+            url += base64.b64encode(piece).decode()
+    return url
+
+
+def from_data_url(url: str) -> "File[bytes]":
+    start = url.find(",") + 1
+    suffix = mimetypes.guess_extension(url[:start].removeprefix("data:").partition(";")[0]) or ""
+    data = io.BytesIO()
+    try:
+        for place in giving_way(range(start, len(url), _PIECE_BYTES)):
+            data.write(base64.b64decode(url[place : place + _PIECE_BYTES], validate=True))
+    except (binascii.Error, ValueError):
+        raise invalid("file", "a data: URL must be in base64") from None
+    return File(data, f"attachment{suffix}")
+
+
+def size_of_data_url(url: str) -> int:
+    return (len(url) - url.find(",") - 1) * 3 // 4 - url[-2:].count("=")
+
+
+def delete_attachments(attachments: QuerySet[Attachment]) -> int:
+    """For good, and at once. The files go first, so that a failure leaves a row to try again by."""
+    count = 0
+    for batch in batches(attachments):
+        for attachment in batch:
+            default_storage.delete(attachment.path)
+            default_storage.delete(attachment.text_path)
+        database.atomically(Attachment.objects.filter(pk__in=[each.pk for each in batch]).delete)
+        count += len(batch)
+    return count
+
+
+@background.app.task(name="purge_unattached")
+def purge_unattached() -> None:
+    """Those that no chat ever used, and those whose chats have been purged."""
+    cutoff = timezone.now() - timedelta(days=max(1, settings.HUB_PURGE_AFTER_DAYS))
+    delete_attachments(Attachment.objects.filter(created__lte=cutoff, chats=None))

@@ -1,0 +1,79 @@
+"""A session's chats, a page or a batch at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from chats.models import ChatInfo
+from chats.store.batching import SIZED, Sized, split
+from hub.base.prepared import Prepared, arg
+from sessions.models import SessionInfo
+
+END = 2**63 - 1  # past every id
+
+_in_session = ChatInfo.objects.filter(session_ref=arg("session"), status=arg("status"))
+_before = _in_session.filter(id__lt=arg("before")).order_by("-id").values_list(*SIZED)
+_newest = Prepared(_before, index="idx_chat_session")
+_newest_in_node = Prepared(_before.filter(node_id=arg("node")), index="idx_chat_session")
+_oldest = Prepared(
+    _in_session.filter(id__gt=arg("after"), id__lte=arg("up_to"))
+    .order_by("id")
+    .values_list(*SIZED),
+    index="idx_chat_session",
+)
+
+
+class ChatPage(NamedTuple):
+    chats: list[ChatInfo]  # newest first
+    next_before: int | None  # None on the last page
+
+
+def page_of(found: Sequence[Sized], count: int) -> ChatPage:
+    """A page of large chats holds fewer. Give one more than `count`, if there is one."""
+    ids = next(split(found[:count]), [])
+    return ChatPage(list(_with_runs(ids).order_by("-id")), ids[-1] if found[len(ids) :] else None)
+
+
+def newest_chats(
+    session: SessionInfo, *, node_id: str | None, before: int | None, count: int
+) -> ChatPage:
+    query = _newest if node_id is None else _newest_in_node
+    node, before = node_id or "", before or END
+    return page_of(
+        query.all(count + 1, session=session.pk, status=0, node=node, before=before), count
+    )
+
+
+def main_thread(
+    session: SessionInfo, *, newest_first: bool, beginning_with: ChatInfo | None = None
+) -> Iterator[ChatInfo]:
+    """The chats that are in no node, read a batch at a time."""
+    if not newest_first:
+        for batch in chats_in_order(session, after=beginning_with.pk - 1 if beginning_with else 0):
+            yield from (chat for chat in batch if not chat.node_id)
+        return
+    before: int | None = beginning_with.pk + 1 if beginning_with else END
+    while before:
+        batch, before = newest_chats(session, node_id="", before=before, count=25)
+        yield from batch
+
+
+def chats_in_order(
+    session: SessionInfo, *, status: int = 0, after: int = 0, up_to: int = END, count: int = 100
+) -> Iterator[list[ChatInfo]]:
+    """All of them, in batches of `count` at most."""
+    while found := _oldest.all(count, session=session.pk, status=status, after=after, up_to=up_to):
+        for ids in split(found):
+            yield list(_with_runs(ids).order_by("id"))
+        after = found[-1][0]
+
+
+def last_chat(session: SessionInfo | None, node_id: str = "") -> ChatInfo | None:
+    chats = newest_chats(session, node_id=node_id, before=None, count=1).chats if session else []
+    return chats[0] if chats else None
+
+
+def _with_runs(ids: list[int]) -> QuerySet[ChatInfo]:
+    chats = ChatInfo.objects.filter(pk__in=ids).select_related("run__usage")
+    return chats.defer("request_content", "response_content")  # which may hold images

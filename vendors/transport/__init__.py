@@ -1,0 +1,1 @@
+"""Connections to vendors, and reading their streams."""

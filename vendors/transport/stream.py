@@ -1,0 +1,201 @@
+"""Turn a response's bytes into chunks. Server-sent events and NDJSON are both read by line."""
+
+import asyncio
+import contextlib
+import re
+import time
+from collections.abc import AsyncIterator
+from typing import Protocol, TypeVar
+
+import aiohttp
+import httpx
+import httpx2
+import msgspec
+
+from vendors.errors import UNREADABLE, ErrorResponse, Kind, VendorError
+from vendors.transport import connections
+from vendors.transport.surrogates import SurrogateJoiner
+from vendors.types import Call, Chunk, TakeChunk
+
+MAX_LINE_BYTES = 32 * 2**20
+MAX_BODY_BYTES = 64 * 2**20
+MAX_ERROR_BYTES = 64 * 2**10
+_ERROR_BODY_SECONDS = 5
+_UNPACKED_SLICE_BYTES = 64 * 2**10
+# Some vendors give a finish reason for an answer that they have broken off.
+_BAD_FINISHES = (
+    (Kind.CONTENT_FILTER, "filter|safety|sensitive|recitation"),
+    (Kind.BAD_STREAM, "error|abort|cancel|insufficient|unload"),
+)
+_TIMEOUTS = (httpx.TimeoutException, httpx2.TimeoutException, TimeoutError)
+_CONNECT_TIMEOUTS = (httpx.ConnectTimeout, httpx2.ConnectTimeout)
+NETWORK_ERRORS = (httpx.HTTPError, httpx2.HTTPError, aiohttp.ClientError, OSError)
+
+T = TypeVar("T")
+Response = httpx.Response | httpx2.Response
+
+
+class Lines:
+    """Splits at LF alone. Splitting text into lines would also cut at a U+2028 inside JSON."""
+
+    def __init__(self) -> None:
+        self.unfinished = bytearray()
+
+    def feed(self, data: bytes) -> list[bytes]:
+        lines = data.split(b"\n")
+        rest = lines.pop()
+        if lines and self.unfinished:
+            lines[0] = bytes(self.unfinished) + lines[0]
+            self.unfinished.clear()
+        self.unfinished += rest
+        if len(self.unfinished) > MAX_LINE_BYTES:
+            raise VendorError(Kind.BAD_STREAM, f"A line of over {MAX_LINE_BYTES} bytes.")
+        return lines
+
+
+class LineReader(Protocol):
+    def __call__(self, line: bytes, chunk: Chunk, /) -> bool:
+        """Add what the line holds to the chunk. True if the vendor says that it is the last."""
+
+
+class _Progress:
+    """When the answer last grew. Keep-alives, comments and empty deltas do not make it grow."""
+
+    def __init__(self) -> None:
+        self.at = time.perf_counter()
+        self.is_stalled = False
+        self._call_indexes: set[int] = set()
+
+    def note(self, chunk: Chunk, now: float) -> None:
+        has_grown = bool(chunk.text or chunk.reasoning or chunk.encrypted_reasoning)
+        for call in chunk.tool_calls:
+            if call.arguments or call.index not in self._call_indexes:
+                has_grown = True
+            if call.index is not None:
+                self._call_indexes.add(call.index)
+        self.is_stalled = not has_grown
+        if has_grown:
+            self.at = now
+
+
+async def read_chunks(
+    response: Response, read: LineReader, take: TakeChunk, *, silence_timeout: float
+) -> None:
+    """Hand over one chunk for each read, and raise unless the vendor said why it finished."""
+    pool, raw = connections.current(), connections.latest_response()
+    # Unless there is something to unpack, httpx's four layers would only slow each read.
+    is_packed = "Content-Encoding" in raw.headers
+    body = _unpacked(response) if is_packed else raw.content.iter_any()
+    lines, progress, surrogates = Lines(), _Progress(), SurrogateJoiner()
+    finish_reason, flowing, last = "", False, False
+    try:
+        while not last:
+            began = time.perf_counter()
+            if progress.is_stalled or is_packed:
+                async with asyncio.timeout(progress.at + silence_timeout - began):
+                    data = await anext(body, b"")
+            else:  # The socket's own timeout ends at the same moment, and costs no further timer.
+                data = await anext(body, b"")
+            now = time.perf_counter()
+            # At the end, a line feed releases a last line that had none.
+            chunk, last, error = _read_lines(lines.feed(data or b"\n"), read)
+            last = last or not data
+            if chunk.has_surrogates or surrogates.waiting:
+                surrogates.repair(chunk, is_last=last or bool(chunk.finish_reason))
+            progress.note(chunk, now)
+            finish_reason = chunk.finish_reason or finish_reason
+            flowing = flowing or bool(chunk.text or chunk.reasoning)
+            take(chunk)
+            if error:
+                raise error
+            if flowing and not finish_reason:
+                pool.rest(raw, bytes_a_second=len(data) / (now - began + 1e-6))
+        if not raw.content.is_eof():
+            await _drain(body)
+    except NETWORK_ERRORS as error:
+        if not finish_reason:  # with one, the answer is whole and only its usage may be missing
+            raise network_failure(error, otherwise=Kind.BAD_STREAM) from error
+    if not finish_reason:
+        raise VendorError(Kind.BAD_STREAM, "The stream ended with no finish reason.")
+    for kind, sign in _BAD_FINISHES:
+        if re.search(sign, finish_reason, re.IGNORECASE):
+            raise VendorError(kind, f"The finish reason was {finish_reason[:64]}.")
+
+
+def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:
+    kind = Kind.TIMEOUT if isinstance(error, _TIMEOUTS) else otherwise
+    failure = VendorError(kind, f"{type(error).__name__}: {error}")
+    # Nobody wants to sit through minutes of silence a second time.
+    failure.may_pass = kind is not Kind.TIMEOUT or isinstance(error, _CONNECT_TIMEOUTS)
+    return failure
+
+
+def response_timeout(call: Call) -> asyncio.Timeout:
+    """For the wait until a response begins, which a trickle of bytes must not prolong."""
+    return asyncio.timeout(call.connect_timeout + call.silence_timeout)
+
+
+async def raise_for_status(response: Response) -> None:
+    """The status says most of it, so a body that is endless, slow or broken is not waited for."""
+    if response.is_success:
+        return
+    body = bytearray()
+    with contextlib.suppress(*NETWORK_ERRORS):
+        async with asyncio.timeout(_ERROR_BODY_SECONDS):
+            await _read_into(body, response, MAX_ERROR_BYTES)
+    raise ErrorResponse(response.status_code, response.headers, bytes(body[:MAX_ERROR_BYTES]))
+
+
+async def read_json(response: Response, shape: type[T], *, silence_timeout: float) -> T:
+    """For a response that is not a stream. Some vendors pad it with blank lines while they work."""
+    body = bytearray()
+    try:
+        async with asyncio.timeout(silence_timeout):
+            await _read_into(body, response, MAX_BODY_BYTES)
+    except NETWORK_ERRORS as error:
+        raise network_failure(error, otherwise=Kind.UNAVAILABLE) from error
+    if len(body) > MAX_BODY_BYTES:
+        raise VendorError(Kind.BAD_STREAM, f"A response of over {MAX_BODY_BYTES} bytes.")
+    try:
+        return msgspec.json.decode(body, type=shape)
+    except UNREADABLE as error:
+        raise VendorError(Kind.BAD_STREAM, str(error)) from None
+
+
+async def _read_into(body: bytearray, response: Response, most_bytes: int) -> None:
+    """Stop at the end of the response, or as soon as the body is longer than `most_bytes`."""
+    async for data in response.aiter_bytes():
+        body += data
+        if len(body) > most_bytes:
+            return
+
+
+async def _unpacked(response: Response) -> AsyncIterator[bytes]:
+    """One packet can unpack to megabytes, which must not be parsed in one go on the event loop."""
+    async for data in response.aiter_bytes():
+        for start in range(0, len(data), _UNPACKED_SLICE_BYTES):
+            if start:
+                await asyncio.sleep(0)
+            yield data[start : start + _UNPACKED_SLICE_BYTES]
+
+
+def _read_lines(lines: list[bytes], read: LineReader) -> tuple[Chunk, bool, VendorError | None]:
+    """An error is returned, not raised, so that the text before it is not lost."""
+    chunk = Chunk()
+    try:
+        for line in lines:
+            if line and read(line, chunk):
+                return chunk, True, None
+    except VendorError as error:
+        return chunk, True, error
+    except UNREADABLE as error:
+        return chunk, True, VendorError(Kind.BAD_STREAM, str(error))
+    return chunk, False, None
+
+
+async def _drain(body: AsyncIterator[bytes]) -> None:
+    """A connection is used again only if its response was read to the end."""
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(0.1):
+            async for _ in body:
+                pass
