@@ -60,7 +60,7 @@ def config_of(agent: AgentInfo) -> AgentConfig:
         raise Refusal(503, "not_configured", message) from None
 
 
-def what_they_lack(agents: Sequence[AgentInfo]) -> list[str | None]:
+def missing_setup_of_each(agents: Sequence[AgentInfo]) -> list[str | None]:
     """Why each cannot be asked, as far as can be told without calling its vendor."""
     has_endpoints = cache(lambda name: bool(endpoints_of(vendor_named(name))))
 
@@ -76,5 +76,5 @@ def what_they_lack(agents: Sequence[AgentInfo]) -> list[str | None]:
     return [lack(agent) for agent in agents]
 
 
-def what_it_lacks(agent: AgentInfo) -> str | None:
-    return what_they_lack([agent])[0]
+def missing_setup_of(agent: AgentInfo) -> str | None:
+    return missing_setup_of_each([agent])[0]

@@ -27,7 +27,7 @@ from benchmarks.stack import OurHub, our_hub, print_table, services
 
 INTERVAL = 0.02
 CONNECTIONS = 8  # of the greedy user
-MOST_SLOWDOWN, MOST_GROWTH_MB = 3, 300
+MAX_SLOWDOWN, MAX_GROWTH_MB = 3, 300
 _SCRIPT = Script(tokens=5)
 _KINDS = {kind.__name__: kind for kind in greedy.KINDS}
 
@@ -154,8 +154,8 @@ def measure(hub: OurHub, names: list[str], seconds: float) -> bool:
         ],
     )
     return all(
-        each.p99 <= MOST_SLOWDOWN * quiet.p99
-        and each.server_mb - quiet.server_mb < MOST_GROWTH_MB
+        each.p99 <= MAX_SLOWDOWN * quiet.p99
+        and each.server_mb - quiet.server_mb < MAX_GROWTH_MB
         and not (each.failed or statuses[500])
         for _, each, statuses in rows
     )

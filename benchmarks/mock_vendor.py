@@ -29,7 +29,7 @@ _MODELS = {
 
 _PAGE = "".join(f"<p>Fox number {n} jumps over the lazy dog.</p>" for n in range(500))
 _EMBEDDING = {"embedding": list(range(384))}
-_MOST_PARSED_BYTES = 500_000  # Parsing more would hold up the answers to everyone else.
+_MAX_PARSED_BYTES = 500_000  # Parsing more would hold up the answers to everyone else.
 _calls: Counter[str] = Counter()
 
 
@@ -150,7 +150,7 @@ class Connection(asyncio.Protocol):
             body = json.dumps({"data": [_EMBEDDING] * len(json.loads(self.body)["input"])})
             self.transport.write(_HEAD % b"application/json" + _chunk(body) + _chunk(""))
             return
-        if len(self.body) > _MOST_PARSED_BYTES:
+        if len(self.body) > _MAX_PARSED_BYTES:
             self.transport.write(_HEAD % b"text/event-stream")
             self.send(_openai_writes(Script(tokens=5)), 0, 0)
             return

@@ -13,7 +13,7 @@ from agents.notes import Note
 from agents.prompts.prompt import Prompt
 from agents.tools.toolbox import Toolbox
 from chats.models import Attachment, ChatInfo, Run, State
-from chats.store.soft_delete import Marking
+from chats.store.soft_delete import SoftDelete
 from hub.tenants.access import Caller
 from hub.usage.models import Limit
 from sessions.models import SessionInfo
@@ -97,7 +97,7 @@ class Turn:
     is_asked_again: bool  # the chat was there before
     prompt_bytes: int = 0  # with its images. It is worked out only for a stranger's turn.
     carried_notes: list[Note] = field(default_factory=list)
-    later_chats: Marking | None = None  # those that it has begun to delete
+    later_chats: SoftDelete | None = None  # those that it has begun to delete
     reply: Reply = field(default_factory=Reply)
 
     def ms_until(self, moment: float) -> int:

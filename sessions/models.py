@@ -6,7 +6,7 @@ from django.utils import timezone
 from hub.base.ids import ID_LENGTH, new_revision
 from hub.tenants.models import OwnedRow
 
-_MOST_NODES = 32
+_MAX_NODES = 32
 
 
 class SessionInfo(OwnedRow):
@@ -57,9 +57,9 @@ class SessionInfo(OwnedRow):
         listed = [pair for pair in self.node_revisions if pair[0] != node_id]
         listed.append([node_id, new_revision()])
         # A node that drops off the list must not fall back to a revision that it had before.
-        others = new_revision() if len(listed) > _MOST_NODES else self.revision
+        others = new_revision() if len(listed) > _MAX_NODES else self.revision
         return {
             "revision": others,
-            "node_revisions": listed[-_MOST_NODES:],
+            "node_revisions": listed[-_MAX_NODES:],
             "updated": timezone.now(),
         }

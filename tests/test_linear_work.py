@@ -21,14 +21,14 @@ from chats.models import ChatInfo
 from chats.store import content, search
 from chats.store.attachments import from_data_url
 from hub.api.native.markdown_blocks import blocks_of
-from hub.api.openai.messages import Given, messages_of_items
+from hub.api.openai.messages import SplitMessages, messages_of_items
 from hub.base import jsonstream
 from hub.base.errors import Refusal
 from sessions.titles import title_from
 from vendors.types import Model
 
 REPEATS = 400
-MOST_GROWTH = 35  # between linear, which is 10, and quadratic, which is 100
+MAX_GROWTH = 35  # between linear, which is 10, and quadratic, which is 100
 TOO_SHORT_TO_TELL = 0.001
 PIECES = [
     *" \n\t<>/`~*_[]()|-#\\\"',{}$a狐😀İ",
@@ -67,7 +67,7 @@ FUNCTIONS = {
     "fitting rounds": lambda text: Prompt("Q", rounds=[Round(c, c) for c in text]).rounds_that_fit(
         Model("m", window=10**9), None
     ),
-    "splitting messages": lambda text: Given.split(in_messages(text, "user")),
+    "splitting messages": lambda text: SplitMessages.split(in_messages(text, "user")),
     "items": lambda text: messages_of_items(
         [{"type": "function_call", "call_id": c, "name": c, "arguments": c} for c in text], "input"
     ),
@@ -92,7 +92,7 @@ def is_linear(function, start, piece, end):
     once, ten_times = (start + piece * repeats + end for repeats in (REPEATS, 10 * REPEATS))
     for _ in range(5):
         work = work_of(function, ten_times)
-        if work < TOO_SHORT_TO_TELL or work < MOST_GROWTH * work_of(function, once):
+        if work < TOO_SHORT_TO_TELL or work < MAX_GROWTH * work_of(function, once):
             return True
     return False
 

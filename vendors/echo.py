@@ -7,7 +7,7 @@ from typing import Any
 from vendors.errors import Kind, VendorError
 from vendors.types import Call, Chunk, TakeChunk, Vendor
 
-_MOST_PIECES = 50
+_MAX_PIECES = 50
 
 
 class _Wire:
@@ -23,7 +23,7 @@ class _Wire:
             f"(Offline echo, not a model. I was given {rounds} earlier round{'s' * (rounds != 1)}.)"
         )
         # A word at a time, like a model, but a long question comes back as soon as a short one.
-        pieces = re.split(r"(?<= )", answer, maxsplit=_MOST_PIECES)
+        pieces = re.split(r"(?<= )", answer, maxsplit=_MAX_PIECES)
         for piece in pieces[: call.max_tokens]:
             take(Chunk(text=piece))
             await asyncio.sleep(0.01)

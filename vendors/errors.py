@@ -76,7 +76,7 @@ class VendorError(Exception):
         self.kind = kind
         self.message = message or _MESSAGES[kind]
         self.detail = detail
-        self.may_pass = kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE)  # so a retry can help
+        self.retryable = kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE)  # so a retry can help
         self.retry_after: float | None = None
         super().__init__(f"{self.message} {detail}".strip())
 
@@ -106,7 +106,7 @@ def classify_response(response: ErrorResponse, *, signs: Signs, key: str) -> Ven
     except UNREADABLE:  # such as a proxy's HTML page
         body = {"error": response.body.decode(errors="replace")}
     error = classify(body.get("error") or body, signs=signs, key=key, status=response.status)
-    error.may_pass |= error.kind is Kind.TIMEOUT  # a gateway's, which came soon enough to be told
+    error.retryable |= error.kind is Kind.TIMEOUT  # a gateway's, which came soon enough to be told
     error.retry_after = _retry_after(response.headers)
     return error
 

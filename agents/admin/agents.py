@@ -9,12 +9,12 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from unfold.decorators import action
 
-from agents.access import config_of, what_it_lacks
+from agents.access import config_of, missing_setup_of
 from agents.admin.agent_form import AgentForm
 from agents.admin.versions import versions_page
 from agents.editing import delete_agent, save_agent
 from agents.llm.endpoint_health import model_to_call
-from agents.llm.failover import Asking
+from agents.llm.failover import FailoverCall
 from agents.llm.reply import Reply
 from agents.llm.targets import targets_of
 from agents.models import AgentInfo
@@ -97,7 +97,7 @@ class AgentAdmin(SoftDeleteAdmin):
     @admin.display(description="model")
     def model_in_use(self, agent: AgentInfo) -> str:
         configured = str(agent.setting("model") or "")
-        if what_it_lacks(agent):
+        if missing_setup_of(agent):
             return configured
         target = targets_of(config_of(agent))[0]
         called = model_to_call(target, target.endpoints[0]).name
@@ -105,7 +105,7 @@ class AgentAdmin(SoftDeleteAdmin):
 
     @admin.display(description="status")
     def readiness(self, agent: AgentInfo) -> str:
-        return what_it_lacks(agent) or "Ready"
+        return missing_setup_of(agent) or "Ready"
 
     @admin.action(description="Test: ask the vendor", permissions=["change"])
     def test(self, request: HttpRequest, queryset: QuerySet[AgentInfo]) -> HttpResponse:
@@ -144,7 +144,7 @@ class _Trial:
             config = config_of(self.agent)
             targets = await database.admin_pool.run(targets_of, config)
             prompt = Prompt(TEST_QUESTION, config.system_prompt)
-            await Asking(prompt, config.options, self.reply).ask(targets)
+            await FailoverCall(prompt, config.options, self.reply).ask(targets)
         except Refusal as refusal:
             self.failure = f"{refusal.message} ({refusal.code})"
         except VendorError as error:

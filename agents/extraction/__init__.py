@@ -34,12 +34,12 @@ class Reading:
     utf8: "File[bytes]"
     image_type: str = ""  # if it is an image, which has no text
 
-    def text(self, most_bytes: int = -1) -> str:
+    def text(self, max_bytes: int = -1) -> str:
         """Raises Refusal for an image."""
         if self.image_type:
             raise Refusal(400, "file_unsupported", f"{self.name} is an image, and has no text.")
         self.utf8.seek(0)
-        return str(self.utf8.read(most_bytes).decode(errors="ignore"))
+        return str(self.utf8.read(max_bytes).decode(errors="ignore"))
 
     def __enter__(self) -> Self:
         return self
@@ -74,7 +74,7 @@ def read_file(
 ) -> Reading:
     """It waits, until the file is read or `unwanted` is done. Raises Refusal."""
     check_size(name, file.size)
-    given = {"name": name, "page_type": page_type, "most_unpacked": settings.HUB_MAX_UNPACKED_BYTES}
+    given = {"name": name, "page_type": page_type, "max_unpacked": settings.HUB_MAX_UNPACKED_BYTES}
     with ExitStack() as until_read:
         try:
             text = until_read.enter_context(tempfile.TemporaryFile())

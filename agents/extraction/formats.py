@@ -23,8 +23,8 @@ _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".gif", ".webp")
 _SUPPORTED = (
     "Text, Markdown, HTML, CSV, PDF, DOCX, a ZIP of those, PNG, JPEG, GIF and WebP can be read"
 )
-_MOST_MEMBERS = 500
-_MOST_MEMORY = 2 * 2**30
+_MAX_MEMBERS = 500
+_MAX_MEMORY = 2 * 2**30
 
 
 class Unreadable(Exception):
@@ -33,8 +33,8 @@ class Unreadable(Exception):
 
 
 class Reader:
-    def __init__(self, most_unpacked: int) -> None:
-        self._most_unpacked = self._room = most_unpacked
+    def __init__(self, max_unpacked: int) -> None:
+        self._max_unpacked = self._room = max_unpacked
 
     def text_of(self, name: str, data: bytes, *, in_archive: bool = False) -> str:
         """What a file holds says what it is. Its name only settles what the bytes leave open."""
@@ -59,8 +59,8 @@ class Reader:
             and not re.search(r"(^|/)(\.|__MACOSX/|~\$|Thumbs\.db$|desktop\.ini$)", m.filename)
         ]
         self._room -= sum(member.file_size for member in archive.infolist())
-        if self._room < 0 or len(members) > _MOST_MEMBERS:
-            limit = f"{self._most_unpacked} bytes (HUB_MAX_UNPACKED_BYTES) or {_MOST_MEMBERS} files"
+        if self._room < 0 or len(members) > _MAX_MEMBERS:
+            limit = f"{self._max_unpacked} bytes (HUB_MAX_UNPACKED_BYTES) or {_MAX_MEMBERS} files"
             raise Unreadable("too_large", f"is too large: it unpacks to more than {limit}")
         if any(member.flag_bits & 1 for member in members):
             raise Unreadable("encrypted", "is encrypted. Save it without a password")
@@ -145,7 +145,7 @@ def _image_type(name: str, data: bytes) -> str | None:
     return IMAGE_TYPES[image.format or ""]
 
 
-def read(name: str, data: bytes, *, page_type: str, most_unpacked: int) -> dict[str, str]:
+def read(name: str, data: bytes, *, page_type: str, max_unpacked: int) -> dict[str, str]:
     """`page_type` is the Content-Type, if this is a web page."""
     try:
         if image_type := _image_type(name, data):
@@ -153,7 +153,7 @@ def read(name: str, data: bytes, *, page_type: str, most_unpacked: int) -> dict[
         text = (
             _main_text(data, page_type)
             if "html" in page_type
-            else Reader(most_unpacked).text_of(name, data)
+            else Reader(max_unpacked).text_of(name, data)
         )
         if not text.strip():
             raise Unreadable("empty", "is empty: it has no text")
@@ -169,7 +169,7 @@ def read(name: str, data: bytes, *, page_type: str, most_unpacked: int) -> dict[
 def main(arguments: str, text_descriptor: str) -> None:
     """The file comes on standard input. Its text goes to the descriptor, and the rest to stdout."""
     with suppress(ValueError):  # macOS has no such limit
-        resource.setrlimit(resource.RLIMIT_AS, (_MOST_MEMORY, _MOST_MEMORY))
+        resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
     reading = read(data=sys.stdin.buffer.read(), **msgspec.json.decode(arguments))
     try:
         with open(int(text_descriptor), "wb") as text:

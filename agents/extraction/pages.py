@@ -17,8 +17,8 @@ from agents.extraction.addresses import check_addresses, checked_url
 from hub.base import database
 from hub.base.errors import Refusal
 
-_MOST_REDIRECTS = 5
-_MOST_TEXT_BYTES = 1_000_000
+_MAX_REDIRECTS = 5
+_MAX_TEXT_BYTES = 1_000_000
 _UNPACKED = ("gzip", "x-gzip", "deflate")
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _HEADERS = {"User-Agent": "ai-model-hub", "Accept-Encoding": "identity"}
@@ -41,12 +41,12 @@ async def page_text(address: str) -> str:
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError):
             raise _failed("cannot be reached") from None
         with await read_file_async(ContentFile(data, "The page"), page_type=content_type) as page:
-            _recent.set(key, text := page.text(_MOST_TEXT_BYTES))
+            _recent.set(key, text := page.text(_MAX_TEXT_BYTES))
     return str(text)
 
 
 async def _fetch(url: httpx.URL) -> tuple[bytes, str]:
-    for _ in range(_MOST_REDIRECTS + 1):
+    for _ in range(_MAX_REDIRECTS + 1):
         # A transport for each hop: a connection is to an address, and vouches for one name only.
         async with httpx.AsyncHTTPTransport(
             verify=await asyncio.to_thread(_certificates)
@@ -58,7 +58,7 @@ async def _fetch(url: httpx.URL) -> tuple[bytes, str]:
                 raise _failed(f"answered {response.status_code}")
             else:
                 return await _read_body(response), response.headers.get("Content-Type", "text/html")
-    raise _failed(f"redirects more than {_MOST_REDIRECTS} times")
+    raise _failed(f"redirects more than {_MAX_REDIRECTS} times")
 
 
 async def _send(transport: httpx.AsyncHTTPTransport, url: httpx.URL) -> httpx.Response:
@@ -99,9 +99,9 @@ async def _read_body(response: httpx.Response) -> bytes:
     return page
 
 
-def _unpacked(data: bytes, most_bytes: int) -> bytes:
+def _unpacked(data: bytes, max_bytes: int) -> bytes:
     try:
-        return zlib.decompressobj(_GZIP_OR_ZLIB).decompress(data, most_bytes)
+        return zlib.decompressobj(_GZIP_OR_ZLIB).decompress(data, max_bytes)
     except zlib.error:
         raise _failed("is damaged") from None
 

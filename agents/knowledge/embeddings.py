@@ -57,7 +57,7 @@ class Embedder:
                     # A small model reads only a passage's start. Keywords still find the rest.
                     return await self.embed([t[: longest * 2 // 3] for t in texts], tries=tries)
                 endpoint_health.note_failure(target, endpoint, error)
-                if not error.may_pass or wait == tries - 1:
+                if not error.retryable or wait == tries - 1:
                     raise
                 await asyncio.sleep(min(error.retry_after or 2**wait, 60))
         self.used += Usage(tokens or sum(map(estimate_tokens, texts)), estimated=not tokens)

@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from agents.knowledge.models import Document, KnowledgeBase, Passage
 
-_MOST_TERMS = 500
+_MAX_TERMS = 500
 _UNSPACED = re.compile(r"[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+")
 _ANALYZER = (
     tantivy.TextAnalyzerBuilder(tantivy.Tokenizer.simple())
@@ -46,7 +46,7 @@ class Index:
     vectors: Any
 
     def by_words(self, query: str, count: int) -> Scores:
-        terms = list(dict.fromkeys(_ANALYZER.analyze(_spaced(query))))[:_MOST_TERMS]
+        terms = list(dict.fromkeys(_ANALYZER.analyze(_spaced(query))))[:_MAX_TERMS]
         any_term = [
             (tantivy.Occur.Should, tantivy.Query.term_query(_SCHEMA, "text", term, "freq"))
             for term in terms

@@ -1,7 +1,7 @@
 """A call to an agent's model for the hub's own ends, such as a title. For background tasks."""
 
 from agents.access import config_of
-from agents.llm.failover import Asking
+from agents.llm.failover import FailoverCall
 from agents.llm.pricing import priced_targets
 from agents.llm.reply import Reply
 from agents.llm.targets import Target, targets_of
@@ -14,7 +14,7 @@ from vendors.transport import connections
 from vendors.types import Options
 
 
-def run_errand(
+def call_in_background(
     caller: Caller,
     agent: AgentInfo,
     *,
@@ -30,7 +30,7 @@ def run_errand(
     # Room for a model that cannot turn its reasoning off.
     options = Options(max_tokens=2048, reasoning="off" if can_skip_reasoning else None)
     try:
-        connections.run(Asking(Prompt(text, instruction), options, reply).ask(targets))
+        connections.run(FailoverCall(Prompt(text, instruction), options, reply).ask(targets))
     finally:
         atomically(reply.record_usage, caller, agent.agent_id, purpose)
     return reply.text

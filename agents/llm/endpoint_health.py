@@ -11,7 +11,7 @@ from vendors.types import Endpoint, Model
 
 _REMEMBER_MISSING = 600
 # Seconds of rest after the failures that another key, or another address, might not have.
-_REST = {
+_COOLDOWN_SECONDS = {
     Kind.AUTH: 300,
     Kind.QUOTA: 300,
     Kind.NOT_CONFIGURED: 300,
@@ -23,7 +23,7 @@ _REST = {
 
 # By endpoint and configured model: until when.
 _missing: dict[tuple[Endpoint, str], float] = {}
-_resting: dict[tuple[Endpoint, str], float] = {}
+_cooldowns: dict[tuple[Endpoint, str], float] = {}
 _turns: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
 
 
@@ -39,17 +39,17 @@ def note_missing(target: Target, endpoint: Endpoint) -> None:
 
 def note_failure(target: Target, endpoint: Endpoint, error: VendorError) -> bool:
     """True if it was the endpoint's failure rather than the prompt's."""
-    if error.kind in _REST:
-        seconds = max(_REST[error.kind], min(error.retry_after or 0, 3600))
-        _resting[endpoint, target.model.name] = time.monotonic() + seconds
-    return error.kind in _REST
+    if error.kind in _COOLDOWN_SECONDS:
+        seconds = max(_COOLDOWN_SECONDS[error.kind], min(error.retry_after or 0, 3600))
+        _cooldowns[endpoint, target.model.name] = time.monotonic() + seconds
+    return error.kind in _COOLDOWN_SECONDS
 
 
 def next_endpoint(target: Target, among: Collection[Endpoint]) -> Endpoint:
     """Each in turn, of those that are not resting. If all are, the one that wakes first."""
 
     def wakes(endpoint: Endpoint) -> float:
-        return _resting.get((endpoint, target.model.name), 0)
+        return _cooldowns.get((endpoint, target.model.name), 0)
 
     if awake := [endpoint for endpoint in among if wakes(endpoint) <= time.monotonic()]:
         return awake[next(_turns[target.vendor.name]) % len(awake)]
@@ -58,4 +58,4 @@ def next_endpoint(target: Target, among: Collection[Endpoint]) -> Endpoint:
 
 def forget() -> None:
     _missing.clear()
-    _resting.clear()
+    _cooldowns.clear()

@@ -21,7 +21,7 @@ FIRST_BACKOFF = 0.5
 
 
 @dataclass(slots=True)
-class Asking:
+class FailoverCall:
     """Each level mends one kind of trouble: models, then endpoints, then the request itself."""
 
     prompt: Prompt
@@ -30,8 +30,8 @@ class Asking:
     on_text: Callable[[Chunk], None] = lambda chunk: None
 
     @property
-    def _has_spoken(self) -> bool:
-        return bool(self.reply.last and self.reply.last.error and self.reply.last.has_spoken)
+    def _output_started(self) -> bool:
+        return bool(self.reply.last and self.reply.last.error and self.reply.last.output_started)
 
     async def ask(self, targets: Sequence[Target]) -> Target:
         """Add a whole answer to `reply` and return who gave it, or raise VendorError."""
@@ -42,7 +42,7 @@ class Asking:
                 return target
             except VendorError as error:
                 # What one vendor's filter has blocked is not taken to the next.
-                if self._has_spoken or error.kind is Kind.CONTENT_FILTER:
+                if self._output_started or error.kind is Kind.CONTENT_FILTER:
                     raise
         await self._ask_model(last)
         return last
@@ -57,10 +57,10 @@ class Asking:
                 return await self._ask_endpoint(target, endpoint)
             except VendorError as error:
                 its_own = endpoint_health.note_failure(target, endpoint, error)
-                if self._has_spoken or not (its_own or error.may_pass):
+                if self._output_started or not (its_own or error.retryable):
                     raise
                 untried.remove(endpoint)
-                if error.may_pass and (error.retry_after or 0) <= settings.HUB_VENDOR_MAX_WAIT:
+                if error.retryable and (error.retry_after or 0) <= settings.HUB_VENDOR_MAX_WAIT:
                     hopeful[endpoint] = error.retry_after or 0
                 if not untried and (not hopeful or waits >= settings.HUB_VENDOR_RETRIES):
                     raise
@@ -71,15 +71,15 @@ class Asking:
 
     async def _ask_endpoint(self, target: Target, endpoint: Endpoint) -> None:
         """With the replacement if the model is gone, and fewer rounds if they were too many."""
-        most_rounds = len(self.prompt.rounds)
+        max_rounds = len(self.prompt.rounds)
         while True:
             model = endpoint_health.model_to_call(target, endpoint)
-            prepare = partial(self._prepare, target, endpoint, model, most_rounds)
+            prepare = partial(self._prepare, target, endpoint, model, max_rounds)
             attempt = await database.bulk_pool.run(prepare) if self.prompt.is_large else prepare()
             try:
                 return await self._attempt(target, attempt)
             except VendorError as error:
-                if self._has_spoken:
+                if self._output_started:
                     raise
                 if (
                     error.kind is Kind.MODEL_NOT_FOUND
@@ -88,15 +88,15 @@ class Asking:
                 ):
                     endpoint_health.note_missing(target, endpoint)
                 elif error.kind is Kind.CONTEXT_OVERFLOW and attempt.rounds:
-                    most_rounds = len(attempt.rounds) // 2
+                    max_rounds = len(attempt.rounds) // 2
                 else:
                     raise
 
     def _prepare(
-        self, target: Target, endpoint: Endpoint, model: Model, most_rounds: int
+        self, target: Target, endpoint: Endpoint, model: Model, max_rounds: int
     ) -> Attempt:
         rounds = self.prompt.rounds_that_fit(model, self.options.max_tokens)
-        rounds = rounds[max(0, len(rounds) - most_rounds) :]
+        rounds = rounds[max(0, len(rounds) - max_rounds) :]
         timeouts = settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT
         call = Call(endpoint, model, self.prompt.messages(model, rounds), self.options, *timeouts)
         return Attempt(target.vendor.name, call, rounds)

@@ -52,7 +52,7 @@ class Attempt:
         return self._calls
 
     @property
-    def has_spoken(self) -> bool:
+    def output_started(self) -> bool:
         """Something of it has gone out, so it cannot be tried again."""
         return bool(self.text or self.reasoning)
 
@@ -86,7 +86,7 @@ class Attempt:
 
     def usage(self) -> Usage | None:
         """The vendor's count, else an estimate; none for a request that it turned down."""
-        if self.reported_usage or (self.error and not self.has_spoken):
+        if self.reported_usage or (self.error and not self.output_started):
             return self.reported_usage
         written = "".join([*self.text, *(call.arguments for call in self.tool_calls)])
         return estimated_usage(self.estimated_input, written, "".join(self.reasoning))

@@ -11,8 +11,8 @@ from hub.base.jsonstream import encode
 from vendors.errors import Kind, VendorError
 from vendors.types import Message, Model, Options
 
-_TOKENS_A_MESSAGE = 4  # its role and the marks around it
-_TOKENS_AN_IMAGE = 1000
+_TOKENS_PER_MESSAGE = 4  # its role and the marks around it
+_TOKENS_PER_IMAGE = 1000
 _MESSAGES_OF_A_SMALL_PROMPT = 200
 _CHARS_OF_A_SMALL_PROMPT = 250_000
 
@@ -55,7 +55,7 @@ class Prompt:
     images: list[str] = field(default_factory=list)  # addresses or `data:` URLs
     after: list[Message] = field(default_factory=list)  # this turn's tool calls and results
     schema_tokens: int = 0  # of the tools' definitions, and of the format of the answer
-    most_tokens: int | None = None  # a stranger's limit, which holds whatever the model's window is
+    token_limit: int | None = None  # a stranger's limit, which holds whatever the model's window is
 
     @property
     def is_large(self) -> bool:
@@ -68,7 +68,7 @@ class Prompt:
         return chars > _CHARS_OF_A_SMALL_PROMPT
 
     def window_for(self, model: Model) -> int | None:
-        return min(filter(None, [model.window, self.most_tokens]), default=None)
+        return min(filter(None, [model.window, self.token_limit]), default=None)
 
     def check_fit(self, model: Model) -> None:
         window = self.window_for(model)
@@ -123,7 +123,7 @@ def estimate_tokens(text: str) -> int:
 
 
 def tokens_in(messages: Sequence[Message], options: Options = Options()) -> int:
-    total = _TOKENS_A_MESSAGE * len(messages)
+    total = _TOKENS_PER_MESSAGE * len(messages)
     total += sum(
         estimate_tokens(str(schema))
         for schema in (options.tools, options.response_format)
@@ -134,7 +134,7 @@ def tokens_in(messages: Sequence[Message], options: Options = Options()) -> int:
             total += estimate_tokens(content)
         else:
             total += sum(
-                estimate_tokens(p["text"]) if "text" in p else _TOKENS_AN_IMAGE for p in content
+                estimate_tokens(p["text"]) if "text" in p else _TOKENS_PER_IMAGE for p in content
             )
         if len(message) > 2:  # such as tool calls, and the reasoning behind them
             others = (value for name, value in message.items() if name not in ("role", "content"))

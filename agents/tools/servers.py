@@ -16,7 +16,7 @@ from hub.base import secrets
 from hub.base.jsonstream import encode
 from hub.tenants.access import Caller
 
-_MOST_PAGES = 20
+_MAX_PAGES = 20
 
 
 def tools_of(server: ToolServer) -> dict[str, Tool]:
@@ -32,7 +32,7 @@ async def list_tools(server: ToolServer) -> dict[str, Any]:
     listed: dict[str, Any] = {}
     cursor = None
     async with _connected(server, {}) as client:
-        for _ in range(_MOST_PAGES):
+        for _ in range(_MAX_PAGES):
             page = await client.list_tools(cursor=cursor)
             listed |= {
                 t.name: {"description": t.description or "", "parameters": t.input_schema}

@@ -12,7 +12,7 @@ from chats.models import ChatInfo
 from chats.runtime.turns import stop_turns
 from chats.store import rounds, rounds_cache
 from chats.store.batching import first_batch
-from chats.store.soft_delete import Marking, mark_deleted
+from chats.store.soft_delete import SoftDelete, mark_deleted
 from hub.base import background, prepared
 from hub.base.database import Batched, atomically, run_whole
 from hub.base.models import Status
@@ -32,8 +32,8 @@ def deleting_session(
 ) -> Batched[int]:
     """Returns how many chats went with it."""
 
-    def delete() -> Marking:
-        locked, chats = lock_session(session.pk), Marking(session.pk)
+    def delete() -> SoftDelete:
+        locked, chats = lock_session(session.pk), SoftDelete(session.pk)
         if locked is None or locked.status or (if_idle_since and locked.updated > if_idle_since):
             return chats
         prepared.update(

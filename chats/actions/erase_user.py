@@ -25,8 +25,8 @@ from hub.usage.models import UsageEntry
 from sessions.models import SessionInfo
 
 _TRIES = 10
-_SESSIONS_A_BATCH = 50
-_CHATS_A_BATCH = 200
+_SESSIONS_PER_BATCH = 50
+_CHATS_PER_BATCH = 200
 _COUNTED = {
     "sessions": SessionInfo,
     "chats": ChatInfo,
@@ -56,9 +56,9 @@ def erasing_user(user: User) -> Batched[dict[str, int]]:
 
 def _erase_a_batch(user: User) -> dict[str, int]:
     """Some chats of some sessions; or those sessions, once they have no chats left."""
-    locked = SessionInfo.objects.select_for_update().filter(user=user)[:_SESSIONS_A_BATCH]
+    locked = SessionInfo.objects.select_for_update().filter(user=user)[:_SESSIONS_PER_BATCH]
     sessions = {session.pk: session for session in locked}
-    batch = first_batch(ChatInfo.objects.filter(session_ref__in=sessions), _CHATS_A_BATCH)
+    batch = first_batch(ChatInfo.objects.filter(session_ref__in=sessions), _CHATS_PER_BATCH)
     if not batch:
         return SessionInfo.objects.filter(pk__in=sessions).delete()[1]
     chats = ChatInfo.objects.filter(pk__in=batch)

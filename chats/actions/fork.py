@@ -9,7 +9,7 @@ from django.db.models import Sum
 from chats.models import ChatInfo, State, StorageCharge
 from chats.store import content, queries, storage_quota
 from chats.store.outcome import Outcome
-from chats.store.soft_delete import finish_marking
+from chats.store.soft_delete import finish_soft_delete
 from hub.base import prepared
 from hub.base.database import Batched, atomically
 from hub.base.errors import not_found
@@ -20,7 +20,7 @@ from sessions.access import lock_session
 from sessions.editing import create_session, id_taken
 from sessions.models import SessionInfo
 
-_CHATS_A_BATCH = 40
+_CHATS_PER_BATCH = 40
 _GIVEN_UP_SECONDS = 3600
 
 
@@ -49,7 +49,7 @@ def fork(
         )
     session, clean_up = atomically(_hidden_session, caller, source, session_id, name)
     try:
-        for batch in queries.chats_in_order(source, up_to=last_pk, count=_CHATS_A_BATCH):
+        for batch in queries.chats_in_order(source, up_to=last_pk, count=_CHATS_PER_BATCH):
             if ending_with and not ending_with.is_current and batch[-1] == up_to:
                 _take_answer(batch[-1], ending_with)
             ended = [chat for chat in batch if chat.state != State.RUNNING]
@@ -60,7 +60,7 @@ def fork(
         atomically(_reveal, session, source, clean_up)
     except Exception:
         with suppress(DatabaseError):  # If this fails too, the job will run later.
-            atomically(finish_marking.schedule, session.pk, None)
+            atomically(finish_soft_delete.schedule, session.pk, None)
         raise
     return session
 
@@ -81,7 +81,7 @@ def _hidden_session(
     name = name or source.session_name
     prepared.update(session, session_name=name, title_asked=True, status=Status.DELETED)
     storage_quota.charge(caller, session, storage_quota.size_of(name))
-    return session, finish_marking.schedule_in(_GIVEN_UP_SECONDS, session.pk, None)
+    return session, finish_soft_delete.schedule_in(_GIVEN_UP_SECONDS, session.pk, None)
 
 
 def _reveal(session: SessionInfo, source: SessionInfo, clean_up: PendingJob) -> None:

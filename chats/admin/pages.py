@@ -23,7 +23,7 @@ from sessions.editing import edit_session
 from sessions.models import SessionInfo
 from sessions.titles import title_from
 
-CHATS_A_PAGE = 50
+CHATS_PER_PAGE = 50
 
 
 admin.site.index_template = "admin/chats/home.html"
@@ -100,7 +100,7 @@ class SessionAdmin(_LargeTableAdmin):
             )
             .order_by("id")
         )
-        context["page"] = Paginator(chats, CHATS_A_PAGE).get_page(request.GET.get("page"))
+        context["page"] = Paginator(chats, CHATS_PER_PAGE).get_page(request.GET.get("page"))
         return super().render_change_form(request, context, *args, **kwargs)
 
 

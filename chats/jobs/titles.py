@@ -1,7 +1,7 @@
 """The names that the hub gives sessions."""
 
 from agents.access import access_agent
-from agents.llm.background_call import run_errand
+from agents.llm.background_call import call_in_background
 from agents.prompts.outgoing import rewritten
 from chats.models import ChatInfo
 from hub.base import prepared
@@ -31,7 +31,9 @@ def name_session(session_pk: int, key_id: int | None) -> None:
         question, answer = (rewritten(t or "", caller) for t in (first.question, first.answer))
         text = f"User: {question[:1000]}\n\nAssistant: {answer[:1000]}"
         agent = access_agent(caller, session.agent_id)
-        reply = run_errand(caller, agent, purpose="title", instruction=_INSTRUCTION, text=text)
+        reply = call_in_background(
+            caller, agent, purpose="title", instruction=_INSTRUCTION, text=text
+        )
     except (Refusal, VendorError) as error:
         raise TryAgain(error.message) from error
     title = title_from(reply.strip().partition("\n")[0].strip("\"'“”「」《》*# "))

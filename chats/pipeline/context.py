@@ -16,7 +16,7 @@ from chats.store.attachments import access_attachments
 from chats.turn import Turn, TurnRequest
 from hub.base.errors import Refusal, invalid
 
-_MOST_ADDRESS_CHARS = 8192
+_MAX_ADDRESS_CHARS = 8192
 
 
 def take_inputs(turn: Turn) -> None:
@@ -120,8 +120,8 @@ def _check_files(request: TurnRequest) -> None:
     """Each file that the hub keeps or reads costs a process. An image that is only sent on does not."""
     if not all(url.startswith(("data:", "http://", "https://")) for url in request.images):
         raise invalid("files", "each must be a data: URL, or an http:// or https:// address")
-    if any(len(url) > _MOST_ADDRESS_CHARS for url in request.images if url.startswith("http")):
-        raise invalid("files", f"an address may be {_MOST_ADDRESS_CHARS} characters at most")
+    if any(len(url) > _MAX_ADDRESS_CHARS for url in request.images if url.startswith("http")):
+        raise invalid("files", f"an address may be {_MAX_ADDRESS_CHARS} characters at most")
     inline = [u for u in request.images if request.remembers or not u.startswith("data:image/")]
     if len(inline) + len(request.attachments) > settings.HUB_MAX_FILES:
         limit = f"{settings.HUB_MAX_FILES} files (HUB_MAX_FILES)"

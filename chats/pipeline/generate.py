@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.conf import settings
 
 from agents import notes
-from agents.llm.failover import Asking
+from agents.llm.failover import FailoverCall
 from agents.notes import Note
 from agents.prompts import outgoing
 from agents.prompts.quotes import CUT_NOTICE, cut_to
@@ -17,7 +17,7 @@ from hub.base import database, fair_share
 from hub.base.errors import Refusal
 from vendors.types import Chunk
 
-_MOST_CALLS_A_STEP = 16
+_MAX_CALLS_PER_STEP = 16
 
 
 class Answering:
@@ -36,12 +36,14 @@ class Answering:
             self._note(carried)
         first = 1 + max((note["step"] for note in turn.carried_notes), default=0)
         options, targets = turn.options, turn.targets
-        most_steps = 0 if options.tool_choice == "none" else turn.config.max_tool_steps
-        for steps_taken in range(most_steps + 1):
-            if is_last := steps_taken == most_steps:
+        max_steps = 0 if options.tool_choice == "none" else turn.config.max_tool_steps
+        for steps_taken in range(max_steps + 1):
+            if is_last := steps_taken == max_steps:
                 options = replace(options, tool_choice="none")
             # Whoever began the answer goes on with it.
-            targets = [await Asking(turn.prompt, options, turn.reply, self._publish).ask(targets)]
+            targets = [
+                await FailoverCall(turn.prompt, options, turn.reply, self._publish).ask(targets)
+            ]
             if not turn.reply.attempts[-1].tool_calls:
                 return
             if is_last:
@@ -80,12 +82,12 @@ class Answering:
 
     async def _run_tool(self, call: Note, number: int, of: int) -> Note:
         turn = self.turn
-        if number < _MOST_CALLS_A_STEP:
+        if number < _MAX_CALLS_PER_STEP:
             text, is_error = await turn.toolbox.run(
                 call["name"], call["arguments"], turn.request.caller
             )
         else:
-            text, is_error = f"At most {_MOST_CALLS_A_STEP} calls are run at once.", True
+            text, is_error = f"At most {_MAX_CALLS_PER_STEP} calls are run at once.", True
         result = notes.result_note(call, self._cut_to_fit(text, of), is_error=is_error)
         self._note(result)
         if outgoing.is_rewritten():

@@ -14,7 +14,7 @@ from hub.base.fair_share import give_way, giving_way
 from hub.base.jsonstream import encode
 from vendors.types import Message
 
-_BYTES_A_PLACE = 2 * 2**20  # A turn keeps its prompt in memory, a few times over, while it runs.
+_BYTES_PER_PLACE = 2 * 2**20  # A turn keeps its prompt in memory, a few times over, while it runs.
 
 
 def check_size(turn: Turn) -> None:
@@ -36,7 +36,7 @@ def check_size(turn: Turn) -> None:
     )
     _check_chat_size(turn, text)
     storage_quota.require_room(request.caller, text + (files if request.remembers else 0))
-    turn.prompt.most_tokens = settings.HUB_TOKEN_MAX_PROMPT_TOKENS
+    turn.prompt.token_limit = settings.HUB_TOKEN_MAX_PROMPT_TOKENS
     turn.prompt_bytes = text + files + earlier_images
 
 
@@ -63,7 +63,7 @@ def check_running(turn: Turn, running: Iterable[Turn]) -> None:
     if not (stranger := turn.request.caller.stranger):
         return
     others = [each for each in running if each.request.caller.stranger == stranger]
-    places = sum(1 + each.prompt_bytes // _BYTES_A_PLACE for each in (turn, *others))
+    places = sum(1 + each.prompt_bytes // _BYTES_PER_PLACE for each in (turn, *others))
     if others and places > settings.HUB_TOKEN_TURNS_AT_ONCE:
         limit = f"{settings.HUB_TOKEN_TURNS_AT_ONCE} turns at once (HUB_TOKEN_TURNS_AT_ONCE)"
         raise limit_reached(f"a user token's {limit}, where a large turn counts as several", 2)

@@ -23,8 +23,8 @@ from hub.base import database
 from hub.base.errors import Refusal
 from hub.base.fair_share import giving_way
 
-_MOST_EARLIER_IMAGES = 8
-_MOST_EARLIER_TEXTS = 40
+_MAX_EARLIER_IMAGES = 8
+_MAX_EARLIER_TEXTS = 40
 
 
 async def gather(turn: Turn) -> list[dict[str, Any]]:
@@ -81,7 +81,7 @@ def _read_files(turn: Turn) -> tuple[list[Quote], list[Quote]]:
         """Each file once, for the newest question that it came with."""
         return [unread.pop(file["id"]) for file in inputs.get("files", ()) if file["id"] in unread]
 
-    images_left, bytes_left = _MOST_EARLIER_IMAGES, settings.HUB_MAX_MEDIA_BODY_BYTES
+    images_left, bytes_left = _MAX_EARLIER_IMAGES, settings.HUB_MAX_MEDIA_BODY_BYTES
     for attachment in files_in(inputs[0]):
         attachments.require_whole(attachment)
         if attachment.image_type:
@@ -95,7 +95,7 @@ def _read_files(turn: Turn) -> tuple[list[Quote], list[Quote]]:
             images_left -= len(earlier.images)
         for attachment in files_in(earlier.inputs):
             if not attachment.image_type:
-                if len(before) < _MOST_EARLIER_TEXTS and attachments.is_whole(attachment):
+                if len(before) < _MAX_EARLIER_TEXTS and attachments.is_whole(attachment):
                     before.append(_quote_of(turn, attachment))
             elif (
                 images_left > 0
@@ -120,12 +120,12 @@ async def _take_inline_files(turn: Turn) -> list[Quote]:
         await _attach(turn, inline)
         prompt.images = [url for url in prompt.images if not url.startswith("data:")]
         return []
-    most_bytes = turn.config.material_tokens * 4
+    max_bytes = turn.config.material_tokens * 4
     for url in (url for url in inline if not url.startswith("data:image/")):
         file = await database.bulk_pool.run(attachments.from_data_url, url)
         with await read_file_async(file) as reading:
-            is_cut = reading.utf8.size > most_bytes
-            quotes.append(Quote("file", reading.name, reading.text(most_bytes), is_cut=is_cut))
+            is_cut = reading.utf8.size > max_bytes
+            quotes.append(Quote("file", reading.name, reading.text(max_bytes), is_cut=is_cut))
         prompt.images.remove(url)
     return quotes
 

@@ -22,7 +22,7 @@ from chats.pipeline.answer_size import TOO_LARGE, storable_answer
 from chats.reports import receipts
 from chats.store import content, rounds, storage_quota, summaries, versions
 from chats.store.outcome import Outcome, outcome_of_run
-from chats.store.soft_delete import LaterChats, Marking
+from chats.store.soft_delete import LaterChats, SoftDelete
 from chats.turn import INTERRUPTED, Ending, Turn
 from hub.base import prepared
 from hub.tenants.access import Caller
@@ -117,9 +117,9 @@ def unsaved(turn: Turn) -> Outcome:
     return Outcome(turn.chat, run, turn.request.question, "", None)
 
 
-def _begin_deleting_later_chats(session: SessionInfo, chat: ChatInfo) -> Marking:
+def _begin_deleting_later_chats(session: SessionInfo, chat: ChatInfo) -> SoftDelete:
     newest = session.chats.aggregate(pk=Max("pk"))["pk"]
-    later = Marking(session.pk, LaterChats(chat.node_id, after=chat.pk, last=newest))
+    later = SoftDelete(session.pk, LaterChats(chat.node_id, after=chat.pk, last=newest))
     later.begin(session)
     return later
 

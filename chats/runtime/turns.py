@@ -24,7 +24,7 @@ STOP_WAIT_SECONDS = 5  # for a stopped turn to be saved, before its state is rep
 
 
 @dataclass(frozen=True, slots=True)
-class Listening:
+class TurnHandle:
     """A turn that is running or has ended, here or elsewhere."""
 
     known: Outcome  # what was stored when it was looked up
@@ -58,18 +58,18 @@ class Listening:
             database.pool.run(stop_turns, ChatInfo.objects.filter(pk=self.known.chat.pk))
 
 
-def start_turn(request: TurnRequest) -> Listening:
+def start_turn(request: TurnRequest) -> TurnHandle:
     """Call this on a database thread. When it returns, the question is committed."""
 
     limits = cache(lambda: count_request(request.caller))
 
-    def start() -> Listening:
+    def start() -> TurnHandle:
         if earlier := idempotency.earlier_turn(request):
-            return Listening(earlier)
+            return TurnHandle(earlier)
         live = runner.start(request, limits())
         chat, run = live.turn.chat, live.turn.run
         version = chat.version if chat.run_id == run.pk else None
-        return Listening(Outcome(chat, run, request.question, "", version), live.feed)
+        return TurnHandle(Outcome(chat, run, request.question, "", version), live.feed)
 
     return retrying(start)
 

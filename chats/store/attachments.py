@@ -77,11 +77,11 @@ def access_attachments(caller: Caller, ids: list[str]) -> list[Attachment]:
     return [found[pk] for pk in dict.fromkeys(ids)]
 
 
-def beginning_of(attachment: Attachment, most_bytes: int) -> tuple[str, bool]:
+def beginning_of(attachment: Attachment, max_bytes: int) -> tuple[str, bool]:
     """Its text, and whether there is more."""
     with default_storage.open(attachment.text_path) as file:
-        data = file.read(most_bytes + 1)
-    return data[:most_bytes].decode(errors="ignore"), len(data) > most_bytes
+        data = file.read(max_bytes + 1)
+    return data[:max_bytes].decode(errors="ignore"), len(data) > max_bytes
 
 
 def as_data_url(attachment: Attachment) -> str:

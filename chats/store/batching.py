@@ -31,6 +31,6 @@ def split(chats: Iterable[Sized]) -> Iterator[list[int]]:
         yield batch
 
 
-def first_batch(chats: QuerySet[ChatInfo], most_rows: int) -> list[int]:
+def first_batch(chats: QuerySet[ChatInfo], max_rows: int) -> list[int]:
     """For a loop that takes each batch out of `chats`, by deleting or marking it."""
-    return next(split(chats.values_list(*SIZED)[:most_rows]), [])
+    return next(split(chats.values_list(*SIZED)[:max_rows]), [])

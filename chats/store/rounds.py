@@ -23,8 +23,8 @@ from sessions.access import lock_session
 from sessions.models import SessionInfo
 
 _BATCH = 100
-_ROUNDS_A_READ = 25
-_MOST_BYTES = 16 * 2**20  # No model's window holds more, so older rounds are not even read.
+_ROUNDS_PER_READ = 25
+_MAX_BYTES = 16 * 2**20  # No model's window holds more, so older rounds are not even read.
 _COLUMNS = ("id", "chat_id", "created", "question", "answer", "flat_content", "notes", "inputs")
 _as_written = Prepared(
     ChatInfo.objects.filter(pk=arg("pk")).values_list("request_content", "response_content")
@@ -108,13 +108,13 @@ def _from_database(
     stamp, newest_first, size = rounds_cache.stamp(session, node_id), list[StoredRound](), 0
     while True:
         wanted = min(
-            count - len(newest_first), max(_ROUNDS_A_READ, settings.HUB_HISTORY_MAX_ROUNDS)
+            count - len(newest_first), max(_ROUNDS_PER_READ, settings.HUB_HISTORY_MAX_ROUNDS)
         )
         rows = _newest_first.all(wanted, session=session.pk, node=node_id, before=before)
         newest_first += (batch := [_stored(stamp, *row) for row in rows])
         if len(rows) < wanted or len(newest_first) == count:
             break
-        if (size := size + len(encode(batch))) > _MOST_BYTES:
+        if (size := size + len(encode(batch))) > _MAX_BYTES:
             break
         before = rows[-1][0]
     return newest_first[::-1]

@@ -14,7 +14,7 @@ from hub.base.database import Batched
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
 
-_ROWS_A_BATCH = 2000
+_ROWS_PER_BATCH = 2000
 _SNIPPET_CHARS = 160
 
 _rounds = ChatInfo.objects.filter(user=arg("user"), is_round=1, id__lt=arg("before")).order_by(
@@ -33,7 +33,7 @@ def search(
     query = Prepared(matching.values_list(*SIZED), index="idx_chat_user")
     found: list[Sized] = []
     place = {"user": caller.user_id, "before": before or END}
-    while len(found) <= count and (unread := _sizes.all(_ROWS_A_BATCH, **place)):
+    while len(found) <= count and (unread := _sizes.all(_ROWS_PER_BATCH, **place)):
         for batch in split(unread):
             found += query.all(count + 1, **place, oldest=batch[-1])
             place["before"] = batch[-1]

@@ -15,7 +15,7 @@ from hub.base.models import PendingJob, Status
 from sessions.access import lock_session
 from sessions.models import SessionInfo
 
-_ROWS_A_BATCH = 1000
+_ROWS_PER_BATCH = 1000
 
 
 def mark_deleted(chats: QuerySet[ChatInfo]) -> int:
@@ -34,7 +34,7 @@ class LaterChats(NamedTuple):
 
 
 @dataclass
-class Marking:
+class SoftDelete:
     """Of some chats of a session, or of all of a deleted session's.
 
     The first batch goes with the caller's own transaction, and is nearly always the last. Any others
@@ -49,7 +49,7 @@ class Marking:
     def begin(self, locked: SessionInfo) -> None:
         self.count = self._mark_batch(locked)
         if self._unmarked().exists():
-            self._backstop = finish_marking.schedule_in(60, self.session_pk, self.only)
+            self._backstop = finish_soft_delete.schedule_in(60, self.session_pk, self.only)
 
     def finish(self) -> Batched[int]:
         """After the commit. Returns how many chats were marked in all."""
@@ -64,7 +64,7 @@ class Marking:
             yield
 
     def _mark_batch(self, locked: SessionInfo | None) -> int:
-        if locked is None or not (batch := first_batch(self._unmarked(), _ROWS_A_BATCH)):
+        if locked is None or not (batch := first_batch(self._unmarked(), _ROWS_PER_BATCH)):
             return 0
         marked = mark_deleted(self._unmarked().filter(pk__lte=batch[-1]))
         if self.only:
@@ -79,8 +79,8 @@ class Marking:
 
 
 @job("finish_soft_delete", waits=(60, 600, 3600))
-def finish_marking(session_pk: int, only: list[Any] | None) -> None:
-    run_whole(Marking(session_pk, LaterChats(*only) if only else None).mark_all())
+def finish_soft_delete(session_pk: int, only: list[Any] | None) -> None:
+    run_whole(SoftDelete(session_pk, LaterChats(*only) if only else None).mark_all())
     # A fork that was given up has no such time yet, and would never be purged.
     given_up = SessionInfo.objects.filter(pk=session_pk, status=Status.DELETED, deleted_at=None)
     atomically(given_up.update, deleted_at=timezone.now())

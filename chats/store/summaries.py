@@ -6,7 +6,7 @@ prompt cache holds all the rest.
 
 from agents.access import access_agent, config_of
 from agents.config import AgentConfig
-from agents.llm.background_call import run_errand
+from agents.llm.background_call import call_in_background
 from agents.llm.targets import targets_of
 from agents.prompts.outgoing import rewritten
 from agents.prompts.prompt import estimate_tokens
@@ -21,7 +21,7 @@ from sessions.models import SessionInfo
 from vendors.errors import VendorError
 
 BLOCK = 20
-_MOST_TOKENS_A_FOLD = 24_000
+_MAX_TOKENS_PER_FOLD = 24_000
 _INSTRUCTION = (
     "Merge the summary, if there is one, and the conversation into one summary of at most 400 words, "
     "in the conversation's language. Keep facts, names, numbers, decisions and the user's wishes. "
@@ -89,10 +89,10 @@ def _fold_a_block(session: SessionInfo, node_id: str, keep: int | None, key_id: 
     if not config.long_memory or spare < (BLOCK if keep is None else 1):
         return False
     rounds: _Rounds = list(unfolded.values_list("pk", "question", "answer")[: min(spare, BLOCK)])
-    room = min(_MOST_TOKENS_A_FOLD, (targets_of(config)[0].model.window or 10**9) // 2)
+    room = min(_MAX_TOKENS_PER_FOLD, (targets_of(config)[0].model.window or 10**9) // 2)
     rounds, talk = _as_many_as_fit(rounds, room, caller)
     text = quote_block("summary", rewritten(old.text, caller)) if old else ""
-    written = run_errand(
+    written = call_in_background(
         caller,
         agent,
         purpose="summary",

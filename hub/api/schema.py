@@ -32,7 +32,7 @@ class ServerSentEvent(BaseModel):
     data: str
 
 
-class Takes(NamedTuple):
+class RouteInputs(NamedTuple):
     """The shapes that a route reads, by which it refuses a field that it does not know."""
 
     body: Any
@@ -55,7 +55,7 @@ def documented(
     )
 
     def decorate(method: F) -> F:
-        method.takes = Takes(body, query)  # type: ignore[attr-defined]
+        method.takes = RouteInputs(body, query)  # type: ignore[attr-defined]
         return describe(method)
 
     return decorate

@@ -29,7 +29,7 @@ logger = logging.getLogger("hub.requests")
 _REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
 _SMALL_BODY_BYTES = 2**17
 _SECONDS_BETWEEN_READS = 0.002
-_SECONDS_A_REFUSAL = 0.02  # Refusing takes the event loop's time too, so a flood is spread out.
+_SECONDS_PER_REFUSAL = 0.02  # Refusing takes the event loop's time too, so a flood is spread out.
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +88,7 @@ class Handler(BaseHandler):
             share = held.enter_context(fair_share.request_of(plan.stranger))
             if share and (too_many := share.requests_too_many):
                 request.refusal = _too_many_requests()
-                await asyncio.sleep(min(too_many * _SECONDS_A_REFUSAL, 1))
+                await asyncio.sleep(min(too_many * _SECONDS_PER_REFUSAL, 1))
             elif share and _may_be_large(request, plan.body_limit):
                 await share.large_bodies.acquire()
                 with_body.callback(share.large_bodies.release)

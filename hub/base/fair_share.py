@@ -38,10 +38,10 @@ _WAIT_FOR_A_STALL = 400  # times what is beyond the harmless
 _LONGEST_WAIT_FOR_A_STALL = 20
 # The second is encoding a large prompt.
 _LARGE_PROMPT_BYTES = 4 * 2**20
-_PROMPT_BYTES_A_SECOND = 2 * 2**20
+_PROMPT_BYTES_PER_SECOND = 2 * 2**20
 # The third is writing a large file.
 _FREE_WRITTEN_BYTES = 10 * 2**20
-_WRITTEN_BYTES_A_SECOND = 5 * 2**20
+_WRITTEN_BYTES_PER_SECOND = 5 * 2**20
 
 # A turn takes Python's lock again after each query, and would wait 5 ms for a busy thread each time.
 # Switching sooner costs every turn a tenth more, so it is done only while a stranger's job runs.
@@ -175,13 +175,13 @@ async def space_out_prompt(size: int) -> None:
     """Encoding megabytes of images cannot give way either. The wait is for the stranger's last such."""
     if size > _LARGE_PROMPT_BYTES and (share := current.get()):
         await asyncio.sleep(max(0, share.next_large_prompt_at - time.monotonic()))
-        share.next_large_prompt_at = time.monotonic() + size / _PROMPT_BYTES_A_SECOND
+        share.next_large_prompt_at = time.monotonic() + size / _PROMPT_BYTES_PER_SECOND
 
 
 def pay_for_writing(size: int, pool: Hashable) -> None:
     """From a job of this pool. Heavy writes to the disk slow everyone's commits."""
     if size > _FREE_WRITTEN_BYTES and (share := current.get()):
-        share.queues[pool].hold_back((size - _FREE_WRITTEN_BYTES) / _WRITTEN_BYTES_A_SECOND)
+        share.queues[pool].hold_back((size - _FREE_WRITTEN_BYTES) / _WRITTEN_BYTES_PER_SECOND)
 
 
 @contextmanager

@@ -42,7 +42,7 @@ class Job:
     name: str
     work: Callable[..., None]
     waits: Sequence[float]  # seconds before each try after the first
-    patience: float  # seconds without a heartbeat after which a try is taken to have died
+    timeout: float  # seconds without a heartbeat after which a try is taken to have died
     on_lost: Callable[..., None] | None  # is given the job's arguments if its last try died
 
     def schedule(self, *args: Any) -> None:
@@ -63,13 +63,13 @@ def job(
     name: str,
     *,
     waits: Sequence[float],
-    patience: float = 40,
+    timeout: float = 40,
     on_lost: Callable[..., None] | None = None,
 ) -> Callable[[Callable[..., None]], Job]:
     """The job's module must be among Celery's `imports` in the settings, for a worker to know it."""
 
     def register(work: Callable[..., None]) -> Job:
-        _jobs[name] = Job(name, work, waits, patience, on_lost)
+        _jobs[name] = Job(name, work, waits, timeout, on_lost)
         return _jobs[name]
 
     return register
@@ -86,12 +86,12 @@ def run_job(pk: int, tries: int) -> None:
         logger.warning("%s is put off: this process has no such job", pending)
         unclaimed.update(due=_in(_UNKNOWN_JOB_SECONDS))
         return
-    if not unclaimed.update(tries=tries + 1, running=True, due=_in(definition.patience)):
+    if not unclaimed.update(tries=tries + 1, running=True, due=_in(definition.timeout)):
         return
     # Should this try be taken for dead and wake up, it must not touch the row of the next one.
     row = PendingJob.objects.filter(pk=pk, tries=tries + 1)
     try:
-        with _heartbeat(row, definition.patience):
+        with _heartbeat(row, definition.timeout):
             if tries <= len(definition.waits):
                 definition.work(*pending.args)
             else:
@@ -123,13 +123,13 @@ def run_overdue_jobs() -> None:
 
 
 @contextmanager
-def _heartbeat(row: QuerySet[PendingJob], patience: float) -> Iterator[None]:
+def _heartbeat(row: QuerySet[PendingJob], timeout: float) -> Iterator[None]:
     ended = threading.Event()
 
     def beat() -> None:
         while not ended.wait(_HEARTBEAT_SECONDS):
             try:
-                row.update(running=True, due=_in(patience))
+                row.update(running=True, due=_in(timeout))
             except DatabaseError as error:
                 logger.warning("A job's heartbeat cannot reach the database: %s", error)
             finally:

@@ -18,7 +18,7 @@ from hub.tenants.access import Caller
 from hub.tenants.models import User
 
 PREFIX = "hubt_"
-_MOST_CHARS = 6000  # A token travels in a header, and nginx takes one of 8 KB.
+_MAX_CHARS = 6000  # A token travels in a header, and nginx takes one of 8 KB.
 
 _user = User.objects.filter(pk=arg("user")).values_list("tenant_id", "name", "tenant__limits__id")
 _user_alone = Prepared(_user)
@@ -50,8 +50,8 @@ def issue(
     if claims and claims != Claims():
         fields.append(b64_encode(msgspec.json.encode(claims)).decode())
     token = PREFIX + _signer().sign(".".join(fields))
-    if len(token) > _MOST_CHARS:
-        why = f"agents, variables and groups make a token of over {_MOST_CHARS} characters"
+    if len(token) > _MAX_CHARS:
+        why = f"agents, variables and groups make a token of over {_MAX_CHARS} characters"
         raise invalid("body", why)
     return token, datetime.fromtimestamp(expires, UTC)
 

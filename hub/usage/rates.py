@@ -13,7 +13,7 @@ from redis import Redis
 from hub.base import redis
 from hub.base.errors import limit_reached
 
-_SECONDS_A_DAY = 24 * 3600
+_SECONDS_PER_DAY = 24 * 3600
 
 _here = FixedWindowRateLimiter(MemoryStorage())
 # A storage looks through all its counters after each hit, and a day's counters are many.
@@ -59,7 +59,7 @@ def check_today(counter: str, most: int, *, name: str) -> None:
 
     has_room_in_redis = redis.attempt(lambda client: has_room(_shared(client)))
     if has_room_in_redis is False or not has_room(_days_here):
-        raise limit_reached(name, _SECONDS_A_DAY - now.timestamp() % _SECONDS_A_DAY)
+        raise limit_reached(name, _SECONDS_PER_DAY - now.timestamp() % _SECONDS_PER_DAY)
 
 
 @cache

@@ -35,14 +35,16 @@ class TestByAModel:
     def test_never_over_a_name_given_meanwhile(self, queued, monkeypatch):
         session = SessionInfo.objects.get()
         monkeypatch.setattr(
-            titles, "run_errand", lambda *_, **__: edit_session(session, name="Mine") or "X"
+            titles, "call_in_background", lambda *_, **__: edit_session(session, name="Mine") or "X"
         )
         queued.run()
         assert name() == "Mine"
 
     def test_never_from_a_chat_deleted_meanwhile(self, queued, monkeypatch):
         monkeypatch.setattr(
-            titles, "run_errand", lambda *_, **__: delete_chats(ChatInfo.objects.all()) and "X"
+            titles,
+            "call_in_background",
+            lambda *_, **__: delete_chats(ChatInfo.objects.all()) and "X",
         )
         queued.run()
         assert name() is None

@@ -80,7 +80,7 @@ def test_a_fold_that_a_delete_overtakes_is_thrown_away(history, queued, folded, 
         history.client.delete(folded)
         return text
 
-    monkeypatch.setattr(summaries, "run_errand", overtaken)
+    monkeypatch.setattr(summaries, "call_in_background", overtaken)
     session = Summary.objects.get().session_id
     Summary.objects.all().delete()
     summaries.fold.work(session, "", None)

@@ -11,7 +11,7 @@ CHINESE = "姓名,城市\n张三,北京\n李四,上海"
 
 
 def reading(name, data):
-    return read(name, data, page_type="", most_unpacked=2**21)
+    return read(name, data, page_type="", max_unpacked=2**21)
 
 
 @pytest.mark.parametrize("text", [CHINESE, "你好", "name,café\nZoë,5 €", "plain"])

@@ -29,7 +29,7 @@ FALLBACKS = [
         ((Think("hm"), RESET), 1),
     ],
 )
-def test_only_what_may_pass_is_retried(client, vendor, failure, calls):
+def test_only_what_retryable_is_retried(client, vendor, failure, calls):
     vendor.will(*failure, times=2)
     assert client.chat()["state"] == ("completed" if calls == 3 else "failed")
     assert len(vendor.calls) == calls

@@ -106,7 +106,7 @@ def test_neither_an_edit_nor_what_it_replaced_deletes_when_repeated(client, repe
 
 
 def test_a_regenerate_deletes_later_chats_of_many_batches(client, monkeypatch):
-    monkeypatch.setattr(soft_delete, "_ROWS_A_BATCH", 1)
+    monkeypatch.setattr(soft_delete, "_ROWS_PER_BATCH", 1)
     for number in "1234":
         send(client, f"m{number}", f"Q{number}")
     send(client, "m1", "Q1", trigger="regenerate-message", messageId="m1")

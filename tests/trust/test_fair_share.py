@@ -137,7 +137,7 @@ def test_large_prompts_are_spaced_out_and_small_ones_never_wait(monkeypatch):
 def test_a_large_file_holds_back_the_next_and_a_small_one_does_not(ann, monkeypatch):
     waits = []
     monkeypatch.setattr(fair_share, "_FREE_WRITTEN_BYTES", 1000)
-    monkeypatch.setattr(fair_share, "_WRITTEN_BYTES_A_SECOND", 1000)
+    monkeypatch.setattr(fair_share, "_WRITTEN_BYTES_PER_SECOND", 1000)
     monkeypatch.setattr(fair_share.Queue, "hold_back", lambda _, seconds: waits.append(seconds))
     for size in (400, 2000):
         ann.upload("a.txt", "x" * size)

@@ -16,7 +16,7 @@ import aiohttp
 # kernel for this long at most, and all streams are then read in one go.
 READ_INTERVAL = 0.085
 # A lone answer that pours in faster than any model writes would only be held up by that.
-_POURING_BYTES_A_SECOND = 200_000
+_POURING_BYTES_PER_SECOND = 200_000
 _SHORT_REST = 0.005
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class Connections:
         client: T = self._clients[key]
         return client
 
-    def rest(self, response: aiohttp.ClientResponse, *, bytes_a_second: float) -> None:
+    def rest(self, response: aiohttp.ClientResponse, *, bytes_per_second: float) -> None:
         """Leave the response's socket unread until the next tick.
 
         Sleeping instead would still wake the loop for each packet, and aiohttp discards what it
@@ -54,7 +54,7 @@ class Connections:
             return
         transport.pause_reading()
         loop = asyncio.get_running_loop()
-        if bytes_a_second > _POURING_BYTES_A_SECOND and not (self._resting or self._hurried):
+        if bytes_per_second > _POURING_BYTES_PER_SECOND and not (self._resting or self._hurried):
             self._hurried.append(transport)
             loop.call_later(_SHORT_REST, _resume, self._hurried)
             return

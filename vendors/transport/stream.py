@@ -109,7 +109,7 @@ async def read_chunks(
             if error:
                 raise error
             if flowing and not finish_reason:
-                pool.rest(raw, bytes_a_second=len(data) / (now - began + 1e-6))
+                pool.rest(raw, bytes_per_second=len(data) / (now - began + 1e-6))
         if not raw.content.is_eof():
             await _drain(body)
     except NETWORK_ERRORS as error:
@@ -126,7 +126,7 @@ def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:
     kind = Kind.TIMEOUT if isinstance(error, _TIMEOUTS) else otherwise
     failure = VendorError(kind, f"{type(error).__name__}: {error}")
     # Nobody wants to sit through minutes of silence a second time.
-    failure.may_pass = kind is not Kind.TIMEOUT or isinstance(error, _CONNECT_TIMEOUTS)
+    failure.retryable = kind is not Kind.TIMEOUT or isinstance(error, _CONNECT_TIMEOUTS)
     return failure
 
 
@@ -162,11 +162,11 @@ async def read_json(response: Response, shape: type[T], *, silence_timeout: floa
         raise VendorError(Kind.BAD_STREAM, str(error)) from None
 
 
-async def _read_into(body: bytearray, response: Response, most_bytes: int) -> None:
-    """Stop at the end of the response, or as soon as the body is longer than `most_bytes`."""
+async def _read_into(body: bytearray, response: Response, max_bytes: int) -> None:
+    """Stop at the end of the response, or as soon as the body is longer than `max_bytes`."""
     async for data in response.aiter_bytes():
         body += data
-        if len(body) > most_bytes:
+        if len(body) > max_bytes:
             return
 
 

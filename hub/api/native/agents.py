@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, SkipValidation, StrictBool
 from rest_framework.request import Request
 
 from agents import editing
-from agents.access import access_agent, agents_of, what_they_lack
+from agents.access import access_agent, agents_of, missing_setup_of_each
 from agents.config import AgentConfig, shown_to_users
 from agents.models import AgentInfo
 from hub.api.bodies import Id
@@ -73,7 +73,7 @@ class _View(ApiView):
                 version=agent.version,
                 configs=agent.configs if isinstance(agent.configs, dict) else None,
             ).model_dump(exclude={"configs"} if self.caller.is_stranger else None)
-            for agent, lacks in zip(agents, what_they_lack(agents), strict=True)
+            for agent, lacks in zip(agents, missing_setup_of_each(agents), strict=True)
         ]
 
     def save(self, agent: AgentInfo, status: int) -> HttpResponse:

@@ -10,7 +10,7 @@ from chats.access import access_chat
 from chats.actions.delete import delete_chats
 from chats.models import ChatInfo
 from chats.reports.receipts import Receipt, receipt_of
-from chats.runtime.turns import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
+from chats.runtime.turns import STOP_WAIT_SECONDS, TurnHandle, start_turn, stop_turns
 from chats.schemas import Answer, Chat, Feedback, answer_json, chat_json, outcome_json
 from chats.store import storage_quota, versions
 from chats.store.outcome import latest_outcome, outcome_of_run
@@ -41,7 +41,7 @@ class Delivery(BaseModel):
             raise ValueError("send stream or background, not both")
         return self
 
-    def respond(self, turn: Listening) -> HttpResponseBase:
+    def respond(self, turn: TurnHandle) -> HttpResponseBase:
         if self.stream:
             return event_stream(events(turn))
         if self.background:
@@ -49,7 +49,7 @@ class Delivery(BaseModel):
         return _when_ended(turn)
 
 
-def _when_ended(turn: Listening, within: float | None = None) -> Later:
+def _when_ended(turn: TurnHandle, within: float | None = None) -> Later:
     async def respond() -> HttpResponse:
         return json_response(outcome_json(await turn.outcome(within)))
 
@@ -109,13 +109,13 @@ class Events(_View):
     def get(self, request: Request, id: str) -> Stream:
         chat = access_chat(self.caller, id)
         if not (last_id := request.META.get("HTTP_LAST_EVENT_ID")):
-            return event_stream(events(Listening(latest_outcome(chat))))
+            return event_stream(events(TurnHandle(latest_outcome(chat))))
         # The run that the listener was following, even if the chat has been re-answered since.
         run_id, position = parse_event_id(last_id)
         outcome = outcome_of_run(run_id) if run_id else latest_outcome(chat)
         if outcome is None or (outcome.chat.pk, outcome.run.pk) != (chat.pk, run_id):
             raise invalid("Last-Event-ID", "is not the id of one of this chat's events")
-        return event_stream(events(Listening(outcome), position))
+        return event_stream(events(TurnHandle(outcome), position))
 
 
 class Stop(_View):
@@ -125,7 +125,7 @@ class Stop(_View):
     def post(self, request: Request, id: str) -> Later:
         chat = access_chat(self.caller, id)
         stop_turns(ChatInfo.objects.filter(pk=chat.pk))
-        return _when_ended(Listening(latest_outcome(chat)), STOP_WAIT_SECONDS)
+        return _when_ended(TurnHandle(latest_outcome(chat)), STOP_WAIT_SECONDS)
 
 
 class ReAnswer(Delivery):

@@ -5,7 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
 from chats.pipeline.feed import Piece, Position, Silence
-from chats.runtime.turns import Listening
+from chats.runtime.turns import TurnHandle
 from chats.schemas import outcome_json
 from hub.api.views import KEEP_ALIVE
 from hub.base.errors import invalid
@@ -19,7 +19,7 @@ def parse_event_id(text: str) -> tuple[str, Position]:
     return found[1], Position(*map(int, found[2].split(":")))
 
 
-async def events(turn: Listening, after: Position | None = None) -> AsyncGenerator[bytes, None]:
+async def events(turn: TurnHandle, after: Position | None = None) -> AsyncGenerator[bytes, None]:
     chat, run_id, position = turn.known.chat, turn.known.run.pk, after or Position()
 
     def event(name: str, data: object, suffix: str = "") -> bytes:

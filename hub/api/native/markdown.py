@@ -12,7 +12,7 @@ from hub.api.schema import documented
 from hub.api.views import UserView, json_response
 from hub.base.errors import invalid
 
-MOST_CHARS = 100_000
+MAX_CHARS = 100_000
 
 
 class Texts(BaseModel):
@@ -34,6 +34,6 @@ class Markdown(UserView):
     @documented("Render Markdown as safe HTML, block by block", Rendered, body=Texts)
     def post(self, request: Request) -> HttpResponse:
         texts = self.body(Texts).texts
-        if sum(map(len, texts)) > MOST_CHARS:
-            raise invalid("texts", f"at most {MOST_CHARS} characters in all")
+        if sum(map(len, texts)) > MAX_CHARS:
+            raise invalid("texts", f"at most {MAX_CHARS} characters in all")
         return json_response({"results": [blocks_of(text) for text in texts]})

@@ -10,21 +10,21 @@ import string
 from hub.base.fair_share import giving_way
 
 # Each element begins at an ASCII punctuation mark or a line end. The text between is nearly free.
-MOST_MARKS = 20_000
+MAX_MARKS = 20_000
 _MARKS = (string.punctuation + "\n").encode()
 
 _CHARS_PER_PADDING_CELL = 4
-_MOST_UNCLOSED_FORMULAS = 20
+_MAX_UNCLOSED_FORMULAS = 20
 _ESCAPE = re.compile(r"\\(.)")
 
 
 def is_cheap_to_parse(text: str) -> bool:
     encoded = text.encode()
     marks = len(encoded) - len(encoded.translate(None, delete=_MARKS))
-    if marks > MOST_MARKS:
+    if marks > MAX_MARKS:
         return False
     padding = _padding_cells(text)
-    return padding <= len(text) // _CHARS_PER_PADDING_CELL and marks + padding <= MOST_MARKS
+    return padding <= len(text) // _CHARS_PER_PADDING_CELL and marks + padding <= MAX_MARKS
 
 
 def has_few_unclosed_formulas(text: str) -> bool:
@@ -34,7 +34,7 @@ def has_few_unclosed_formulas(text: str) -> bool:
     for opener, closer in ("()", "[]"):
         _, *after_each_opener = escaped.split(opener)
         unclosed += sum(closer not in following for following in after_each_opener)
-    return unclosed <= _MOST_UNCLOSED_FORMULAS
+    return unclosed <= _MAX_UNCLOSED_FORMULAS
 
 
 def _padding_cells(text: str) -> int:

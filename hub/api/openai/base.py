@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, model_validator
 
 from agents.access import access_agent
 from chats.actions.assign_user import acting_caller
-from chats.runtime.turns import Listening
+from chats.runtime.turns import TurnHandle
 from chats.store.outcome import Outcome
 from hub.api.bodies import Id, Variables
 from hub.api.views import UserView, json_response
@@ -78,7 +78,7 @@ def failed_response(outcome: Outcome) -> HttpResponse:
     return response
 
 
-def with_ids(response: HttpResponseBase, turn: Listening) -> HttpResponseBase:
+def with_ids(response: HttpResponseBase, turn: TurnHandle) -> HttpResponseBase:
     """What the other protocols know the turn by."""
     response["X-Chat-Id"] = quote(turn.known.chat.chat_id, safe=":@")
     response["X-Session-Id"] = quote(turn.known.chat.session_id, safe=":@")
@@ -98,7 +98,7 @@ class View(UserView):
         acting: Any = acting_caller(self.caller, session_id=session_id, user_name=user)
         self.request.user = acting
 
-    def act_for(self, body: "Asking", session_id: str) -> None:
+    def act_for(self, body: "ModelRequest", session_id: str) -> None:
         if body.user and session_id:  # A session must not change hands for a question to nobody.
             access_agent(self.caller, body.model)
         self.act_in(session_id, user=body.user)
@@ -134,7 +134,7 @@ class Strict(BaseModel):
         return given
 
 
-class Asking(Strict):
+class ModelRequest(Strict):
     model: Id = Field(description="An agent's id.", examples=["echo"])
     stream: bool = False
     store: bool = Field(True, description="If false, the turn is counted and no text is kept.")

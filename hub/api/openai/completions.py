@@ -13,13 +13,13 @@ from rest_framework.request import Request
 from agents.notes import awaiting_caller, calling_message
 from chats.models import State
 from chats.pipeline.feed import Event, Piece, Silence
-from chats.runtime.turns import Listening, start_turn
+from chats.runtime.turns import TurnHandle, start_turn
 from chats.store.outcome import Outcome
 from chats.store.queries import last_chat
 from chats.turn import TurnRequest
 from hub.api.openai import base
 from hub.api.openai.base import Json
-from hub.api.openai.messages import Given, checked_message
+from hub.api.openai.messages import SplitMessages, checked_message
 from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
 from hub.api.views import KEEP_ALIVE, event_stream, json_response
 from hub.base.errors import invalid
@@ -40,7 +40,7 @@ class StreamOptions(base.Strict):
     include_usage: bool = False
 
 
-class CompletionRequest(base.Asking):
+class CompletionRequest(base.ModelRequest):
     asks_nothing = {
         "n": (1,),
         "logprobs": (False,),
@@ -89,7 +89,7 @@ class Completions(base.View):
         )
         if problem := id_problem(session_id):
             raise invalid("X-Session-Id", problem)
-        given = Given.split(
+        given = SplitMessages.split(
             [checked_message(m, f"messages.{n}") for n, m in enumerate(body.messages)]
         )
         self.act_for(body, session_id)
@@ -119,7 +119,7 @@ class Completions(base.View):
 
 
 class _Completion:
-    def __init__(self, turn: Listening, body: CompletionRequest, *, stops_on_close: bool) -> None:
+    def __init__(self, turn: TurnHandle, body: CompletionRequest, *, stops_on_close: bool) -> None:
         self.turn, self.stops_on_close, run = turn, stops_on_close, turn.known.run
         self.streams, self.with_usage = body.stream, body.stream_options.include_usage
         self.head = {

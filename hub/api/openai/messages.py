@@ -23,7 +23,7 @@ _ROLES = {
 
 
 @dataclass
-class Given:
+class SplitMessages:
     """Around the last thing that the user said."""
 
     instructions: str
@@ -33,7 +33,7 @@ class Given:
     after: list[Message]
 
     @classmethod
-    def split(cls, messages: Sequence[Message]) -> "Given":
+    def split(cls, messages: Sequence[Message]) -> "SplitMessages":
         system = "\n\n".join(text_of(m) for m in messages if m["role"] == "system")
         talk = [m for m in messages if m["role"] != "system" and (m["content"] or len(m) > 2)]
         end = max((n + 1 for n, message in enumerate(talk) if message["role"] == "user"), default=0)

@@ -10,7 +10,7 @@ from contextlib import aclosing
 from agents.notes import awaiting_caller
 from chats.models import State
 from chats.pipeline.feed import Piece, Position, Silence
-from chats.runtime.turns import Listening
+from chats.runtime.turns import TurnHandle
 from chats.store.outcome import Outcome
 from hub.api.openai import items
 from hub.api.openai.base import Json
@@ -84,7 +84,7 @@ def _output(outcome: Outcome, status: str) -> list[Json]:
 
 
 class ResponseStream:
-    def __init__(self, turn: Listening, caller: Caller, after: int = -1) -> None:
+    def __init__(self, turn: TurnHandle, caller: Caller, after: int = -1) -> None:
         self.caller = caller
         self.turn, self.after, self.chat_id = turn, after, turn.known.chat.chat_id
         self.indexes: dict[str, int] = {}  # of the items that have been opened, by id

@@ -17,7 +17,7 @@ from chats.actions.delete import delete_chats, deleting_session
 from chats.actions.fork import fork
 from chats.models import ChatInfo, State
 from chats.pipeline import idempotency
-from chats.runtime.turns import STOP_WAIT_SECONDS, Listening, start_turn, stop_turns
+from chats.runtime.turns import STOP_WAIT_SECONDS, TurnHandle, start_turn, stop_turns
 from chats.store.outcome import Outcome, outcome_of_chat, outcome_of_run
 from chats.store.queries import last_chat
 from chats.store.versions import busy_with
@@ -25,7 +25,7 @@ from chats.turn import TurnRequest
 from hub.api.bodies import OptionalId
 from hub.api.openai import base, items
 from hub.api.openai.base import Json
-from hub.api.openai.messages import Given, messages_of_items
+from hub.api.openai.messages import SplitMessages, messages_of_items
 from hub.api.openai.response_events import ResponseStream, response_json
 from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
 from hub.api.views import event_stream, json_response
@@ -51,7 +51,7 @@ class TextSetting(base.Strict):
     format: Json | None = None
 
 
-class ResponseRequest(base.Asking):
+class ResponseRequest(base.ModelRequest):
     asks_nothing = {
         "include": ([],),
         "truncation": ("auto",),
@@ -82,13 +82,13 @@ class Responses(base.View):
             raise invalid("previous_response_id", "cannot go with conversation")
         if body.background and not body.store:
             raise invalid("background", "needs store, or its answer could never be read")
-        given = Given.split(messages_of_items(body.input, "input"))
+        given = SplitMessages.split(messages_of_items(body.input, "input"))
         session_id = body.conversation or _session_of(self.caller, body.previous_response_id)
         self.act_for(body, session_id)
         given.instructions = "\n\n".join(filter(None, [body.instructions, given.instructions]))
         asked, respond = self._turn_request(body, given), partial(_respond, body, self.caller)
         if earlier := idempotency.earlier_turn(asked):  # before a fork is made for nothing
-            return respond(Listening(earlier))
+            return respond(TurnHandle(earlier))
         if not body.previous_response_id:
             session = access_session(self.caller, body.conversation) if body.conversation else None
             return respond(_start(asked, given, session, ""))
@@ -101,7 +101,7 @@ class Responses(base.View):
         starting = _start_in_fork(asked, given, previous)
         return made_in_batches(starting, respond, finish=True, uses_body=True)
 
-    def _turn_request(self, body: ResponseRequest, given: Given) -> TurnRequest:
+    def _turn_request(self, body: ResponseRequest, given: SplitMessages) -> TurnRequest:
         """All but its question and its place."""
         if images_in(given.before):
             raise base.unsupported("input", "may hold images only in its last user's message")
@@ -126,14 +126,16 @@ class Responses(base.View):
 
 
 def _start(
-    asked: TurnRequest, given: Given, session: SessionInfo | None, node_id: str
-) -> Listening:
+    asked: TurnRequest, given: SplitMessages, session: SessionInfo | None, node_id: str
+) -> TurnHandle:
     waiting = last_chat(session, node_id) if given.has_results and asked.store else None
     place: Json = {"session_id": session.session_id if session else "", "node_id": node_id}
     return start_turn(replace(asked, **place, **given.turn_fields("input", waiting=waiting)))
 
 
-def _start_in_fork(asked: TurnRequest, given: Given, previous: Outcome) -> Batched[Listening]:
+def _start_in_fork(
+    asked: TurnRequest, given: SplitMessages, previous: Outcome
+) -> Batched[TurnHandle]:
     """Nobody is told of the fork if the turn is refused or keeps no text, so then it is deleted."""
     chat = previous.chat
     session = yield from fork(asked.caller, chat.session_ref, up_to=chat, ending_with=previous)
@@ -148,7 +150,7 @@ def _start_in_fork(asked: TurnRequest, given: Given, previous: Outcome) -> Batch
     return turn
 
 
-def _respond(body: ResponseRequest, caller: Caller, turn: Listening) -> HttpResponseBase:
+def _respond(body: ResponseRequest, caller: Caller, turn: TurnHandle) -> HttpResponseBase:
     if body.stream:
         return base.with_ids(event_stream(ResponseStream(turn, caller).frames()), turn)
     if body.background:
@@ -200,7 +202,7 @@ class OneResponse(_OfResponse):
         outcome, query = access_response(self.caller, id), self.query(Retrieval)
         if query.stream:
             return event_stream(
-                ResponseStream(Listening(outcome), self.caller, query.starting_after).frames()
+                ResponseStream(TurnHandle(outcome), self.caller, query.starting_after).frames()
             )
         return json_response(response_json(outcome, self.caller))
 
@@ -220,7 +222,7 @@ class Cancel(_OfResponse):
             stop_turns(ChatInfo.objects.filter(pk=outcome.chat.pk))
 
         async def when_ended() -> HttpResponse:
-            ended = await Listening(outcome).outcome(STOP_WAIT_SECONDS)
+            ended = await TurnHandle(outcome).outcome(STOP_WAIT_SECONDS)
             return json_response(response_json(ended, self.caller))
 
         return Later(when_ended)

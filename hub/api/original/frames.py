@@ -6,7 +6,7 @@ from typing import Any
 
 from chats.models import State
 from chats.pipeline.feed import Piece, Silence
-from chats.runtime.turns import Listening
+from chats.runtime.turns import TurnHandle
 from hub.api.views import KEEP_ALIVE
 from hub.base.jsonstream import encode
 
@@ -17,7 +17,7 @@ def messages(text: str) -> list[dict[str, str]]:
     return [{"role": "assistant", "type": "markdown", "content": text}]
 
 
-async def frames(turn: Listening, *, names_events: bool) -> AsyncGenerator[bytes, None]:
+async def frames(turn: TurnHandle, *, names_events: bool) -> AsyncGenerator[bytes, None]:
     chat = turn.known.chat
 
     def frame(code: str, message: str, **fields: Any) -> bytes:

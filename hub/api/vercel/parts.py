@@ -9,7 +9,7 @@ import msgspec
 from agents.notes import Note, calls_with_results
 from chats.models import ChatInfo, State
 from chats.pipeline.feed import Piece, Silence
-from chats.runtime.turns import Listening
+from chats.runtime.turns import TurnHandle
 from chats.store.outcome import Outcome
 from hub.api.views import KEEP_ALIVE
 from hub.base.jsonstream import encode
@@ -17,7 +17,7 @@ from hub.base.jsonstream import encode
 Json = dict[str, Any]
 
 
-async def chunks(turn: Listening) -> AsyncGenerator[bytes, None]:
+async def chunks(turn: TurnHandle) -> AsyncGenerator[bytes, None]:
     def frames(*parts: Json) -> bytes:
         return b"".join(b"data: %s\n\n" % encode(part) for part in parts)
 

@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from agents.access import access_agent
 from chats.access import find_chat
 from chats.models import Attachment, ChatInfo, State
-from chats.runtime.turns import Listening, start_turn, stop_turns
+from chats.runtime.turns import TurnHandle, start_turn, stop_turns
 from chats.store import queries
 from chats.store.attachments import size_of_data_url
 from chats.store.outcome import latest_outcome, outcome_in, outcome_of_chat
@@ -62,7 +62,7 @@ class _View(UserView):
     tag = "Vercel AI SDK"
 
 
-def _stream(turn: Listening) -> Stream:
+def _stream(turn: TurnHandle) -> Stream:
     response = event_stream(parts.chunks(turn))
     response["x-vercel-ai-ui-message-stream"] = "v1"
     return response
@@ -131,7 +131,7 @@ class Send(_View):
         sending = _kind_of_sending(body, chat, question, files) if chat else Sending.QUESTION
         if chat and sending is Sending.REPEAT:
             access_agent(self.caller, agent)
-            return _stream(Listening(outcome_of_chat(chat)))
+            return _stream(TurnHandle(outcome_of_chat(chat)))
         turn = start_turn(
             TurnRequest(
                 caller=self.caller,
@@ -167,7 +167,7 @@ class Resume(_View):
         chat = queries.last_chat(find_session(self.caller, id))
         outcome = chat and latest_outcome(chat)
         return (
-            _stream(Listening(outcome))
+            _stream(TurnHandle(outcome))
             if outcome and outcome.state == State.RUNNING
             else HttpResponse(status=204)
         )

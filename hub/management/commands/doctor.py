@@ -13,7 +13,7 @@ from django.db import connection
 from django.utils import timezone
 
 from agents.access import config_of
-from agents.llm.background_call import run_errand
+from agents.llm.background_call import call_in_background
 from agents.llm.targets import Target, targets_of
 from agents.models import AgentInfo
 from chats.reports.statistics import figures_since
@@ -165,7 +165,9 @@ def _lacking(refusal: Refusal, is_used: bool) -> str:
 def _ask(agent: AgentInfo, target: Target) -> None:
     caller = Caller(agent.tenant_id, agent.user_id)
     try:
-        run_errand(caller, agent, purpose="test", instruction="", text="Say OK.", targets=[target])
+        call_in_background(
+            caller, agent, purpose="test", instruction="", text="Say OK.", targets=[target]
+        )
     except VendorError as error:
         remedy = _REMEDIES.get(
             error.kind, f"Check that {target.endpoints[0].base_url} is right and can be reached."
