@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
@@ -12,6 +12,8 @@ from vendors.types import Options, Reasoning
 
 VENDOR_NAME = r"^[a-z][a-z0-9_-]{0,63}$"
 DEFAULT_HISTORY_ROUNDS = 10
+
+Approver = Literal["user", "staff"]
 
 
 class ModelChoice(BaseModel):
@@ -48,6 +50,7 @@ class AgentConfig(ModelChoice):
     knowledge_bases: list[str] = []
     knowledge_passages: Annotated[int, Field(ge=1, le=50)] = 5
     tools: list[str] = Field([], max_length=128)
+    tool_approval: dict[str, Approver] = {}
     max_tool_steps: Annotated[int, Field(ge=1, le=50)] = 8
 
     @property

@@ -1,5 +1,6 @@
 """Every change to an agent, from admin or the API, is checked here and kept as a version."""
 
+import difflib
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -10,6 +11,7 @@ from agents.config import config_problems, meant_key
 from agents.knowledge.models import KnowledgeBase
 from agents.llm.targets import vendor_names
 from agents.models import AgentInfo, AgentVersion, Skill
+from agents.tools.names import tools_meant_by
 from agents.tools.toolbox import available_tools
 from hub.base.database import atomically
 from hub.base.errors import Refusal, not_found
@@ -27,7 +29,12 @@ def problems_with(agent: AgentInfo) -> list[tuple[str, str]]:
         agent.clean_fields(exclude=["tenant", "user", "configs"])
     except ValidationError as error:
         found = [(field, reasons[0]) for field, reasons in error.message_dict.items()]
-    in_configs = _misspelt_keys(agent) or config_problems(agent.configs) or _unknown_names(agent)
+    in_configs = (
+        _misspelt_keys(agent)
+        or config_problems(agent.configs)
+        or _unknown_names(agent)
+        or _stray_approvals(agent)
+    )
     return found + [(f"configs.{key}".rstrip("."), reason) for key, reason in in_configs]
 
 
@@ -100,6 +107,23 @@ def _misspelt_keys(agent: AgentInfo) -> list[tuple[str, str]]:
     found = [(key, f"Did you mean {meant}?") for key in new if (meant := meant_key(key))]
     if "public" in new:
         found.append(("public", "This is a field of the agent, not a key of its configs."))
+    return found
+
+
+def _stray_approvals(agent: AgentInfo) -> list[tuple[str, str]]:
+    """A misspelt name would leave a tool unguarded.
+
+    The entry of a tool that is being removed is refused too. If it were dropped unasked, the tool
+    would have no guard when it was put back.
+    """
+    tools = agent.setting("tools") or []
+    found = []
+    for key in agent.setting("tool_approval") or ():
+        if key in tools:
+            continue
+        meant = tools_meant_by(key, tools) or difflib.get_close_matches(key, tools, n=1, cutoff=0.8)
+        reason = f"{key} is not among this agent's tools. Add it there, or remove its approval."
+        found.append(("tool_approval", f"{reason} Did you mean {meant[0]}?" if meant else reason))
     return found
 
 

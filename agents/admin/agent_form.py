@@ -6,15 +6,18 @@ from django import forms
 from django.utils.html import format_html, format_html_join
 from unfold import widgets
 
-from agents.config import DEFAULT_HISTORY_ROUNDS, AgentConfig
+from agents.config import DEFAULT_HISTORY_ROUNDS, AgentConfig, Approver
 from agents.editing import choices_for, id_is_taken, problems_with
 from agents.llm.targets import vendor_names
 from agents.models import AgentInfo, CatalogueModel
+from agents.tools.names import approvers
 from hub.base.admin import ExactText
 from hub.base.jsonstream import why_not_storable
 from vendors.types import Reasoning
 
 _VENDOR_DECIDES = "Empty leaves it to the vendor."
+# The stricter is last, so that it wins for a tool that is ticked in both.
+_APPROVAL_FIELDS = {"user": "user_approves", "staff": "staff_approve"}
 
 
 class _ModelInput(widgets.UnfoldAdminTextInputWidget):
@@ -84,8 +87,16 @@ def _is_set(key: str, value: Any) -> bool:
     return (
         value != AgentConfig.model_fields[key].default
         if type(value) is bool
-        else value not in (None, "", [])
+        else value not in (None, "", [], {})
     )
+
+
+def _stored_approvers(configs: dict[str, Any]) -> dict[str, Approver]:
+    """Read as a turn reads them, so that saving the form drops no guard. They may be broken."""
+    tools, approval = configs.get("tools"), configs.get("tool_approval")
+    if not (isinstance(tools, list) and isinstance(approval, dict)):
+        return {}
+    return approvers([name for name in tools if isinstance(name, str)], approval)
 
 
 class AgentForm(forms.ModelForm):
@@ -120,6 +131,8 @@ class AgentForm(forms.ModelForm):
     knowledge_bases = _several("Searched for each question. Add them under Knowledge bases.")
     knowledge_passages = _whole("Given to the model. Empty means 5.")
     tools = _several("From MCP servers, and from HUB_TOOLS.")
+    user_approves = _several("A call waits until the user, or staff, approves it.")
+    staff_approve = _several("A call waits until staff approve it. The user cannot.")
     max_tool_steps = _whole("Rounds of calls in one answer. Empty means 8.")
     other_keys = forms.JSONField(
         required=False,
@@ -139,7 +152,14 @@ class AgentForm(forms.ModelForm):
         self.initial.update(
             {"attachments": True, "web_pages": True} | known, other_keys=other or None
         )
-        for key, choices in choices_for(self.instance.tenant_id).items():
+        self._stored_approvers = _stored_approvers(configs)
+        offered = choices_for(self.instance.tenant_id)
+        for approver, key in _APPROVAL_FIELDS.items():
+            offered[key] = offered["tools"]
+            self.initial[key] = [
+                name for name, stored in self._stored_approvers.items() if stored == approver
+            ]
+        for key, choices in offered.items():
             if field := self.fields.get(key):
                 field.choices = list(choices.items())  # type: ignore[attr-defined]
         if vendor := self.fields.get("vendor"):  # absent for an admin who may only look
@@ -156,8 +176,20 @@ class AgentForm(forms.ModelForm):
             raise forms.ValidationError(f"Set {', '.join(known)} in the fields above.")
         return other
 
+    def _chosen_approvers(self) -> dict[str, str]:
+        """Unticking a tool takes its approval with it. A new one for no tool is a mistake."""
+        chosen = {}
+        for approver, field in _APPROVAL_FIELDS.items():
+            for name in self.cleaned_data.get(field, ()):
+                if name in self.cleaned_data.get("tools", ()):
+                    chosen[name] = approver
+                elif self._stored_approvers.get(name) != approver:
+                    self.add_error(field, f"{name} is not among this agent's tools. Tick it there.")
+        return chosen
+
     def clean(self) -> None:
         data = self.cleaned_data
+        data["tool_approval"] = self._chosen_approvers()
         given = {key: data[key] for key in AgentConfig.model_fields if _is_set(key, data.get(key))}
         self.instance.configs = given | data.get("other_keys", {})
         for name in self._meta.fields or ():

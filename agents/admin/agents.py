@@ -69,7 +69,8 @@ class AgentAdmin(SoftDeleteAdmin):
                     ("web_pages", "material_tokens"),
                     "skills",
                     ("knowledge_bases", "knowledge_passages"),
-                    ("tools", "max_tool_steps"),
+                    ("tools", "user_approves", "staff_approve"),
+                    "max_tool_steps",
                 ]
             },
         ),
@@ -131,7 +132,7 @@ class AgentAdmin(SoftDeleteAdmin):
 
 @dataclass
 class _Trial:
-    """One question to an agent's vendor, outside any session."""
+    """One question to an agent's vendor, outside any session. It offers and runs no tool."""
 
     agent: AgentInfo
     reply: Reply = field(default_factory=Reply)

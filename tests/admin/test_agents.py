@@ -4,11 +4,31 @@ import pytest
 
 from agents.models import AgentInfo, Credential
 from tests.support.client import refusal
-from tests.support.fake_vendor import Refuse
+from tests.support.fake_vendor import Calls, Refuse
 from tests.support.vendor_rules import error, key_of
 
 AGENTS = "/admin/agents/agentinfo/"
 FORM = {"name": "Helper", "vendor": "aliyun", "model": "test-qwen"}
+
+
+refunds = []
+
+
+def refund():
+    refunds.append("made")
+
+
+def search():
+    return "found"
+
+
+@pytest.fixture
+def shop_tools(settings):
+    settings.HUB_TOOLS = [f"{__name__}.refund", f"{__name__}.search"]
+
+
+def stored_configs():
+    return AgentInfo.objects.get(agent_id="test").configs
 
 
 def change_page(agent_id="test"):
@@ -78,6 +98,39 @@ def test_save_and_test_shows_the_reason(admin, vendor):
     page = admin.submit(change_page(), **FORM, **{button: ""}).text
     assert "(quota)" in page
     assert "Pay up" in page
+
+
+def test_save_and_test_runs_no_tool(admin, vendor, shop_tools):
+    vendor.will(Calls([("refund", {})]))
+    button = re.search(r'name="(\w*save_and_test)"', admin.get(change_page()).text)[1]
+    admin.submit(change_page(), **FORM, tools=["refund"], **{button: ""})
+    assert "tools" not in vendor.last.body
+    assert refunds == []
+
+
+def test_approval_is_chosen_with_ticks_and_the_stricter_wins(admin, shop_tools):
+    both = ["refund", "search"]
+    admin.submit(change_page(), **FORM, tools=both, user_approves=both, staff_approve=["refund"])
+    assert stored_configs()["tool_approval"] == {"refund": "staff", "search": "user"}
+
+
+def test_unticking_a_tool_removes_its_approval(admin, make_agent, shop_tools):
+    make_agent(tools=["refund"], tool_approval={"refund": "staff"})
+    assert admin.submit(change_page(), **FORM, staff_approve=["refund"]).status_code == 302
+    assert "tool_approval" not in stored_configs()
+
+
+def test_a_new_approval_for_an_unticked_tool_is_refused(admin, shop_tools):
+    page = admin.submit(change_page(), **FORM, tools=["search"], staff_approve=["refund"])
+    assert "refund is not among this agent" in page.text
+
+
+def test_an_approval_stored_under_the_models_name_is_ticked(admin, make_agent, shop_tools):
+    make_agent(tools=["search"], tool_approval={"search_": "staff"})
+    ticked = re.findall(
+        r'name="(\w+)" value="search"[^>]*\schecked[\s>]', admin.get(change_page()).text
+    )
+    assert ticked == ["tools", "staff_approve"]
 
 
 def test_a_credentials_key_is_write_only_and_cannot_be_redirected(
