@@ -9,10 +9,9 @@ from pydantic import ValidationError, create_model
 from pydantic_core import to_json
 
 from agents.tools.threads import ToolThreads
-from agents.tools.tool import Tool, ToolError
+from agents.tools.tool import Invocation, Tool, ToolError, ToolOutput
 from hub.base.errors import problems
 from hub.base.plugins import load_named
-from hub.tenants.access import Caller
 
 _threads = ToolThreads()
 
@@ -35,23 +34,34 @@ def _as_tool(path: str) -> Tool:
             ... if parameter.default is parameter.empty else parameter.default,
         )
         for name, parameter in parameters.items()
-        if name != "caller"  # the hub fills this one, so the model cannot
+        if name not in ("caller", "call")  # The hub fills these, so the model cannot.
     }
     shape = create_model(function.__name__, **fields)
 
-    async def run(given: dict[str, Any], caller: Caller) -> str:
+    async def run(invocation: Invocation) -> ToolOutput:
+        caller = invocation.caller
         try:
-            arguments = dict(shape.model_validate(given))
+            arguments = dict(shape.model_validate(invocation.arguments))
         except ValidationError as error:
             raise ToolError("; ".join(map(": ".join, problems(error)))) from None
         if "caller" in parameters:
             arguments["caller"] = caller
+        if "call" in parameters:
+            arguments["call"] = invocation.key
         if inspect.iscoroutinefunction(function):
+            invocation.begin()
             result = await function(**arguments)
         else:
             # Anonymous callers share a user, and are told apart by their addresses.
             user = caller.user_id if caller.user_name else (caller.user_id, caller.stranger)
-            result = await _threads.run(user, partial(function, **arguments))
-        return result if isinstance(result, str) else to_json(result, fallback=str).decode()
+            work = partial(function, **arguments)
+            result = await _threads.run(user, work, on_start=invocation.begin)
+        text = result if isinstance(result, str) else to_json(result, fallback=str).decode()
+        return ToolOutput(text)
 
-    return Tool(inspect.getdoc(function) or "", shape.model_json_schema(), run)
+    return Tool(
+        inspect.getdoc(function) or "",
+        shape.model_json_schema(),
+        run,
+        repeatable=getattr(function, "repeatable", False) is True,
+    )

@@ -26,6 +26,7 @@ THREADS_IN_ALL = 64
 class _Call:
     user: Hashable
     work: Callable[[], Any]
+    on_start: Callable[[], None] | None
     result: Future[Any] = field(default_factory=Future)
     is_abandoned: bool = False  # Its turn was stopped, or gave up waiting for it.
 
@@ -39,10 +40,15 @@ class ToolThreads:
         self._waiting: dict[Hashable, deque[_Call]] = {}
         self._lock = threading.Lock()
 
-    async def run(self, user: Hashable, work: Callable[[], Any]) -> Any:
-        """Raises ToolError if the threads that it would have to wait for are all hanging."""
+    async def run(
+        self, user: Hashable, work: Callable[[], Any], on_start: Callable[[], None] | None = None
+    ) -> Any:
+        """Raises ToolError if the threads that it would have to wait for are all hanging.
+
+        If `on_start` has not been called when this raises or is cancelled, `work` never runs.
+        """
         # The context carries the trace and the request's id.
-        call = _Call(user, partial(contextvars.copy_context().run, work))
+        call = _Call(user, partial(contextvars.copy_context().run, work), on_start)
         with self._lock:
             self._waiting.setdefault(user, deque()).append(call)
             self._serve(user)
@@ -94,10 +100,14 @@ class ToolThreads:
     def _start(self, call: _Call) -> None:
         try:
             threading.Thread(target=self._work, args=(call,), name="tool", daemon=True).start()
-        except RuntimeError as error:  # The system has no thread left.
-            call.result.set_exception(error)
+        except RuntimeError:
+            call.result.set_exception(
+                ToolError("The tool was not run: no thread could be started.")
+            )
         else:
             self._running.append(call)
+            if call.on_start:
+                call.on_start()
 
     def _work(self, call: _Call) -> None:
         try:

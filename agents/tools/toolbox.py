@@ -2,17 +2,18 @@
 
 import asyncio
 import logging
-import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
 from django.conf import settings
 
+from agents.config import AgentConfig, Approver
 from agents.tools import servers
 from agents.tools.functions import functions
 from agents.tools.models import ToolServer
-from agents.tools.tool import Tool, ToolError
+from agents.tools.names import approvers, told_names
+from agents.tools.tool import Invocation, OutcomeUnknown, Tool, ToolError, ToolOutput
 from hub.base import tracing
 from hub.tenants.access import Caller
 
@@ -31,18 +32,22 @@ def available_tools(tenant_id: int) -> dict[str, Tool]:
 
 @dataclass(frozen=True)
 class Toolbox:
-    tools: dict[str, Tool]  # by the names that the model is told
+    # Both are keyed by the names that the model is told.
+    tools: dict[str, Tool]
+    approvals: dict[str, Approver] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, tenant_id: int, names: list[str]) -> "Toolbox":
+    def of(cls, tenant_id: int, config: AgentConfig) -> "Toolbox":
         """A tool that has gone since the agent was given it is left out."""
-        available, tools = available_tools(tenant_id) if names else {}, {}
-        for name in filter(available.__contains__, names):
-            told = re.sub(r"[^A-Za-z0-9_-]", "_", name)[:56]
-            while told in tools or told == "search":  # Aliyun keeps that name for itself
-                told += "_"
-            tools[told] = available[name]
-        return cls(tools)
+        if not config.tools:
+            return cls({})
+        available = available_tools(tenant_id)
+        names = told_names(name for name in config.tools if name in available)
+        guarded = approvers(config.tools, config.tool_approval)
+        return cls(
+            {told: available[name] for told, name in names.items()},
+            {told: guarded[name] for told, name in names.items() if name in guarded},
+        )
 
     @property
     def definitions(self) -> list[dict[str, Any]]:
@@ -58,30 +63,72 @@ class Toolbox:
             for name, t in self.tools.items()
         ]
 
-    async def run(self, name: str, arguments: str, caller: Caller) -> tuple[str, bool]:
-        """The result, and whether it is an error. A failure is the model's to deal with."""
+    def is_repeatable(self, name: str) -> bool:
+        return name in self.tools and self.tools[name].repeatable
+
+    def approval_of(self, name: str) -> Approver | None:
+        return self.approvals.get(name)
+
+    async def run(self, name: str, arguments: str, caller: Caller, *, key: str) -> ToolOutput:
+        """A failure is returned, for the model to deal with. Any approval must come before this."""
         if name not in self.tools:
-            return f"There is no tool named {name}.", True
+            return _not_run(f"There is no tool named {name}.")
+        try:
+            given = msgspec.json.decode(arguments, type=dict[str, Any])
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            return _not_run(f"The arguments are not a JSON object: {error}")
+        tool, invocation = self.tools[name], Invocation(given, caller, key)
+        _log_call(name, invocation)
+        timeout = asyncio.timeout(settings.HUB_TOOL_TIMEOUT)
         try:
             with tracing.span(f"execute_tool {name}"):
-                async with asyncio.timeout(settings.HUB_TOOL_TIMEOUT):
-                    given = msgspec.json.decode(arguments, type=dict[str, Any])
-                    _log_call(name, caller)
-                    return await self.tools[name].run(given, caller), False
-        except msgspec.DecodeError as error:
-            return f"The arguments are not a JSON object: {error}", True
-        except ToolError as error:
-            return str(error), True
-        except TimeoutError:
-            return f"The tool took over {settings.HUB_TOOL_TIMEOUT} s.", True
-        except Exception:  # its message may hold anything, a secret included
-            logger.exception("The tool %s failed", name)
-            return "The tool failed, or cannot be reached.", True
+                async with timeout:
+                    return await tool.run(invocation)
+        except (Exception, SystemExit) as error:  # SystemExit would end the server's event loop.
+            if timeout.expired():  # A TimeoutError alone could be the tool's own.
+                return _timed_out(tool, invocation)
+            return _failed(name, tool, invocation, error)
 
 
-def _log_call(name: str, caller: Caller) -> None:
+def _timed_out(tool: Tool, invocation: Invocation) -> ToolOutput:
+    seconds = settings.HUB_TOOL_TIMEOUT
+    if invocation.has_begun:
+        return _unknown(tool, f"The tool took over {seconds} s.")
+    return _not_run(f"The tool was not run: it took over {seconds} s to start.")
+
+
+def _failed(name: str, tool: Tool, invocation: Invocation, error: BaseException) -> ToolOutput:
+    if isinstance(error, OutcomeUnknown):
+        return _unknown(tool, str(error))
+    if isinstance(error, ToolError):
+        text = str(error)
+    else:  # Its message may hold anything, a secret included.
+        logger.error("The tool %s failed", name, exc_info=error)
+        text = "The tool failed, or cannot be reached."
+    return ToolOutput(text, is_error=True) if invocation.has_begun else _not_run(text)
+
+
+def _not_run(text: str) -> ToolOutput:
+    return ToolOutput(text, is_error=True, effect="not_run")
+
+
+def _unknown(tool: Tool, text: str) -> ToolOutput:
+    if not tool.repeatable:
+        text += (
+            " The call may or may not have taken effect. Check, or ask the user, before you make "
+            "it again."
+        )
+    return ToolOutput(text, is_error=True, effect="unknown")
+
+
+def _log_call(name: str, invocation: Invocation) -> None:
     """Arguments and results are left out, as they may hold what a user wrote."""
-    fields = {"tool": name, "tenant_id": caller.tenant_id, "user_id": caller.user_id}
+    caller, key = invocation.caller, invocation.key
+    fields = {"tool": name, "key": key, "tenant_id": caller.tenant_id, "user_id": caller.user_id}
     _calls_logger.info(
-        "Calling the tool %s for user %s", name, caller.user_id, extra={"fields": fields}
+        "Calling the tool %s for user %s, with key %s",
+        name,
+        caller.user_id,
+        key,
+        extra={"fields": fields},
     )

@@ -138,7 +138,14 @@ def test_a_call_is_logged_without_its_text_though_nothing_is_stored(ann, vendor,
     ann.post("/v1/responses", json={"model": "test", "input": "Q", "store": False})
     [record] = [each for each in caplog.records if each.name == "hub.requests.tools"]
     assert record.levelno == logging.INFO
-    assert record.fields == {"tool": "greet", "tenant_id": 1, "user_id": user_named(1, "ann").pk}
+    key = record.fields["key"]
+    assert key in record.getMessage()
+    assert record.fields == {
+        "tool": "greet",
+        "key": key,
+        "tenant_id": 1,
+        "user_id": user_named(1, "ann").pk,
+    }
     assert "secret" not in caplog.text
 
 
