@@ -17,7 +17,7 @@ from agents.knowledge import documents
 from agents.knowledge.models import Document, KnowledgeBase
 from agents.models import Skill
 from agents.tools.models import ToolServer
-from agents.tools.servers import list_tools
+from agents.tools.servers import first_cause, list_tools
 from hub.base import database
 from hub.base.errors import Refusal
 from hub.base.http import Later
@@ -126,7 +126,10 @@ class ToolServerAdmin(_NamedByAgents):
 
     @admin.display(description="tools")
     def tool_names(self, server: ToolServer) -> str:
-        return ", ".join(server.tools)
+        return ", ".join(
+            f"{name} (repeatable)" if tool.get("repeatable") else name
+            for name, tool in server.tools.items()
+        )
 
     def response_add(
         self, request: HttpRequest, obj: ToolServer, post_url_continue: Any = None
@@ -143,10 +146,9 @@ class ToolServerAdmin(_NamedByAgents):
                 await database.admin_pool.run(
                     ToolServer.objects.filter(pk=obj.pk).update, tools=tools
                 )
-            except Exception as error:  # the SDK wraps whatever went wrong in groups
-                while isinstance(error, ExceptionGroup):
-                    error = error.exceptions[0]
-                context["failure"] = f"{type(error).__name__}: {error}"
+            except Exception as error:
+                cause = first_cause(error)
+                context["failure"] = f"{type(cause).__name__}: {cause}"
             return await database.admin_pool.run(
                 render, request, "admin/agents/tools.html", context
             )
