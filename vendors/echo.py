@@ -16,12 +16,9 @@ class _Wire:
         return {**call.sampling, "seed": call.options.seed, "max_tokens": call.max_tokens}
 
     async def stream(self, call: Call, take: TakeChunk) -> None:
-        rounds = sum(message["role"] == "assistant" for message in call.messages)
-        question = call.messages[-1]["content"]
-        answer = (
-            f"{question if isinstance(question, str) else question[0].get('text', '')}\n\n"
-            f"(Offline echo, not a model. I was given {rounds} earlier round{'s' * (rounds != 1)}.)"
-        )
+        rounds = sum(message.role == "assistant" for message in call.messages)
+        given = "1 earlier round" if rounds == 1 else f"{rounds} earlier rounds"
+        answer = f"{call.messages[-1].text}\n\n(Offline echo, not a model. I was given {given}.)"
         # A word at a time, like a model, but a long question comes back as soon as a short one.
         pieces = re.split(r"(?<= )", answer, maxsplit=_MAX_PIECES)
         for piece in pieces[: call.max_tokens]:

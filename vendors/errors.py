@@ -78,6 +78,7 @@ class VendorError(Exception):
         self.detail = detail
         self.retryable = kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE)  # so a retry can help
         self.retry_after: float | None = None
+        self.broke_off = False  # The vendor began its response, and did not end it properly.
         super().__init__(f"{self.message} {detail}".strip())
 
 

@@ -3,8 +3,9 @@
 from typing import Any
 
 from vendors.errors import Kind
-from vendors.types import Call, Message, Vendor, without_none
+from vendors.types import Call, Vendor, without_none
 from vendors.wires.chat_completions import OpenAIWire
+from vendors.wires.chat_messages import Json
 
 _SIGNS = (
     (Kind.QUOTA, r"exceeded_current_quota_error|\bTPD\b"),  # TPD is the cap on a whole day
@@ -51,7 +52,7 @@ def _with_types(schema: Any) -> Any:
     return typed
 
 
-def _calling_message(message: Message) -> Message:
+def _calling_message(message: Json) -> Json:
     """It insists on the reasoning behind a call, and refuses empty content."""
     return without_none(
         role="assistant",

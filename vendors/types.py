@@ -7,12 +7,9 @@ from fnmatch import fnmatchcase
 from typing import Any, Literal, Protocol
 from urllib.parse import urlsplit
 
+from vendors.parts import Message
+
 Reasoning = Literal["off", "on", "low", "medium", "high"]
-
-
-# In the form of OpenAI's Chat Completions, with `content` always there. One that calls tools may
-# also hold the `reasoning_content` and `encrypted_content` that came with the calls.
-Message = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -155,8 +152,8 @@ class Usage:
 
 
 @dataclass(slots=True)
-class ToolCall:
-    """Or a fragment of one. Those with the same index belong together; with none, it is whole."""
+class CallFragment:
+    """A piece of a tool call. Those with the same index belong together; with none, it is whole."""
 
     index: int | None
     id: str
@@ -173,7 +170,7 @@ class Chunk:
     finish_reason: str = ""
     usage: Usage | None = None
     response_id: str = ""
-    tool_calls: list[ToolCall] = field(default_factory=list)
+    tool_calls: list[CallFragment] = field(default_factory=list)
     encrypted_reasoning: str = ""  # Doubao's, to be sent back with the calls
     has_surrogates: bool = False  # A wire sets this, so that the chunk is repaired before use.
 

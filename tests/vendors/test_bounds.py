@@ -2,13 +2,14 @@
 
 import pytest
 
-from agents.llm.reply import MAX_TOOL_CALLS, Attempt, Reply
+from agents.llm.reply import Attempt, Reply
+from agents.llm.tool_calls import MAX_TOOL_CALLS
 from tests.support.fake_vendor import Forever, Headers, Status, Think
 from tests.support.vendor_rules import key_of
 from vendors import vendor_named
 from vendors.errors import VendorError
 from vendors.transport import connections, stream
-from vendors.types import Call, Chunk, Endpoint, Model, ToolCall
+from vendors.types import Call, CallFragment, Chunk, Endpoint, Model
 
 BOTH_WIRES = pytest.mark.parametrize("name", ["chatgpt", "ollama"])
 
@@ -125,6 +126,6 @@ def test_a_fragment_is_not_compared_with_every_call():
 
     reply = Reply([Attempt("chatgpt", Call(Endpoint(""), Model("test"), []), [])])
     for piece in "abc":
-        reply.add(Chunk(tool_calls=[ToolCall(Index(n), "id", "f", piece) for n in range(500)]))
-    assert [call.arguments for call in reply.last.tool_calls] == ["abc"] * 500
+        reply.add(Chunk(tool_calls=[CallFragment(Index(n), "id", "f", piece) for n in range(500)]))
+    assert [call.arguments for call in reply.last.tool_calls()] == ["abc"] * 500
     assert len(comparisons) < 10 * 1500

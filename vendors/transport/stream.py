@@ -107,19 +107,25 @@ async def read_chunks(
             flowing = flowing or bool(chunk.text or chunk.reasoning)
             take(chunk)
             if error:
-                raise error
+                raise _broke_off(error)
             if flowing and not finish_reason:
                 pool.rest(raw, bytes_per_second=len(data) / (now - began + 1e-6))
         if not raw.content.is_eof():
             await _drain(body)
     except NETWORK_ERRORS as error:
         if not finish_reason:  # with one, the answer is whole and only its usage may be missing
-            raise network_failure(error, otherwise=Kind.BAD_STREAM) from error
+            raise _broke_off(network_failure(error, otherwise=Kind.BAD_STREAM)) from error
     if not finish_reason:
-        raise VendorError(Kind.BAD_STREAM, "The stream ended with no finish reason.")
+        raise _broke_off(VendorError(Kind.BAD_STREAM, "The stream ended with no finish reason."))
     for kind, sign in _BAD_FINISHES:
         if re.search(sign, finish_reason, re.IGNORECASE):
-            raise VendorError(kind, f"The finish reason was {finish_reason[:64]}.")
+            raise _broke_off(VendorError(kind, f"The finish reason was {finish_reason[:64]}."))
+
+
+def _broke_off(error: VendorError) -> VendorError:
+    """A refusal that came inside the stream, such as a filter's, would only come again."""
+    error.broke_off = error.retryable or error.kind in (Kind.BAD_STREAM, Kind.TIMEOUT)
+    return error
 
 
 def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:

@@ -8,7 +8,7 @@ from typing import NoReturn, TypeVar
 
 import msgspec
 
-from vendors.types import Chunk, ToolCall
+from vendors.types import CallFragment, Chunk
 
 T = TypeVar("T")
 
@@ -61,7 +61,7 @@ class SurrogateJoiner:
     def _give_up_waiting(self, chunk: Chunk) -> None:
         for field in self.waiting:
             if isinstance(field, int):
-                chunk.tool_calls.append(ToolCall(field, "", "", REPLACEMENT))
+                chunk.tool_calls.append(CallFragment(field, "", "", REPLACEMENT))
             elif field == "text":
                 chunk.text += REPLACEMENT
             else:

@@ -20,7 +20,8 @@ from vendors.transport.stream import (
     response_timeout,
 )
 from vendors.transport.surrogates import decode_with_surrogates
-from vendors.types import Call, Chunk, Message, TakeChunk, ToolCall, Usage, without_none
+from vendors.types import Call, CallFragment, Chunk, TakeChunk, Usage, without_none
+from vendors.wires.chat_messages import Json, message_json, with_results_files_shown
 
 
 def _usage(given: Any) -> Usage | None:
@@ -52,9 +53,11 @@ class _ToolCall(msgspec.Struct, gc=False):
     id: str | None = None
     function: _Function | None = None
 
-    def fragment(self) -> ToolCall:
+    def fragment(self) -> CallFragment:
         function = self.function or _Function()
-        return ToolCall(self.index, self.id or "", function.name or "", function.arguments or "")
+        return CallFragment(
+            self.index, self.id or "", function.name or "", function.arguments or ""
+        )
 
 
 class _Delta(msgspec.Struct, gc=False):
@@ -97,7 +100,7 @@ _SHARED = ("stop", "seed", "presence_penalty", "frequency_penalty", "response_fo
 _WITH_TOOLS = ("tools", "tool_choice", "parallel_tool_calls")
 
 
-def without_reasoning(message: Message) -> Message:
+def without_reasoning(message: Json) -> Json:
     return {name: message[name] for name in ("role", "content", "tool_calls")}
 
 
@@ -107,7 +110,7 @@ class OpenAIWire:
 
     parameters: Callable[[Call], dict[str, Any]]
     signs: Signs = ()
-    calling_message: Callable[[Message], Message] = without_reasoning
+    calling_message: Callable[[Json], Json] = without_reasoning
     is_openai: bool = False
 
     def body(self, call: Call) -> dict[str, Any]:
@@ -115,16 +118,13 @@ class OpenAIWire:
         shared = {name: getattr(options, name) for name in _SHARED}
         if options.tools:
             shared |= {name: getattr(options, name) for name in _WITH_TOOLS}
+        messages = map(message_json, with_results_files_shown(call.messages))
         return without_none(
             **{"stream_options": {"include_usage": True}, **call.model.extra}
             | without_none(**shared)
             | self.parameters(call)
             | {"model": call.model.name, "stream": True}
-            | {
-                "messages": [
-                    self.calling_message(m) if "tool_calls" in m else m for m in call.messages
-                ]
-            }
+            | {"messages": [self.calling_message(m) if "tool_calls" in m else m for m in messages]}
         )
 
     async def stream(self, call: Call, take: TakeChunk) -> None:

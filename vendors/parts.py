@@ -1,0 +1,89 @@
+"""The parts that messages are made of, in no vendor's own terms."""
+
+from collections.abc import Sequence
+from typing import Literal, TypeVar
+
+import msgspec
+from msgspec.structs import replace
+
+Role = Literal["system", "user", "assistant", "tool"]
+P = TypeVar("P")
+
+
+class Opaque(msgspec.Struct, frozen=True):
+    """Data that only the vendor which made it can read, such as a signature."""
+
+    vendor: str
+    data: str
+
+
+class BasePart(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """Answers are stored in this form, so renaming a tag or a field needs a migration."""
+
+    opaque: Opaque | None = None
+
+
+class TextPart(BasePart, frozen=True, tag="text"):
+    text: str
+
+
+class ReasoningPart(BasePart, frozen=True, tag="reasoning"):
+    text: str
+
+
+class FilePart(BasePart, frozen=True, tag="file"):
+    url: str  # This is an address or a `data:` URL.
+
+
+class ToolCallPart(BasePart, frozen=True, tag="tool_call"):
+    id: str  # Some vendors use the same ids again in each step.
+    name: str
+    arguments: str  # This is meant to be JSON, but is kept as the model wrote it.
+
+
+class ToolResultPart(BasePart, frozen=True, tag="tool_result"):
+    call_id: str
+    name: str
+    content: str
+    is_error: bool = False
+    files: tuple[FilePart, ...] = ()
+
+
+Part = TextPart | ReasoningPart | FilePart | ToolCallPart | ToolResultPart
+
+
+class Message(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A message of the role `tool` holds one result."""
+
+    role: Role
+    parts: Sequence[Part]
+    name: str = ""
+
+    @classmethod
+    def of_text(cls, role: Role, text: str) -> "Message":
+        return cls(role, [TextPart(text)])
+
+    def parts_of(self, kind: type[P]) -> list[P]:
+        return [part for part in self.parts if isinstance(part, kind)]
+
+    @property
+    def text(self) -> str:
+        return "\n".join([part.text for part in self.parts if isinstance(part, TextPart)])
+
+    @property
+    def is_plain_text(self) -> bool:
+        return not self.name and len(self.parts) == 1 and isinstance(self.parts[0], TextPart)
+
+    @property
+    def is_empty(self) -> bool:
+        return all(isinstance(part, TextPart) and not part.text for part in self.parts)
+
+    def for_vendor(self, vendor: str) -> "Message":
+        """The message without the opaque data of other vendors."""
+        if not any(part.opaque for part in self.parts):
+            return self
+        parts = [
+            replace(part, opaque=None) if part.opaque and part.opaque.vendor != vendor else part
+            for part in self.parts
+        ]
+        return replace(self, parts=parts)
