@@ -1,4 +1,4 @@
-"""Put a prompt to an agent's models, and mend what can be mended before the first text."""
+"""Put a prompt to an agent's models, with retries and fallbacks until its output starts."""
 
 import asyncio
 import random
@@ -22,7 +22,7 @@ FIRST_BACKOFF = 0.5
 
 @dataclass(slots=True)
 class FailoverCall:
-    """Each level mends one kind of trouble: models, then endpoints, then the request itself."""
+    """Each level handles one kind of trouble: models, then endpoints, then the request itself."""
 
     prompt: Prompt
     options: Options
@@ -48,26 +48,26 @@ class FailoverCall:
         return last
 
     async def _ask_model(self, target: Target) -> None:
-        """Try every endpoint; then wait, and try again those whose trouble may pass."""
+        """Try every endpoint; then wait, and try again those whose failure is retryable."""
         untried, waits = list(target.endpoints), 0
-        hopeful: dict[Endpoint, float] = {}
+        retry_waits: dict[Endpoint, float] = {}
         while True:
             endpoint = endpoint_health.next_endpoint(target, untried)
             try:
                 return await self._ask_endpoint(target, endpoint)
             except VendorError as error:
-                its_own = endpoint_health.note_failure(target, endpoint, error)
-                if self._output_started or not (its_own or error.retryable):
+                is_endpoints_fault = endpoint_health.note_failure(target, endpoint, error)
+                if self._output_started or not (is_endpoints_fault or error.retryable):
                     raise
                 untried.remove(endpoint)
                 if error.retryable and (error.retry_after or 0) <= settings.HUB_VENDOR_MAX_WAIT:
-                    hopeful[endpoint] = error.retry_after or 0
-                if not untried and (not hopeful or waits >= settings.HUB_VENDOR_RETRIES):
+                    retry_waits[endpoint] = error.retry_after or 0
+                if not untried and (not retry_waits or waits >= settings.HUB_VENDOR_RETRIES):
                     raise
             if not untried:
                 backoff = FIRST_BACKOFF * 2**waits * random.uniform(0.75, 1.25)
-                await asyncio.sleep(max(backoff, *hopeful.values()))
-                untried, hopeful, waits = list(hopeful), {}, waits + 1
+                await asyncio.sleep(max(backoff, *retry_waits.values()))
+                untried, retry_waits, waits = list(retry_waits), {}, waits + 1
 
     async def _ask_endpoint(self, target: Target, endpoint: Endpoint) -> None:
         """With the replacement if the model is gone, and fewer rounds if they were too many."""
@@ -98,7 +98,8 @@ class FailoverCall:
         rounds = self.prompt.rounds_that_fit(model, self.options.max_tokens)
         rounds = rounds[max(0, len(rounds) - max_rounds) :]
         timeouts = settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT
-        call = Call(endpoint, model, self.prompt.messages(model, rounds), self.options, *timeouts)
+        messages = [m.for_vendor(target.vendor.name) for m in self.prompt.messages(model, rounds)]
+        call = Call(endpoint, model, messages, self.options, *timeouts)
         return Attempt(target.vendor.name, call, rounds)
 
     async def _attempt(self, target: Target, attempt: Attempt) -> None:
@@ -121,11 +122,7 @@ class FailoverCall:
 
 
 def _check_that_it_said_something(attempt: Attempt) -> None:
-    if attempt.finish_reason == "length":
-        attempt.tool_calls.clear()  # the last of them is cut off
-    for call in attempt.tool_calls:
-        call.arguments = call.arguments or "{}"
-    if not attempt.tool_calls and all(piece.isspace() for piece in attempt.text):
+    if not attempt.tool_calls() and not attempt.text.strip():
         why = " before it reached its output cap" if attempt.finish_reason == "length" else ""
         raise VendorError(Kind.BAD_STREAM, message=f"The model gave no answer{why}.")
 

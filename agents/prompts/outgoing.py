@@ -10,13 +10,13 @@ from typing import Any
 
 import msgspec
 from django.conf import settings
+from msgspec import structs
 
-from agents.notes import Note
 from agents.prompts.prompt import Prompt, Round
-from agents.prompts.quotes import Quote
+from agents.prompts.quotes import CUT_NOTICE, Quote
 from hub.base.plugins import instance_named
 from hub.tenants.access import Caller
-from vendors.types import Message
+from vendors.parts import FilePart, Message, Part, ToolCallPart, ToolResultPart
 
 _CUT_MARGIN_CHARS = 100
 
@@ -41,7 +41,7 @@ def rewritten(text: str, caller: Caller) -> str:
     return text
 
 
-def rewritten_tool_text(text: str, caller: Caller) -> str:
+def _tool_text(text: str, caller: Caller) -> str:
     """JSON goes value by value. Its escapes would hide a match, and arguments must stay JSON."""
     try:
         given = msgspec.json.decode(text)
@@ -60,12 +60,21 @@ def rewritten_quote(quote: Quote, caller: Caller) -> Quote:
 
 
 def rewrite_prompt(prompt: Prompt, caller: Caller) -> None:
-    """All but its system prompt and its material, whose pieces are rewritten as they are added."""
+    """All but its system prompt, material and steps, whose pieces are rewritten as they are added."""
     prompt.question = rewritten(prompt.question, caller)
     prompt.memory = rewritten(prompt.memory, caller)
     prompt.rounds = [_round(each, caller) for each in prompt.rounds]
-    prompt.before = _messages(prompt.before, caller)
-    prompt.after = _messages(prompt.after, caller)
+    prompt.before = rewritten_messages(prompt.before, caller)
+    prompt.after = rewritten_messages(prompt.after, caller)
+
+
+def rewritten_messages(messages: Sequence[Message], caller: Caller) -> list[Message]:
+    return [
+        Message(
+            each.role, [_part(part, caller) for part in each.parts], rewritten(each.name, caller)
+        )
+        for each in messages
+    ]
 
 
 def _rewriters() -> list[Rewriter]:
@@ -74,47 +83,31 @@ def _rewriters() -> list[Rewriter]:
 
 
 def _round(earlier: Round, caller: Caller) -> Round:
-    # A note's `at` is a place in the answer, so the text between two notes is a piece of its own.
-    answer, start, notes = "", 0, []
-    for note in earlier.notes:
-        answer += rewritten(earlier.answer[start : note["at"]], caller)
-        start = max(start, note["at"])
-        notes.append(_note(note, caller) | {"at": len(answer)})
     return replace(
         earlier,
         question=rewritten(earlier.question, caller),
-        answer=answer + rewritten(earlier.answer[start:], caller),
-        notes=notes,
-        inputs={**earlier.inputs, "before": _messages(earlier.inputs.get("before", ()), caller)},
+        answer=rewritten(earlier.answer, caller),
+        steps=rewritten_messages(earlier.steps, caller),
+        before=rewritten_messages(earlier.before, caller),
     )
 
 
-def _note(note: Note, caller: Caller) -> Note:
-    of_tools = (name for name in ("arguments", "content") if name in note)
-    changed = {name: rewritten_tool_text(note[name], caller) for name in of_tools}
-    return _fields(note, ("said",), caller) | changed
+def _part(part: Part, caller: Caller) -> Part:
+    match part:
+        case FilePart():
+            return part
+        case ToolCallPart():
+            return structs.replace(part, arguments=_tool_text(part.arguments, caller))
+        case ToolResultPart():
+            return structs.replace(part, content=_result_text(part.content, caller))
+    return structs.replace(part, text=rewritten(part.text, caller))
 
 
-def _messages(messages: Sequence[Message], caller: Caller) -> list[Message]:
-    return [_message(message, caller) for message in messages]
-
-
-def _message(message: Message, caller: Caller) -> Message:
-    if message["role"] == "tool":
-        return _note(message, caller)
-    changed = _fields(message, ("content", "reasoning_content", "name"), caller)
-    if isinstance(message["content"], list):
-        changed["content"] = [_fields(part, ("text",), caller) for part in message["content"]]
-    if "tool_calls" in message:
-        changed["tool_calls"] = [
-            call | {"function": _note(call["function"], caller)} for call in message["tool_calls"]
-        ]
-    return changed
-
-
-def _fields(given: dict[str, Any], names: Sequence[str], caller: Caller) -> dict[str, Any]:
-    texts = (name for name in names if isinstance(given.get(name), str))
-    return given | {name: rewritten(given[name], caller) for name in texts}
+def _result_text(text: str, caller: Caller) -> str:
+    """A long result was cut as it was stored, perhaps in a number, so its very end is left out."""
+    if not text.endswith(CUT_NOTICE):
+        return _tool_text(text, caller)
+    return rewritten(text.removesuffix(CUT_NOTICE), caller)[:-_CUT_MARGIN_CHARS] + CUT_NOTICE
 
 
 def _values(value: Any, caller: Caller) -> Any:

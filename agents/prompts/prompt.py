@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from agents.notes import Note, replayed
+from msgspec import structs
+
 from hub.base.fair_share import giving_way
-from hub.base.jsonstream import encode
 from vendors.errors import Kind, VendorError
-from vendors.types import Message, Model, Options
+from vendors.parts import FilePart, Message, Part, TextPart, ToolCallPart, ToolResultPart
+from vendors.types import Model, Options
 
 _TOKENS_PER_MESSAGE = 4  # its role and the marks around it
+_TOKENS_PER_CALL = 16
 _TOKENS_PER_IMAGE = 1000
 _MESSAGES_OF_A_SMALL_PROMPT = 200
 _CHARS_OF_A_SMALL_PROMPT = 250_000
@@ -20,26 +22,34 @@ _CHARS_OF_A_SMALL_PROMPT = 250_000
 @dataclass(slots=True)
 class Round:
     question: str
-    answer: str
+    answer: str  # If there are steps, this is the text after the last of them.
     chat_id: str = ""
-    notes: Sequence[Note] = ()
-    inputs: Mapping[str, Any] = field(default_factory=dict)  # what came with the question
+    steps: list[Message] = field(
+        default_factory=list
+    )  # These are its tool calls and their results.
+    before: Sequence[Message] = ()  # This is the history that its caller brought.
+    inputs: Mapping[str, Any] = field(default_factory=dict)  # This came with the question.
     images: list[str] = field(default_factory=list)
 
     @property
     def size(self) -> int:
-        """About how many bytes it is, without the images that are stored as files."""
-        rest = len(encode([self.notes, self.inputs])) if self.notes or self.inputs else 0
+        """About how many characters it is, without its images."""
+        rest = _chars_in([*self.before, *self.steps]) if self.before or self.steps else 0
         return len(self.question) + len(self.answer) + rest
 
     def messages(self, model: Model) -> list[Message]:
         """None is empty, which some vendors refuse."""
-        images = self.images if model.vision is not False else ()
-        asked = [_user_message(self.question, images)] if _has_text(self.question) else []
-        steps, rest = replayed(self.notes if model.tools is not False else (), self.answer)
-        answered = [{"role": "assistant", "content": rest}] if _has_text(rest) else []
-        before = [m for m in self.inputs.get("before", ()) if m["content"] or "tool_calls" in m]
-        return [*before, *asked, *steps, *answered]
+        messages, answer = list(self.before), self.answer
+        if _has_text(self.question):
+            images = self.images if model.vision is not False else ()
+            messages.append(_user_message(self.question, images))
+        if model.tools is False:
+            answer = "".join(step.text for step in self.steps) + answer
+        else:
+            messages += self.steps
+        if _has_text(answer):
+            messages.append(Message.of_text("assistant", answer))
+        return messages
 
 
 @dataclass(slots=True)
@@ -53,17 +63,18 @@ class Prompt:
     before: list[Message] = field(default_factory=list)  # a caller's own history, sent whole
     material: str = ""  # quoted pages, files and passages
     images: list[str] = field(default_factory=list)  # addresses or `data:` URLs
-    after: list[Message] = field(default_factory=list)  # this turn's tool calls and results
+    after: list[Message] = field(default_factory=list)  # tool calls and results that a caller gave
+    steps: list[Message] = field(default_factory=list)  # this answer's own calls and results
     schema_tokens: int = 0  # of the tools' definitions, and of the format of the answer
     token_limit: int | None = None  # a stranger's limit, which holds whatever the model's window is
 
     @property
     def is_large(self) -> bool:
         """Whether putting it together takes long enough to be kept off the event loop."""
-        messages = (*self.before, *self.after)
+        messages = (*self.before, *self.after, *self.steps)
         if len(messages) + len(self.rounds) > _MESSAGES_OF_A_SMALL_PROMPT:
             return True
-        chars = len(self.question) + len(self.material) + sum(len(m["content"]) for m in messages)
+        chars = len(self.question) + len(self.material) + _chars_in(messages)
         chars += sum(each.size for each in self.rounds)
         return chars > _CHARS_OF_A_SMALL_PROMPT
 
@@ -99,12 +110,13 @@ class Prompt:
         return self.rounds
 
     def messages(self, model: Model, rounds: Sequence[Round]) -> list[Message]:
-        system = [{"role": "system", "content": self.system}] if _has_text(self.system) else []
-        memory = [{"role": "user", "content": self.memory}] if self.memory else []
+        system = [Message.of_text("system", self.system)] if _has_text(self.system) else []
+        memory = [Message.of_text("user", self.memory)] if self.memory else []
         earlier = [message for each in rounds for message in each.messages(model)]
         question = f"{self.material}\n\n{self.question}" if self.material else self.question
         asked = _user_message(question, self.images)
-        return [*system, *_merged([*memory, *earlier, *self.before, asked, *self.after])]
+        steps = self.steps if model.vision is not False else map(_without_files, self.steps)
+        return [*system, *_merged([*memory, *earlier, *self.before, asked, *self.after, *steps])]
 
     def _least_tokens(self) -> int:
         return self.schema_tokens + tokens_in(self.messages(Model(""), ()))
@@ -130,21 +142,38 @@ def tokens_in(messages: Sequence[Message], options: Options = Options()) -> int:
         if schema
     )
     for message in giving_way(messages):
-        if isinstance(content := message["content"], str):
-            total += estimate_tokens(content)
-        else:
-            total += sum(
-                estimate_tokens(p["text"]) if "text" in p else _TOKENS_PER_IMAGE for p in content
-            )
-        if len(message) > 2:  # such as tool calls, and the reasoning behind them
-            others = (value for name, value in message.items() if name not in ("role", "content"))
-            total += sum(estimate_tokens(str(value)) for value in others)
+        total += sum(map(_tokens_in_part, message.parts))
     return total
 
 
 def images_in(messages: Sequence[Message]) -> list[str]:
-    parts = (part for m in messages if isinstance(m["content"], list) for part in m["content"])
-    return [part["image_url"]["url"] for part in parts if "image_url" in part]
+    return [part.url for message in messages for part in message.parts_of(FilePart)]
+
+
+def _tokens_in_part(part: Part) -> int:
+    if isinstance(part, FilePart):
+        return _TOKENS_PER_IMAGE
+    tokens = estimate_tokens(_text_of(part))
+    if isinstance(part, ToolCallPart):
+        return tokens + _TOKENS_PER_CALL
+    if isinstance(part, ToolResultPart):
+        return tokens + _TOKENS_PER_IMAGE * len(part.files)
+    return tokens
+
+
+def _chars_in(messages: Sequence[Message]) -> int:
+    return sum(len(_text_of(part)) for message in messages for part in message.parts)
+
+
+def _text_of(part: Part) -> str:
+    match part:
+        case FilePart():
+            return ""
+        case ToolCallPart():
+            return part.id + part.name + part.arguments
+        case ToolResultPart():
+            return part.call_id + part.content
+    return part.text
 
 
 def _has_text(text: str) -> bool:
@@ -152,24 +181,24 @@ def _has_text(text: str) -> bool:
 
 
 def _user_message(text: str, images: Sequence[str]) -> Message:
-    """A plain string where it can be: some models refuse a list of parts."""
-    pictures = [{"type": "image_url", "image_url": {"url": url}} for url in images]
-    return {
-        "role": "user",
-        "content": [{"type": "text", "text": text}, *pictures] if images else text,
-    }
+    return Message("user", [TextPart(text), *map(FilePart, images)])
+
+
+def _without_files(message: Message) -> Message:
+    parts = [
+        structs.replace(part, files=()) if isinstance(part, ToolResultPart) else part
+        for part in message.parts
+    ]
+    return structs.replace(message, parts=parts)
 
 
 def _merged(messages: list[Message]) -> list[Message]:
     """Neighbours of one role become one message, as some vendors insist that roles alternate."""
     merged: list[Message] = []
-    for role, neighbours in groupby(messages, lambda m: m["role"] if _is_plain(m) else None):
-        if role:
-            merged.append({"role": role, "content": "\n\n".join(m["content"] for m in neighbours)})
+    for role, group in groupby(messages, lambda each: each.role if each.is_plain_text else None):
+        neighbours = list(group)
+        if role and len(neighbours) > 1:
+            merged.append(Message.of_text(role, "\n\n".join(each.text for each in neighbours)))
         else:
             merged += neighbours
     return merged
-
-
-def _is_plain(message: Message) -> bool:
-    return len(message) == 2 and isinstance(message["content"], str)

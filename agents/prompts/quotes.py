@@ -60,7 +60,7 @@ def quoted(quotes: list[Quote]) -> str:
     blocks = [
         quote_block(
             f'source number="{number}" title="{html.escape(quote.title)}"',
-            quote.text + CUT_NOTICE * quote.is_cut,
+            quote.text + CUT_NOTICE if quote.is_cut else quote.text,
         )
         for number, quote in enumerate(giving_way(quotes), 1)
         if quote.text
