@@ -9,10 +9,29 @@ from sessions.models import SessionInfo
 
 class State(models.TextChoices):
     RUNNING = "running"
+    WAITING = "waiting"
     COMPLETED = "completed"
     STOPPED = "stopped"
     FAILED = "failed"
     INTERRUPTED = "interrupted"
+
+
+# A turn in one of these states has not ended, and holds its session's claim.
+ACTIVE = (State.RUNNING, State.WAITING)
+# A running turn has this in place of a worker while any process may take it up.
+NO_WORKER = ""
+
+
+class CallState(models.TextChoices):
+    WAITING = "waiting"  # It needs somebody's approval.
+    QUEUED = "queued"  # It will run once no call of its step is waiting.
+    RUNNING = "running"
+    PENDING = "pending"  # The caller declared the tool, and has not sent its result.
+    COMPLETED = "completed"
+    FAILED = "failed"
+    DENIED = "denied"
+    CANCELLED = "cancelled"  # Its turn ended before it began.
+    UNKNOWN = "unknown"  # It began, and may or may not have taken effect.
 
 
 class Exchange(OwnedRow):
@@ -26,7 +45,6 @@ class Exchange(OwnedRow):
     request_content = models.TextField(null=True)
     response_content = models.TextField(null=True)
     inputs = models.JSONField(null=True)  # what came with the question, such as its files
-    notes = models.JSONField(null=True)  # see `agents.notes`
     flat_content = models.JSONField(null=True)  # its messages without their images, if it is there
     state = models.CharField(max_length=12, choices=State, default=State.COMPLETED)
     version = models.PositiveIntegerField(default=1)
@@ -113,7 +131,22 @@ class Run(models.Model):
     state = models.CharField(max_length=12, choices=State, default=State.RUNNING)
     # The session and node while it runs, then NULL. Being unique, it lets one turn run at a time.
     claim = models.CharField(max_length=ID_LENGTH + 21, null=True, unique=True)
-    worker = models.CharField(max_length=32, null=True, db_index=True)  # its process, likewise
+    # This is the process that runs it. It is NULL while the turn waits, and once it has ended.
+    worker = models.CharField(max_length=32, null=True, db_index=True)
+    # Every commit of a turn's progress replaces this, and counts only if it found the one that it
+    # expected. So a process that has lost the turn can write nothing.
+    revision = models.BigIntegerField(default=0, db_default=0)
+    # Until it ends, this is what another process needs in order to go on with it.
+    request = models.TextField(null=True)
+    recover = models.BooleanField(default=False, db_default=False)
+    restarts = models.PositiveSmallIntegerField(default=0, db_default=0)
+    resumed = models.DateTimeField(null=True)  # This is when its last wait for approval ended.
+    # False only if no listener can have had any output of the step that is not committed yet.
+    output_shown = models.BooleanField(default=True, db_default=True)
+    # For each time that a step's output was withdrawn, this has the offset that was kept.
+    resets = models.JSONField(null=True)
+    # For each wait for approval, this has the `part_count` and the `usage` up to then.
+    pauses = models.JSONField(null=True)
     stop_requested = models.BooleanField(default=False)
     background = models.BooleanField(default=False)
     idempotency_key = models.CharField(max_length=64, null=True, unique=True)
@@ -129,8 +162,14 @@ class Run(models.Model):
     # Text is here only while the chat does not hold it: nothing is stored twice.
     question = models.TextField(null=True)
     answer = models.TextField(null=True)
-    notes = models.JSONField(null=True)
     reasoning = models.TextField(blank=True)
+    sources = models.JSONField(null=True)
+    # Its parts below this position are rows. An answer of text alone has none.
+    part_count = models.PositiveIntegerField(default=0, db_default=0)
+    # After a caller's tool result a new run goes on with the answer, whose first parts are these runs'.
+    earlier_runs = models.JSONField(null=True)
+    inherited_parts = models.PositiveIntegerField(default=0, db_default=0)
+    draft = models.TextField(null=True)  # These are the later parts, as of the last checkpoint.
     agent_id = models.CharField(max_length=ID_LENGTH)
     agent_version = models.PositiveIntegerField(null=True)
     tenant_id = models.BigIntegerField()  # the chat's, so that the figures need no join
@@ -148,6 +187,7 @@ class Run(models.Model):
         db_constraint=False,
         db_index=False,
     )
+    earlier_usage = models.JSONField(null=True)  # This sums its ledger entries before that one.
     started = models.DateTimeField(default=timezone.now)
     ended = models.DateTimeField(null=True, db_index=True)
     first_token_ms = models.PositiveIntegerField(null=True)
@@ -158,6 +198,36 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return self.id
+
+    @property
+    def total_usage(self) -> UsageEntry | None:
+        """The sum of its ledger entries, as one that is not saved."""
+        if self.usage and self.earlier_usage:
+            return UsageEntry(**self.earlier_usage).plus(self.usage)
+        return self.usage
+
+
+class Part(models.Model):
+    """One part of an answer. `chats.store.parts` reads and writes these."""
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="+", db_index=False)
+    position = models.PositiveIntegerField()
+    chat = models.ForeignKey(ChatInfo, models.CASCADE, related_name="parts")
+    data = models.TextField()
+    files = models.TextField(null=True)  # A result's images are large, and only a model needs them.
+    created = models.DateTimeField(default=timezone.now)
+    # Only a tool call has the rest. A fork's copy of one has no key here, as it is the same call.
+    key = models.CharField(max_length=32, null=True, unique=True)
+    state = models.CharField(max_length=12, choices=CallState, null=True)
+    tenant_id = models.BigIntegerField(null=True)
+
+    class Meta:
+        db_table = "chat_part"
+        constraints = [models.UniqueConstraint(fields=["run", "position"], name="uniq_part")]
+        indexes = [models.Index(fields=["state", "tenant_id", "id"], name="idx_part_state")]
+
+    def __str__(self) -> str:
+        return f"part {self.position} of run {self.run_id}"
 
 
 class Attachment(models.Model):

@@ -17,6 +17,7 @@ class SessionInfo(OwnedRow):
     archived = models.BooleanField(default=False)
     metadata = models.JSONField(null=True, editable=False)  # of an OpenAI conversation
     has_summaries = models.BooleanField(default=False, editable=False)  # or ever had
+    has_tool_calls = models.BooleanField(default=False, db_default=False, editable=False)
     imported = models.BooleanField(default=False, editable=False)
     named_by_person = models.BooleanField(default=False, editable=False)
     # Its user was named by OpenAI's `user`, so a key that names nobody reaches it under /v1.

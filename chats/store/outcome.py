@@ -1,10 +1,11 @@
-"""A question and an answer as the protocols show them, whichever tables hold their parts."""
+"""A question and an answer as the protocols show them, whichever tables hold them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from agents.notes import Note
-from chats.models import ChatHisInfo, ChatInfo, Exchange, Run, State
+from chats.models import ACTIVE, CallState, ChatHisInfo, ChatInfo, Exchange, Run, State
+from chats.parts import AnswerPart, Call, calls_in, plain_parts, reasoning_of, text_of
+from chats.store.parts import PartsByRun, draft_of, parts_of_runs
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,19 +15,35 @@ class Outcome:
     chat: ChatInfo
     run: Run
     question: str
-    answer: str
-    version: int | None  # none for a re-answer that has not replaced the chat's answer
-    notes: Sequence[Note] = ()
+    parts: Sequence[AnswerPart]
+    version: int | None  # This is None for a re-answer that has not replaced the chat's answer.
     rating: str = ""
     comment: str = ""
+
+    @property
+    def answer(self) -> str:
+        return text_of(self.parts)
+
+    @property
+    def reasoning(self) -> str:
+        return reasoning_of(self.parts)
 
     @property
     def state(self) -> str:
         return self.run.state
 
     @property
+    def is_active(self) -> bool:
+        return self.state in ACTIVE
+
+    @property
     def is_current(self) -> bool:
         return self.version == self.chat.version
+
+    @property
+    def pending_calls(self) -> list[Call]:
+        """The calls of the caller's own tools that have no result yet."""
+        return calls_in(self.parts, CallState.PENDING)
 
     @property
     def error(self) -> dict[str, str] | None:
@@ -34,22 +51,39 @@ class Outcome:
             return None
         return {"code": self.run.error_code, "message": self.run.error_message}
 
+    @property
+    def why_incomplete(self) -> dict[str, str]:
+        """As an error, for a protocol that knows only answers that are complete and errors."""
+        chat = self.chat.chat_id
+        match self.state:
+            case State.WAITING:
+                message = f"A tool call of chat {chat} is waiting for approval."
+                return {"code": "approval_required", "message": message, "chat": chat}
+            case State.RUNNING:
+                message = f"This server is shutting down. Another will go on with chat {chat}."
+                return {"code": "interrupted", "message": message, "chat": chat}
+        return self.error or {"code": "stopped", "message": "The answer was stopped."}
 
-def outcome_in(exchange: Exchange, chat: ChatInfo) -> Outcome:
-    """Of a chat's current answer, or of one of its earlier ones."""
+
+def outcome_in(exchange: Exchange, chat: ChatInfo, loaded: PartsByRun | None = None) -> Outcome:
+    """Of a chat's current answer, or of one of its earlier ones. For many, load their parts first."""
     # A round that another program wrote had no run.
     run = exchange.run or Run(id="", state=exchange.state, started=exchange.created)
-    holder = run if run.state == State.RUNNING else exchange
-    question, answer = exchange.question or "", holder.answer or ""
-    feedback = exchange.rating, exchange.comment
-    return Outcome(chat, run, question, answer, exchange.version, holder.notes or [], *feedback)
+    parts = _parts(run, run.answer if run.state in ACTIVE else exchange.answer, loaded)
+    question = exchange.question or ""
+    return Outcome(chat, run, question, parts, exchange.version, exchange.rating, exchange.comment)
 
 
-def outcome_aside(run: Run, chat: ChatInfo) -> Outcome:
+def outcomes_of(chats: Sequence[ChatInfo]) -> list[Outcome]:
+    """Of their current answers. Their runs should come with them, by `select_related`."""
+    loaded = parts_of_runs(chat.run for chat in chats)
+    return [outcome_in(chat, chat, loaded) for chat in chats]
+
+
+def outcome_aside(run: Run, chat: ChatInfo, loaded: PartsByRun | None = None) -> Outcome:
     """Of a run whose answer the chat does not hold."""
-    return Outcome(
-        chat, run, run.question or chat.question or "", run.answer or "", None, run.notes or []
-    )
+    question = run.question or chat.question or ""
+    return Outcome(chat, run, question, _parts(run, run.answer, loaded), None)
 
 
 def outcome_of_run(run_id: str) -> Outcome | None:
@@ -75,6 +109,12 @@ def outcome_of_chat(chat: ChatInfo) -> Outcome:
 
 def latest_outcome(chat: ChatInfo) -> Outcome:
     """Of the chat's last run, which may be a re-answer that is still running or came to nothing."""
-    return (outcome_of_run(chat.last_run_id) if chat.last_run_id else None) or outcome_in(
-        chat, chat
-    )
+    latest = outcome_of_run(chat.last_run_id) if chat.last_run_id else None
+    return latest or outcome_in(chat, chat)
+
+
+def _parts(run: Run, text: str | None, loaded: PartsByRun | None) -> list[AnswerPart]:
+    if not (run.part_count or run.draft):
+        return plain_parts(run.reasoning, text or "")
+    committed = parts_of_runs([run]) if loaded is None else loaded
+    return [*committed.get(run.pk, ()), *draft_of(run)]

@@ -24,8 +24,8 @@ from sessions.models import SessionInfo
 
 _BATCH = 100
 _ROUNDS_PER_READ = 25
-_MAX_BYTES = 16 * 2**20  # No model's window holds more, so older rounds are not even read.
-_COLUMNS = ("id", "chat_id", "created", "question", "answer", "flat_content", "notes", "inputs")
+MAX_CONTEXT_BYTES = 16 * 2**20  # No model's window holds more, so older rounds are not even read.
+_COLUMNS = ("id", "chat_id", "created", "question", "answer", "flat_content", "inputs")
 _as_written = Prepared(
     ChatInfo.objects.filter(pk=arg("pk")).values_list("request_content", "response_content")
 )
@@ -114,7 +114,7 @@ def _from_database(
         newest_first += (batch := [_stored(stamp, *row) for row in rows])
         if len(rows) < wanted or len(newest_first) == count:
             break
-        if (size := size + len(encode(batch))) > _MAX_BYTES:
+        if (size := size + len(encode(batch))) > MAX_CONTEXT_BYTES:
             break
         before = rows[-1][0]
     return newest_first[::-1]
@@ -128,11 +128,10 @@ def _stored(
     question: str | None,
     answer: str | None,
     flat_content: list[dict[str, str]] | None,
-    notes: list[dict[str, Any]] | None,
     inputs: dict[str, Any] | None,
 ) -> StoredRound:
     created_ms = int(created.timestamp() * 1000)
     stored = StoredRound(f"{pk:020d}", stamp, chat_id, created_ms, question or "", answer or "")
     stored.messages = None if flat_content == stored.flat_messages() else flat_content
-    stored.notes, stored.inputs = [note for note in notes or () if "step" in note] or None, inputs
+    stored.inputs = inputs
     return stored

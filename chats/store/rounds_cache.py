@@ -26,7 +26,6 @@ class StoredRound(msgspec.Struct, omit_defaults=True, rename="camel", gc=False):
     question: str
     answer: str
     messages: list[dict[str, str]] | None = None  # only if they are not just the two above
-    notes: list[dict[str, Any]] | None = None
     inputs: dict[str, Any] | None = None
 
     def flat_messages(self) -> list[dict[str, str]]:

@@ -4,9 +4,10 @@ from typing import Any
 
 from django.utils import timezone
 
-from chats.models import ChatHisInfo, ChatInfo, State
+from chats.models import ACTIVE, ChatHisInfo, ChatInfo
 from chats.store import rounds
 from chats.store.outcome import Outcome, outcome_in
+from chats.store.parts import parts_of_runs
 from hub.base import prepared
 from hub.base.database import atomically
 from hub.base.errors import Refusal, not_found
@@ -20,7 +21,6 @@ _VERSION = (
     "request_content",
     "response_content",
     "flat_content",
-    "notes",
     "inputs",
     "state",
     "version",
@@ -32,9 +32,9 @@ _VERSION = (
 def versions_of(chat: ChatInfo) -> list[Outcome]:
     """Oldest first."""
     earlier = chat.earlier.exclude(version=chat.version).select_related("run__usage")
-    return sorted(
-        (outcome_in(each, chat) for each in [*earlier, chat]), key=lambda o: o.version or 0
-    )
+    answers = sorted([*earlier, chat], key=lambda each: each.version)
+    loaded = parts_of_runs(each.run for each in answers)
+    return [outcome_in(each, chat, loaded) for each in answers]
 
 
 def replace_answer(chat: ChatInfo, **version: Any) -> None:
@@ -52,7 +52,7 @@ def restore(chat: ChatInfo, version: int) -> ChatInfo:
         now = ChatInfo.objects.filter(pk=chat.pk, status=0).first()
         if session is None or now is None:
             raise not_found("chat")
-        if now.runs.filter(state=State.RUNNING).exists():
+        if now.runs.filter(state__in=ACTIVE).exists():
             raise busy_with(now.chat_id)
         if version == now.version:
             return now

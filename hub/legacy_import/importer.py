@@ -157,7 +157,7 @@ class Importer:
         if (chat.question, chat.answer) != (texts["question"], texts["answer"]):
             _renumber(Counter({chat.pk: added.pop(chat.pk, 0)}))
             chat.refresh_from_db()
-            texts |= content.columns("", "") | {"notes": None, "run_id": None, "last_run_id": None}
+            texts |= content.columns("", "") | {"run_id": None, "last_run_id": None}
             versions.replace_answer(
                 chat, **texts, version=chat.versions + 1, versions=chat.versions + 1
             )

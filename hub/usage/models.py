@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.core.validators import MinValueValidator, RegexValidator
 from django.db import models
@@ -7,6 +9,7 @@ from hub.base.ids import ID_LENGTH
 from hub.tenants.models import ApiKey, Tenant, User
 
 CURRENCY = RegexValidator(r"^[A-Z]{3}$", "Such as USD or CNY.")
+TOKENS = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
 
 
 class Used(models.Model):
@@ -15,7 +18,7 @@ class Used(models.Model):
     tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="+", db_index=False)
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     agent_id = models.CharField(max_length=ID_LENGTH)
-    purpose = models.CharField(max_length=16)  # "answer", or an errand such as "title"
+    purpose = models.CharField(max_length=16)  # "answer", or background work such as "title"
     vendor = models.CharField(max_length=64)
     model = models.CharField(max_length=255)
     input_tokens = models.BigIntegerField(default=0)
@@ -42,7 +45,20 @@ class UsageEntry(Used):
         indexes = [models.Index(fields=["tenant", "created"], name="idx_usage_tenant_time")]
 
     def __str__(self) -> str:
-        return f"{self.input_tokens} in, {self.output_tokens} out{' (estimated)' * self.estimated}"
+        counts = f"{self.input_tokens} in, {self.output_tokens} out"
+        return f"{counts} (estimated)" if self.estimated else counts
+
+    def amounts(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in (*TOKENS, "cost", "currency", "estimated")}
+
+    def plus(self, other: "UsageEntry") -> "UsageEntry":
+        """The sum is not saved. Its cost is unknown unless both are known in one currency."""
+        total = UsageEntry(estimated=self.estimated or other.estimated)
+        for name in TOKENS:
+            setattr(total, name, getattr(self, name) + getattr(other, name))
+        if self.cost is not None and other.cost is not None and self.currency == other.currency:
+            total.cost, total.currency = self.cost + other.cost, self.currency
+        return total
 
 
 class DailyUsage(Used):

@@ -1,0 +1,62 @@
+"""Tool calls across chats: one by its key, or a list such as those that wait for approval."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import QuerySet
+
+from chats.models import CallState, ChatInfo, Part, Run
+from chats.parts import CallRecord, records_in
+from chats.store.parts import parts_of_runs
+from hub.base.errors import not_found
+from hub.tenants.access import Caller
+
+
+@dataclass(frozen=True, slots=True)
+class StoredCall:
+    record: CallRecord
+    chat: ChatInfo
+    run: Run
+    created: datetime
+
+
+def all_calls() -> QuerySet[Part]:
+    """Those of the agents' own tools, in chats that are not deleted."""
+    return Part.objects.filter(key__isnull=False, chat__status=0).exclude(state=CallState.PENDING)
+
+
+def calls_of(caller: Caller) -> QuerySet[Part]:
+    """A key has those of its whole tenant, and a stranger its own."""
+    calls = all_calls().filter(tenant_id=caller.tenant_id)
+    return calls.filter(chat__user=caller.user_id) if caller.is_stranger else calls
+
+
+def access_call(caller: Caller, key: str) -> StoredCall:
+    # MySQL ignores spaces at the end when it compares.
+    rows = [row for row in calls_of(caller).filter(key=key).defer("data") if row.key == key]
+    if found := stored_calls(rows):
+        return found[0]
+    raise not_found("tool_call")
+
+
+def stored_calls(rows: Sequence[Part]) -> list[StoredCall]:
+    """With their decisions and results. A call whose chat was erased meanwhile is left out."""
+    runs = Run.objects.only("agent_id", "part_count", "earlier_runs", "chat_ref").in_bulk(
+        {row.run_id for row in rows}
+    )
+    chats = (
+        ChatInfo.objects.select_related("user")
+        .only("chat_id", "session_id", "session_ref", "tenant_id", "user__name")
+        .in_bulk({row.chat_id for row in rows})
+    )
+    records = {
+        record.call.key: record
+        for parts in parts_of_runs(runs.values()).values()
+        for record in records_in(parts)
+    }
+    return [
+        StoredCall(records[row.key], chats[row.chat_id], runs[row.run_id], row.created)
+        for row in rows
+        if row.key in records and row.chat_id in chats
+    ]
