@@ -9,15 +9,58 @@ from agents.config import AgentConfig
 from agents.llm.reply import Reply
 from agents.llm.targets import Target
 from agents.models import AgentInfo
-from agents.notes import Note
 from agents.prompts.prompt import Prompt
 from agents.tools.toolbox import Toolbox
 from chats.models import Attachment, ChatInfo, Run, State
+from chats.parts import AnswerPart, CallRecord
 from chats.store.soft_delete import SoftDelete
 from hub.tenants.access import Caller
 from hub.usage.models import Limit
 from sessions.models import SessionInfo
-from vendors.types import Message, Options
+from vendors.parts import Message
+from vendors.types import Options
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReAnswer:
+    """What a request means for a chat that exists already."""
+
+    is_regenerate: bool = False  # The chat must exist, and the agent that answered is the default.
+    same_question: bool = False  # The client sent none, and `question` is the chat's own.
+    drops_later: bool = False  # The chats after it are deleted, if this answer completes.
+    replaces_files: bool = False  # `images` are all of its files, even if there are none.
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Supplied:
+    """The prompt, tools and parameters that a caller brings itself."""
+
+    instructions: str = ""
+    before: Sequence[Message] = ()  # These come before the question.
+    after: Sequence[Message] = ()  # These tool calls and results come after it.
+    images: Sequence[str] = ()  # Each is an address, or a `data:` URL of any file.
+    remembers: bool = False  # `before` and `images` are context for the session's later turns.
+    # These answer, by their ids, the calls that the chat ended with.
+    tool_results: dict[str, str] | None = None
+    options: dict[str, Any] = field(default_factory=dict)  # These are fields of Options.
+
+    @property
+    def tool_names(self) -> set[str]:
+        """Of the tools that the caller declares, and runs itself."""
+        return {tool["function"]["name"] for tool in self.options.get("tools", ())}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Delivery:
+    """How the answer reaches the caller, and what is kept of it."""
+
+    streams: bool = True  # The response to this very request carries the text as it grows.
+    background: bool = False
+    recover: bool = False  # Its listeners can take back text, so a broken step is asked again.
+    store: bool = True  # If this is false, the turn is counted and no text is kept.
+    idempotency_key: str = ""
+    body: Any = None  # This is compared, where the other fields do not tell two requests apart.
+    protocol_data: dict[str, Any] | None = None  # The run keeps this for its protocol to read.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -29,49 +72,23 @@ class TurnRequest:
     agent_id: str = ""
     session_id: str = ""
     node_id: str = ""
-    chat_id: str = ""  # of a chat that exists, for a re-answer
-    # That chat must exist, and the agent that answered it is the default.
-    is_regenerate: bool = False
-    same_question: bool = False  # the client sent none, and `question` is the chat's own
-    drops_later: bool = False  # the chats after it are deleted, if this answer completes
-    replaces_files: bool = False  # `images` are all of the question's files, even if there are none
+    chat_id: str = ""
     variables: Mapping[str, str] = field(default_factory=dict)
     attachments: Sequence[str] = ()
     url: str = ""
-    # For callers that bring their own prompt, tools or parameters.
-    instructions: str = ""
-    before: Sequence[Message] = ()
-    images: Sequence[str] = ()  # addresses, or `data:` URLs of any file
-    remembers: bool = False  # the two above, as context for the session's later turns
-    after: Sequence[Message] = ()
-    tool_results: dict[str, str] | None = None  # by id, for the calls that this chat ended with
-    options: Mapping[str, Any] = field(default_factory=dict)  # fields of Options
-    store: bool = True  # if not, the turn is counted and no text is kept
-    protocol_data: dict[str, Any] | None = None  # kept with the run, for the protocol to read again
-    body: Any = None  # as it was sent, where the fields above do not tell two requests apart
+    re_answer: ReAnswer = ReAnswer()
+    supplied: Supplied = field(default_factory=Supplied)
+    delivery: Delivery = Delivery()
     received: float = field(default_factory=time.monotonic)
-    background: bool = False
-    idempotency_key: str = ""
 
-    @property
-    def tool_names(self) -> set[str]:
-        """Of the tools that the caller declares, and runs itself."""
-        return {tool["function"]["name"] for tool in self.options.get("tools", ())}
 
-    @property
-    def what_was_asked(self) -> list[object]:
-        """What two requests must share to be the same one. How the answer is delivered is not."""
-        if self.body is not None:
-            return [self.body]
-        question = None if self.same_question else self.question
-        return [
-            question,
-            self.agent_id,
-            self.session_id,
-            self.node_id,
-            self.chat_id,
-            [self.variables, self.attachments, self.url, self.images],
-        ]
+@dataclass(frozen=True, slots=True)
+class Progress:
+    """How far a turn is committed. It is replaced whole, because checkpoints read it from a thread."""
+
+    parts: Sequence[AnswerPart] = ()
+    attempts: int = 0  # The output and usage of this many of the reply's attempts are settled.
+    revision: int = 0
 
 
 @dataclass(slots=True, kw_only=True)
@@ -82,23 +99,33 @@ class Turn:
     agent: AgentInfo
     config: AgentConfig
     toolbox: Toolbox
-    targets: list[Target] = field(default_factory=list)  # the agent's model, then its fallbacks
-    options: Options = Options()
     session: SessionInfo
     chat: ChatInfo
-    prompt: Prompt  # a step may change what the model is sent; the question is stored as asked
     run: Run
+    is_asked_again: bool  # The chat was there before.
+    limits: list[Limit] = field(default_factory=list)
+
+    # What the model is sent. A step may change the prompt; the question is stored as it was asked.
+    prompt: Prompt
+    targets: list[Target] = field(default_factory=list)  # The agent's model comes first.
+    options: Options = Options()
     attachments: list[Attachment] = field(default_factory=list)
     background_sources: list[dict[str, Any]] = field(default_factory=list)  # skills and memory
-    earlier_chats: list[str] = field(
-        default_factory=list
-    )  # the ids of the rounds that were read for it
-    limits: list[Limit]
-    is_asked_again: bool  # the chat was there before
-    prompt_bytes: int = 0  # with its images. It is worked out only for a stranger's turn.
-    carried_notes: list[Note] = field(default_factory=list)
-    later_chats: SoftDelete | None = None  # those that it has begun to delete
+    earlier_chats: list[str] = field(default_factory=list)  # These rounds were read for it.
+    earlier_calls: list[CallRecord] = field(default_factory=list)  # They ran for its other answers.
+    prompt_bytes: int = 0  # This includes images, and is worked out only for a stranger's turn.
+
+    # What has come of it.
     reply: Reply = field(default_factory=Reply)
+    progress: Progress = Progress()
+    sources: list[dict[str, Any]] = field(default_factory=list)
+    earlier_facts: dict[str, Any] = field(default_factory=dict)  # These are from before a resume.
+    later_chats: SoftDelete | None = None  # It has begun to delete these.
+
+    def open_output(self, progress: Progress | None = None) -> list[AnswerPart]:
+        """The text and reasoning of the step that is not committed yet."""
+        attempts = self.reply.attempts[(progress or self.progress).attempts :]
+        return [part for attempt in attempts for part in attempt.output()]
 
     def ms_until(self, moment: float) -> int:
         return round((moment - self.request.received) * 1000)
@@ -106,14 +133,22 @@ class Turn:
 
 @dataclass(frozen=True, slots=True)
 class Ending:
+    """Why this process is done with a turn."""
+
     state: State
     code: str = ""
     message: str = ""
     detail: str = ""
+    calls: Sequence[AnswerPart] = ()  # A turn that begins to wait commits these as it does.
 
 
 COMPLETED = Ending(State.COMPLETED)
 STOPPED = Ending(State.STOPPED)
+HANDED_OVER = Ending(State.RUNNING)
 INTERRUPTED = Ending(
     State.INTERRUPTED, "interrupted", "The server stopped before the answer was done."
 )
+
+
+class TurnLost(Exception):
+    """Another process has ended the turn or taken it up, or its user has been erased."""

@@ -1,29 +1,34 @@
-"""A turn's text as it grows, for any number of listeners.
+"""A turn's parts as they grow, for any number of listeners.
 
-A listener is only a position in that text. One that falls behind costs no memory, holds back
-nobody, and gets larger pieces when it reads again.
+A listener is only a position in them. One that falls behind costs no memory, holds back nobody, and
+gets larger pieces when it reads again. A stored answer is replayed through a feed too.
 """
 
 import asyncio
 import io
 import sys
-from collections.abc import AsyncGenerator
-from typing import NamedTuple
+from bisect import bisect_right
+from collections.abc import AsyncGenerator, Awaitable, Callable, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
 
-from agents.notes import Note
-from chats.models import State
+from chats.parts import AnswerPart, Call, Decision, Result
 from chats.store.outcome import Outcome
+from vendors.parts import ReasoningPart, TextPart
 
 KEEP_ALIVE_SECONDS = 15
 _PIECE_CHARS = 65_536
+_PLACEHOLDER = "\0"
+
+ToolPart = Call | Decision | Result
 
 
 class Position(NamedTuple):
-    """How many characters of each kind a listener has had, and how many notes."""
+    """How much a listener has had."""
 
-    text: int = 0
-    reasoning: int = 0
-    notes: int = 0
+    offset: int = 0  # Each character of text or reasoning counts one, and so does any other part.
+    resets: int = 0
+    sources: int = 0  # This is 1 once it has had them.
 
     def earliest(self, other: "Position") -> "Position":
         return Position(*map(min, self, other))
@@ -32,106 +37,147 @@ class Position(NamedTuple):
         return self.earliest(other) == other
 
 
-END = Position(sys.maxsize, sys.maxsize, sys.maxsize)
+END = Position(sys.maxsize, sys.maxsize, 1)
 
 
-class Source(NamedTuple):
+class Origin(NamedTuple):
     vendor: str = ""
     model: str = ""
     response_id: str = ""
 
 
 class Piece(NamedTuple):
-    """Text, reasoning or a note, never two of them, and the position after it."""
+    """Exactly one of text, reasoning, a tool's part and the sources, with the position after it."""
 
     position: Position
-    source: Source
+    origin: Origin
+    part_index: int = 0  # This is its part's place in the answer, the same in every replay.
+    text_before: int = 0  # This many characters of the answer's text come before its part.
     text: str = ""
     reasoning: str = ""
-    note: Note | None = None
+    part: ToolPart | None = None
+    sources: list[dict[str, Any]] | None = None
+
+
+class Reset(NamedTuple):
+    """A broken step's output is withdrawn. The listener keeps only this much of what it has."""
+
+    position: Position
+    text_length: int
+    reasoning_length: int
+    part_count: int
 
 
 class Silence:
     """Nothing has come for a while. Proxies close a connection on which nothing is sent."""
 
 
-Event = Piece | Silence | Outcome
+Event = Piece | Reset | Silence | Outcome
 
 
-class _Text:
-    def __init__(self) -> None:
-        self._buffer = io.StringIO(newline="")
-        self.length = 0
+class _Span(NamedTuple):
+    """Where one part begins in the buffer."""
 
-    def append(self, text: str) -> None:
-        if text:
-            self._buffer.seek(self.length)
-            self.length += self._buffer.write(text)
+    start: int
+    part_index: int
+    kind: type
+    part: ToolPart | None
+    text_before: int
+    reasoning_before: int
 
-    def read(self, start: int, most: int = -1) -> str:
-        self._buffer.seek(start)
-        return self._buffer.read(most)
+
+def length_of(parts: Sequence[AnswerPart]) -> int:
+    """The offset after these parts."""
+    return sum(len(_content_of(part)) for part in parts)
+
+
+def _content_of(part: AnswerPart) -> str:
+    if isinstance(part, TextPart | ReasoningPart):
+        return part.text
+    return _PLACEHOLDER if isinstance(part, ToolPart) else ""
 
 
 class Feed:
     """Used on the event loop only, once it is made."""
 
-    def __init__(self) -> None:
-        self.source = Source()
-        self.text, self.reasoning = _Text(), _Text()
-        self.notes: list[Note] = []
+    def __init__(self, committed: Sequence[AnswerPart] = (), resets: Sequence[int] = ()) -> None:
+        self.origin = Origin()
+        self.sources: list[dict[str, Any]] | None = None
         self.outcome: Outcome | None = None
+        # While this is set, it is awaited before a listener gets output that is not committed.
+        self.before_output: Callable[[], Awaitable[None]] | None = None
+        self._buffer, self._length = io.StringIO(newline=""), 0
+        self._spans: list[_Span] = []
+        self._resets = list(resets)
+        self._committed_parts = self._committed_length = 0
         self._waiting: list[asyncio.Future[bool]] = []
         self._timer: asyncio.TimerHandle | None = None
-
-    def add(self, text: str, reasoning: str) -> None:
-        self.text.append(text)
-        self.reasoning.append(reasoning)
-        self._wake()
-
-    def add_note(self, note: Note) -> None:
-        self.notes.append(note)
-        self._wake()
+        self.commit(committed)
 
     @property
     def end_position(self) -> Position:
-        return Position(self.text.length, self.reasoning.length, len(self.notes))
+        return Position(self._length, len(self._resets), int(bool(self.sources)))
+
+    @property
+    def has_open_output(self) -> bool:
+        return self._length > self._committed_length
+
+    def add_output(self, text: str, reasoning: str) -> None:
+        if reasoning:
+            self._add_output(ReasoningPart, reasoning)
+        if text:
+            self._add_output(TextPart, text)
+        self._wake()
+
+    def set_sources(self, sources: list[dict[str, Any]] | None) -> None:
+        self.sources = self.sources or sources
+        self._wake()
+
+    def commit(self, parts: Sequence[AnswerPart]) -> None:
+        """These are all of the answer's committed parts. What is new in them is added."""
+        if len(parts) > self._committed_parts:
+            self._committed_length = self._add_parts(parts)
+            self._committed_parts = len(parts)
+
+    def reset(self, resets: Sequence[int]) -> None:
+        """These are all of the run's resets. Each new one withdraws what follows its offset."""
+        for offset in resets[len(self._resets) :]:
+            self._resets.append(offset)
+            self._truncate(offset)
+        self._wake()
 
     def merge(self, piece: Piece) -> bool:
-        """Add what is new in a piece from another process. False if text before it is missing."""
-        if piece.note:
-            in_step = self.end_position.includes(
-                piece.position._replace(notes=piece.position.notes - 1)
-            )
-            if in_step and piece.position.notes > len(self.notes):
-                self.add_note(piece.note)
-            return in_step
-        text, content = (self.text, piece.text) if piece.text else (self.reasoning, piece.reasoning)
-        start = (piece.position.text if piece.text else piece.position.reasoning) - len(content)
-        if start > text.length:
+        """Add what is new in a piece from another process. False if something before it is missing."""
+        if piece.sources:
+            self.set_sources(piece.sources)
+        if piece.sources or piece.position.resets < len(self._resets):
+            return True
+        content = piece.text or piece.reasoning or _PLACEHOLDER
+        start = piece.position.offset - len(content)
+        if piece.position.resets > len(self._resets) or start > self._length:
             return False
-        self.source = piece.source
-        text.append(content[text.length - start :])
+        self.origin = piece.origin
+        kind = type(piece.part) if piece.part else TextPart if piece.text else ReasoningPart
+        self._write(piece.part_index, kind, content[self._length - start :], piece.part)
         self._wake()
         return True
 
-    def catch_up(self, stored: Outcome) -> bool:
-        """Add what is new in the database's copy. True if that ends the feed."""
-        if not self.source.response_id:
-            self.source = Source(stored.run.vendor, stored.run.model)
-        text, reasoning = (
-            stored.answer[self.text.length :],
-            stored.run.reasoning[self.reasoning.length :],
-        )
-        self.notes += stored.notes[len(self.notes) :]
-        if text or reasoning or stored.notes:
-            self.add(text, reasoning)
-        if stored.state != State.RUNNING:
-            self.end(stored)
-        return self.outcome is not None
+    def catch_up(self, stored: Outcome) -> None:
+        """Add what is new in the database's copy."""
+        run = stored.run
+        if not self.origin.response_id:
+            self.origin = Origin(run.vendor, run.model)
+        self.reset(run.resets or ())
+        self.set_sources(run.sources)
+        self.commit(stored.parts[: run.part_count])
+        self._add_parts(stored.parts)
 
     def end(self, outcome: Outcome) -> None:
-        self.outcome = outcome
+        """An outcome that is still running means that the turn goes on in another feed."""
+        if self.before_output:  # Nobody has had the open output, which another process may replace.
+            self._truncate(self._committed_length)
+        self.catch_up(outcome)
+        self.outcome, self.before_output = outcome, None
         if self._timer:
             self._timer.cancel()
             self._timer = None
@@ -140,7 +186,22 @@ class Feed:
     async def listen(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
         """The pieces after `position`, then the outcome."""
         while True:
-            if piece := self._piece_at(position):
+            if position.resets < len(self._resets):
+                kept = self._resets[position.resets]
+                is_ahead = position.offset > kept
+                position = Position(
+                    min(position.offset, kept), position.resets + 1, position.sources
+                )
+                if is_ahead:
+                    yield self._reset_to(position)
+                continue
+            piece = self._piece_at(position)
+            if piece and self.before_output and piece.position.offset > self._committed_length:
+                await self.before_output()
+                if self.before_output is None:
+                    continue
+                piece = None  # The turn is no longer this process's, so the feed is about to end.
+            if piece:
                 position = piece.position
                 yield piece
             elif self.outcome:
@@ -149,22 +210,84 @@ class Feed:
             elif not await self._news():
                 yield Silence()
 
+    def _add_output(self, kind: type, content: str) -> None:
+        index = self._committed_parts
+        if self.has_open_output:
+            last = self._spans[-1]
+            index = last.part_index if last.kind is kind else last.part_index + 1
+        self._write(index, kind, content)
+
+    def _add_parts(self, parts: Sequence[AnswerPart]) -> int:
+        """Return the offset after them."""
+        start = self._committed_length
+        for index in range(self._committed_parts, len(parts)):
+            part, content = parts[index], _content_of(parts[index])
+            tool_part = part if isinstance(part, ToolPart) else None
+            self._write(index, type(part), content[self._length - start :], tool_part)
+            start += len(content)
+        self._wake()
+        return start
+
+    def _write(self, index: int, kind: type, content: str, part: ToolPart | None = None) -> None:
+        if not content:
+            return
+        if not self._spans or self._spans[-1].part_index != index:
+            self._spans.append(
+                _Span(self._length, index, kind, part, *self._lengths_at(self._length))
+            )
+        self._buffer.seek(self._length)
+        self._length += self._buffer.write(content)
+
+    def _truncate(self, offset: int) -> None:
+        self._length = min(self._length, offset)
+        self._buffer.truncate(self._length)
+        while self._spans and self._spans[-1].start >= self._length:
+            self._spans.pop()
+
+    def _span_number_at(self, offset: int) -> int:
+        return bisect_right(self._spans, offset, key=attrgetter("start")) - 1
+
+    def _lengths_at(self, offset: int) -> tuple[int, int]:
+        """How much text and how much reasoning come before this offset."""
+        if not offset:
+            return 0, 0
+        span = self._spans[self._span_number_at(offset - 1)]
+        text, reasoning = span.text_before, span.reasoning_before
+        if span.kind is TextPart:
+            text += offset - span.start
+        elif span.kind is ReasoningPart:
+            reasoning += offset - span.start
+        return text, reasoning
+
+    def _reset_to(self, at: Position) -> Reset:
+        offset = min(at.offset, self._length)
+        count = self._spans[self._span_number_at(offset - 1)].part_index + 1 if offset else 0
+        return Reset(at, *self._lengths_at(offset), count)
+
     def _piece_at(self, at: Position) -> Piece | None:
-        if at.reasoning < self.reasoning.length:
-            reasoning = self.reasoning.read(at.reasoning, _PIECE_CHARS)
-            after = at._replace(reasoning=at.reasoning + len(reasoning))
-            return Piece(after, self.source, reasoning=reasoning)
-        note = self.notes[at.notes] if at.notes < len(self.notes) else None
-        until = min(self.text.length, note["at"]) if note else self.text.length
-        if at.text < until:
-            text = self.text.read(at.text, min(until - at.text, _PIECE_CHARS))
-            return Piece(Position(at.text + len(text), at.reasoning, at.notes), self.source, text)
-        return Piece(at._replace(notes=at.notes + 1), self.source, note=note) if note else None
+        if self.sources and not at.sources:
+            return Piece(at._replace(sources=1), self.origin, sources=self.sources)
+        if at.offset >= self._length or at.resets > len(self._resets):
+            return None
+        number = self._span_number_at(at.offset)
+        span = self._spans[number]
+        end = self._spans[number + 1].start if number + 1 < len(self._spans) else self._length
+        end = min(end, at.offset + _PIECE_CHARS)
+        head = Position(end, at.resets, at.sources), self.origin, span.part_index, span.text_before
+        if span.part:
+            return Piece(*head, part=span.part)
+        self._buffer.seek(at.offset)
+        content = self._buffer.read(end - at.offset)
+        return (
+            Piece(*head, text=content) if span.kind is TextPart else Piece(*head, reasoning=content)
+        )
 
     async def _news(self) -> bool:
         """Wait for more. False if the keep-alive timer came first."""
         loop = asyncio.get_running_loop()
-        if self._timer is None:  # one for all waits: a timer for each would cost more than a token
+        if (
+            self._timer is None
+        ):  # One serves all waits: a timer for each would cost more than a token.
             self._timer = loop.call_later(KEEP_ALIVE_SECONDS, self._keep_alive)
         waiter: asyncio.Future[bool] = loop.create_future()
         self._waiting.append(waiter)
