@@ -1,10 +1,11 @@
 """How much of an answer the database can store."""
 
 import json
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-from agents.notes import Note
 from chats.models import State
+from chats.parts import AnswerPart, plain_parts, reasoning_of, text_of
+from chats.store.parts import encode
 from chats.turn import Ending, Turn
 from hub.base.packets import longest_start, max_allowed_packet, size_in_statement
 
@@ -17,35 +18,38 @@ TOO_LARGE = Ending(
 
 _ALWAYS_FITS = 256 * 1024  # The database is not asked about fewer bytes than this.
 _OTHER_COLUMNS = 64 * 1024
+_MAX_JSON_GROWTH = 7  # A control character takes this many bytes in a statement's JSON.
 
 
-@dataclass(frozen=True, slots=True)
-class StorableAnswer:
-    text: str
-    reasoning: str
-    notes: list[Note]
-    is_cut: bool = False
+def fits_in_a_statement(text: str) -> bool:
+    return _room_for(size_in_statement(text)) is None
 
 
-def storable_answer(turn: Turn) -> StorableAnswer:
-    """The whole answer if it fits. Otherwise tool calls come first, then text, then reasoning."""
-    whole = StorableAnswer(turn.reply.text, turn.reply.reasoning, turn.reply.notes[:])
+def cut_output(
+    turn: Turn, committed: Sequence[AnswerPart], output: Sequence[AnswerPart]
+) -> list[AnswerPart] | None:
+    """None if the open step's output fits. Otherwise its start: text first, and then reasoning."""
+    text, reasoning = text_of(output), reasoning_of(output)
     # A re-answer writes the question and its inputs in the same statement as the answer.
-    question_size = size_in_statement(turn.request.question) + _json_size(turn.chat.inputs)
-    notes_size = _json_size(whole.notes)
-    size = notes_size + size_in_statement(whole.text) + size_in_statement(whole.reasoning)
-    if question_size + size <= _ALWAYS_FITS or (packet := max_allowed_packet()) is None:
-        return whole
-    room = packet - _OTHER_COLUMNS - question_size
-    if size <= room:
-        return whole
-    notes = []
-    if notes_size <= room:
-        notes, room = whole.notes, room - notes_size
-    text = longest_start(whole.text, room)
-    reasoning = longest_start(whole.reasoning, room - size_in_statement(text))
-    return StorableAnswer(text, reasoning, notes, is_cut=True)
+    inputs = json.dumps(turn.chat.inputs) if turn.chat.inputs else ""
+    others = turn.request.question, inputs, text_of(committed), reasoning_of(committed)
+    taken = sum(map(size_in_statement, others))
+    needs_rows = bool(committed) or not is_plain(output)
+    size = size_in_statement(encode(output) if needs_rows else text + reasoning)
+    if (room := _room_for(taken + size)) is None:
+        return None
+    room = (room - taken) // _MAX_JSON_GROWTH if committed else room - taken
+    text = longest_start(text, room)
+    return plain_parts(longest_start(reasoning, room - size_in_statement(text)), text)
 
 
-def _json_size(value: object) -> int:
-    return size_in_statement(json.dumps(value)) if value else 0
+def is_plain(parts: Sequence[AnswerPart]) -> bool:
+    """Whether its reasoning and its text tell all, so that it needs no rows."""
+    return list(parts) == plain_parts(reasoning_of(parts), text_of(parts))
+
+
+def _room_for(size: int) -> int | None:
+    """The bytes that a statement has room for, if those are fewer than `size`."""
+    if size <= _ALWAYS_FITS or (packet := max_allowed_packet()) is None:
+        return None
+    return room if (room := packet - _OTHER_COLUMNS) < size else None

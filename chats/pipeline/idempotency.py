@@ -17,11 +17,11 @@ _with_key = Prepared(
 
 def marks(request: TurnRequest) -> dict[str, str]:
     """The columns by which a run is known again. A key is its user's own."""
-    if not request.idempotency_key:
+    if not request.delivery.idempotency_key:
         return {}
     return {
-        "idempotency_key": _digest([request.caller.user_id, request.idempotency_key]),
-        "request_digest": _digest(request.what_was_asked),
+        "idempotency_key": _digest([request.caller.user_id, request.delivery.idempotency_key]),
+        "request_digest": _digest(_what_was_asked(request)),
     }
 
 
@@ -34,11 +34,25 @@ def earlier_turn(request: TurnRequest) -> Outcome | None:
         message = "This Idempotency-Key was used for a different request."
         raise Refusal(422, "idempotency_key_reused", message)
     outcome = outcome_of_run(run_id)
-    if not request.store:
+    if not request.delivery.store:
         raise Refusal(422, "answer_not_stored", "This request was answered once, with store off.")
     if outcome is None or outcome.chat.status:
         raise not_found("chat")
     return outcome
+
+
+def _what_was_asked(request: TurnRequest) -> list[object]:
+    """What two requests must share to be the same one. How the answer is delivered is not."""
+    if request.delivery.body is not None:
+        return [request.delivery.body]
+    return [
+        None if request.re_answer.same_question else request.question,
+        request.agent_id,
+        request.session_id,
+        request.node_id,
+        request.chat_id,
+        [request.variables, request.attachments, request.url, request.supplied.images],
+    ]
 
 
 def _digest(value: object) -> str:

@@ -11,6 +11,7 @@ from agents.llm import pricing
 from chats.models import Run
 from chats.pipeline import budget_holds
 from chats.turn import Turn
+from hub.base.database import atomically
 from hub.base.errors import Refusal, limit_reached
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
@@ -57,6 +58,20 @@ def admit(turn: Turn, limits: list[Limit]) -> None:
     if has_budget:
         turn.targets = pricing.affordable_targets(turn.targets, reached_by_currency)
         budget_holds.set_hold(turn, prompt_tokens)
+
+
+def admit_again(turn: Turn) -> None:
+    """For a turn that is resumed. One that has waited may find its budgets spent. Raises Refusal."""
+    caller = turn.request.caller
+    turn.limits = [each for each in budgets.limits_on(caller) if each.kind != Limit.Kind.REQUESTS]
+    turn.targets = pricing.priced_targets(turn.targets, turn.limits)
+    if turn.limits and not turn.run.restarts:
+        prices = turn.targets[0].model.prices
+        atomically(
+            budgets.refuse_if_spent,
+            caller,
+            prices.currency if prices and not prices.is_free else "",
+        )
 
 
 class _Held(NamedTuple):

@@ -4,22 +4,22 @@ A key may do anything. A stranger writes only what a user says. Which agents a c
 `agents.access`, and how much a stranger may use is in `chats.pipeline.quotas`.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
-from agents import notes
-from agents.notes import Note
+from chats.models import CallState
+from chats.parts import AnswerPart, Call
 from chats.turn import Turn
 from hub.base.errors import Refusal
 from hub.tenants.access import Caller
+from vendors.parts import ToolCallPart
 
 
 def check_turn(turn: Turn) -> None:
     if turn.request.caller.is_stranger:
-        if turn.request.instructions.strip():
+        if turn.request.supplied.instructions.strip():
             raise _needs_key("give instructions or system messages")
         _check_tools(turn)
         _check_history(turn)
-        _check_tool_results(turn)
 
 
 def check_role(caller: Caller, role: str) -> None:
@@ -35,17 +35,29 @@ def variables_for(turn: Turn, stored: Mapping[str, str]) -> dict[str, str]:
     return {**stored, **{name: given[name] for name in turn.config.variables if name in given}}
 
 
-def trusted_notes(turn: Turn, stored: list[Note]) -> list[Note]:
-    """An earlier round's tool calls, without a stranger's own that would pass for this agent's.
+def trusted_parts(turn: Turn, stored: Sequence[AnswerPart]) -> list[AnswerPart]:
+    """An earlier round's parts, without a stranger's own calls that would pass for this agent's.
 
     A stranger could make such a call on an agent that has no tools, and then switch agents.
     """
-    forged = {notes.key_of(note) for note in stored if _passes_for_agents_tool(turn, note)}
-    return [note for note in stored if notes.key_of(note) not in forged]
+    return [part for part in stored if not _passes_for_agents_tool(turn, part)]
+
+
+def check_tool_results(turn: Turn, stored: Sequence[AnswerPart]) -> None:
+    """The calls that have their results already go to the model again too, so all are checked."""
+    if not turn.request.caller.is_stranger:
+        return
+    for call in (part for part in stored if isinstance(part, Call)):
+        is_keys_to_answer = call.state == CallState.PENDING and call.caller_has_key
+        if is_keys_to_answer or _passes_for_agents_tool(turn, call):
+            raise _needs_key(f"give the result of {call.name}, which is not a tool of its own")
 
 
 def _check_tools(turn: Turn) -> None:
-    declared, choice = turn.request.tool_names, turn.request.options.get("tool_choice")
+    declared, choice = (
+        turn.request.supplied.tool_names,
+        turn.request.supplied.options.get("tool_choice"),
+    )
     for name in declared:
         if _is_agents_tool(turn, name):
             raise _needs_key(f"declare a tool named {name}, since the agent has one", field="tools")
@@ -56,31 +68,25 @@ def _check_tools(turn: Turn) -> None:
 
 def _check_history(turn: Turn) -> None:
     request = turn.request
-    if (request.before or request.after) and turn.config.tools:
+    if (request.supplied.before or request.supplied.after) and turn.config.tools:
         raise _needs_key(
             "bring its own history to an agent that has tools",
             hint="Name a session in X-Session-Id, or a conversation, and the hub supplies the history.",
         )
-    called = {call["function"]["name"] for m in request.after for call in m.get("tool_calls", ())}
-    if request.remembers and (request.before or not called <= request.tool_names):
+    called = {call.name for each in request.supplied.after for call in each.parts_of(ToolCallPart)}
+    if request.supplied.remembers and (
+        request.supplied.before or not called <= request.supplied.tool_names
+    ):
         raise _needs_key(
             "add an assistant's or a tool's words to a stored conversation",
             hint="Send only the new question, or set store to false.",
         )
 
 
-def _check_tool_results(turn: Turn) -> None:
-    """The calls that have their results already go to the model again too, so all are checked."""
-    stored = (turn.chat.notes or []) if turn.request.tool_results else []
-    refused = [call for call in notes.awaiting_caller(stored) if call.get("by_key")]
-    refused += [note for note in stored if _passes_for_agents_tool(turn, note)]
-    if refused:
-        raise _needs_key(f"give the result of {refused[0]['name']}, which is not a tool of its own")
-
-
-def _passes_for_agents_tool(turn: Turn, note: Note) -> bool:
-    is_strangers_call = note.get("by_caller", False) and not note.get("by_key")
-    return is_strangers_call and _is_agents_tool(turn, note["name"])
+def _passes_for_agents_tool(turn: Turn, part: AnswerPart) -> bool:
+    if not (isinstance(part, Call) and part.by_caller and not part.caller_has_key):
+        return False
+    return _is_agents_tool(turn, part.name)
 
 
 def _is_agents_tool(turn: Turn, name: str) -> bool:

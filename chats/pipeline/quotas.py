@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from django.conf import settings
+from msgspec import Struct, structs
 
 from agents.prompts.prompt import images_in
 from chats.models import Attachment, StorageCharge
@@ -12,7 +13,8 @@ from chats.turn import Turn
 from hub.base.errors import Refusal, invalid, limit_reached
 from hub.base.fair_share import give_way, giving_way
 from hub.base.jsonstream import encode
-from vendors.types import Message
+from hub.tenants.access import Caller
+from vendors.parts import FilePart, Message
 
 _BYTES_PER_PLACE = 2 * 2**20  # A turn keeps its prompt in memory, a few times over, while it runs.
 
@@ -22,27 +24,26 @@ def check_size(turn: Turn) -> None:
     request = turn.request
     if not request.caller.is_stranger:
         return
-    if len(request.before) + len(request.after) > settings.HUB_TOKEN_MAX_MESSAGES:
+    if len(request.supplied.before) + len(request.supplied.after) > settings.HUB_TOKEN_MAX_MESSAGES:
         limit = f"{settings.HUB_TOKEN_MAX_MESSAGES} messages (HUB_TOKEN_MAX_MESSAGES)"
         raise Refusal(413, "too_many_messages", f"A user token may send {limit} at most.")
-    files = sum(len(url) for url in request.images if url.startswith("data:"))
+    files = sum(len(url) for url in request.supplied.images if url.startswith("data:"))
     # These are sent on, and never stored.
-    earlier_images = sum(map(len, images_in(request.before)))
+    earlier_images = sum(map(len, images_in(request.supplied.before)))
     text = _text_bytes(
-        [request.question, request.after, request.tool_results],
-        [request.variables, request.options, request.protocol_data],
-        [url for url in request.images if not url.startswith("data:")],
-        [_without_images(message) for message in request.before],
+        [request.question, request.supplied.after, request.supplied.tool_results],
+        [request.variables, request.supplied.options, request.delivery.protocol_data],
+        [url for url in request.supplied.images if not url.startswith("data:")],
+        [_without_images(message) for message in request.supplied.before],
     )
     _check_chat_size(turn, text)
-    storage_quota.require_room(request.caller, text + (files if request.remembers else 0))
-    turn.prompt.token_limit = settings.HUB_TOKEN_MAX_PROMPT_TOKENS
+    storage_quota.require_room(request.caller, text + (files if request.supplied.remembers else 0))
     turn.prompt_bytes = text + files + earlier_images
 
 
 def output_cap(turn: Turn) -> int | None:
     """What the request asks for, within what its caller may have."""
-    asked: int | None = turn.request.options.get("max_tokens")
+    asked: int | None = turn.request.supplied.options.get("max_tokens")
     agents_cap = turn.config.max_tokens
     if asked is None or not turn.request.caller.is_stranger:
         return asked or agents_cap
@@ -51,28 +52,39 @@ def output_cap(turn: Turn) -> int | None:
     return min(asked, agents_cap or settings.HUB_TOKEN_MAX_OUTPUT_TOKENS)
 
 
-def add_context_size(turn: Turn) -> None:
-    """To `prompt_bytes`, once the rounds and files are known. Raises Refusal."""
+def limit_context(turn: Turn) -> None:
+    """Once the rounds and files are known. It adds them to `prompt_bytes`. Raises Refusal."""
     if turn.request.caller.is_stranger:
+        turn.prompt.token_limit = settings.HUB_TOKEN_MAX_PROMPT_TOKENS
         turn.prompt_bytes += _image_bytes(turn)
         turn.prompt_bytes += sum(each.size for each in giving_way(turn.prompt.rounds))
 
 
 def check_running(turn: Turn, running: Iterable[Turn]) -> None:
     """A large turn takes the place of several, but one always fits."""
-    if not (stranger := turn.request.caller.stranger):
+    _check_places(turn.request.caller, turn.prompt_bytes, running)
+
+
+def check_room_to_resume(caller: Caller, running: Iterable[Turn]) -> None:
+    _check_places(caller, 0, running)
+
+
+def _check_places(caller: Caller, prompt_bytes: int, running: Iterable[Turn]) -> None:
+    if not caller.is_stranger:
         return
-    others = [each for each in running if each.request.caller.stranger == stranger]
-    places = sum(1 + each.prompt_bytes // _BYTES_PER_PLACE for each in (turn, *others))
+    others = [
+        each.prompt_bytes for each in running if each.request.caller.stranger == caller.stranger
+    ]
+    places = sum(1 + size // _BYTES_PER_PLACE for size in (prompt_bytes, *others))
     if others and places > settings.HUB_TOKEN_TURNS_AT_ONCE:
         limit = f"{settings.HUB_TOKEN_TURNS_AT_ONCE} turns at once (HUB_TOKEN_TURNS_AT_ONCE)"
         raise limit_reached(f"a user token's {limit}, where a large turn counts as several", 2)
 
 
 def _without_images(message: Message) -> Message:
-    if isinstance(message["content"], str):
-        return message
-    return {"content": [part for part in message["content"] if "text" in part]}
+    return Message(
+        message.role, [p for p in message.parts if not isinstance(p, FilePart)], message.name
+    )
 
 
 def _text_bytes(*values: Any) -> int:
@@ -85,6 +97,8 @@ def _text_bytes(*values: Any) -> int:
             unread += [*value, *value.values()]
         elif isinstance(value, list | tuple):
             unread += value
+        elif isinstance(value, Struct):
+            unread += structs.astuple(value)
         else:
             size += len(value if isinstance(value, str) and len(value) > most else encode(value))
     return size

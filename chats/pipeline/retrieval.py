@@ -5,6 +5,7 @@ What came with earlier questions that are still in context is read again, with w
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 from django.conf import settings
@@ -17,9 +18,10 @@ from agents.llm.endpoint_health import model_to_call
 from agents.prompts import outgoing
 from agents.prompts.quotes import Quote, quoted, share
 from chats.models import Attachment
+from chats.pipeline import stored_request
 from chats.store import attachments
 from chats.turn import Turn
-from hub.base import database
+from hub.base import database, prepared
 from hub.base.errors import Refusal
 from hub.base.fair_share import giving_way
 
@@ -30,7 +32,7 @@ _MAX_EARLIER_TEXTS = 40
 async def gather(turn: Turn) -> list[dict[str, Any]]:
     """Fill the prompt's material and images, and return its sources. Raises Refusal."""
     inputs, earlier = turn.chat.inputs or {}, [each.inputs for each in reversed(turn.prompt.rounds)]
-    has_files = turn.request.images or any(
+    has_files = turn.request.supplied.images or any(
         each.get("files") or each.get("images") for each in (inputs, *earlier)
     )
     urls = [url for each in (inputs, *earlier) if (url := each.get("url"))]
@@ -116,7 +118,7 @@ async def _take_inline_files(turn: Turn) -> list[Quote]:
     """Files that came inside the request become attachments, if the session is to remember them."""
     prompt, quotes = turn.prompt, []
     inline = [url for url in prompt.images if url.startswith("data:")]
-    if inline and turn.request.remembers:
+    if inline and turn.request.supplied.remembers:
         await _attach(turn, inline)
         prompt.images = [url for url in prompt.images if not url.startswith("data:")]
         return []
@@ -143,6 +145,16 @@ async def _attach(turn: Turn, urls: list[str]) -> None:
         database.bulk_pool.run(attachments.delete_attachments, unused)
         raise
     turn.chat.inputs = {**(turn.chat.inputs or {}), "files": [each.as_input() for each in kept]}
+    await database.bulk_pool.run(database.atomically, _store_request_without, turn, urls)
+
+
+def _store_request_without(turn: Turn, attached: list[str]) -> None:
+    """With its files stored apart, the request is small, and a resumed turn does not attach them again."""
+    supplied = turn.request.supplied
+    addresses = [url for url in supplied.images if url not in attached]
+    turn.request = replace(turn.request, supplied=replace(supplied, images=addresses))
+    guard = {"revision": turn.progress.revision}
+    prepared.update(turn.run, only_if=guard, request=stored_request.if_small(turn))
 
 
 async def _look_up(turn: Turn) -> list[Quote]:

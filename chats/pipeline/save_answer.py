@@ -1,12 +1,13 @@
 """A turn's last transaction: commit its answer and how it ended, exactly once.
 
-The process that ran the turn ends it. If that process is taken for dead, another does, and then
-finds the first one locked out should it wake up.
+The process that runs the turn ends it. A turn that no process runs is ended from what is stored.
 """
 
+from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Max
@@ -14,99 +15,91 @@ from django.utils import timezone
 
 from agents.llm.reply import estimated_usage
 from agents.llm.targets import model_named
-from agents.notes import awaiting_caller, run_by_hub
 from chats import metrics
 from chats.jobs import titles, webhooks
-from chats.models import ChatInfo, Run, State
-from chats.pipeline.answer_size import TOO_LARGE, storable_answer
-from chats.reports import receipts
+from chats.models import CallState, ChatInfo, Run, State
+from chats.parts import AnswerPart, calls_in, reasoning_of, text_of
+from chats.pipeline.answer_size import TOO_LARGE, cut_output, is_plain
+from chats.pipeline.save_step import add_usage, what_was_learnt
 from chats.store import content, rounds, storage_quota, summaries, versions
-from chats.store.outcome import Outcome, outcome_of_run
+from chats.store.outcome import Outcome, outcome_aside, outcome_of_run
+from chats.store.parts import add_parts, close_open_calls, parts_of_runs
 from chats.store.soft_delete import LaterChats, SoftDelete
-from chats.turn import INTERRUPTED, Ending, Turn
+from chats.turn import INTERRUPTED, Ending, Turn, TurnLost
 from hub.base import prepared
+from hub.base.ids import new_revision
 from hub.tenants.access import Caller
 from hub.usage import ledger
 from sessions.access import lock_session
 from sessions.models import SessionInfo
 
-# What the caller of `_settle` has set on the run.
-_LEARNT = ("reasoning", "vendor", "model", "finish_reason", "usage_id", "first_token_ms", "facts")
+_OPEN = (CallState.WAITING, CallState.QUEUED, CallState.RUNNING)
 
 
 def finish(turn: Turn, ending: Ending) -> Outcome:
-    """May be called again after a failure, also one that left it unknown whether it committed."""
-    chat, run, reply = copy(turn.chat), copy(turn.run), turn.reply
+    """Raises TurnLost if the turn has ended already, as when this is tried again after a commit."""
+    chat, run, committed = copy(turn.chat), copy(turn.run), turn.progress.parts
     session = lock_session(turn.session.pk)
     # Whoever ends a run, or edits or deletes a chat, changes the node's revision.
     began_at = turn.session.revision_of(chat.node_id)
     has_changed = session and session.revision_of(chat.node_id) != began_at
-    if session is None or (has_changed and not _is_running(run)):
-        if stored := outcome_of_run(run.pk):
-            return stored
-        nobody = replace(turn.request.caller, user_id=0)  # the user has been erased
-        reply.record_usage(nobody, run.agent_id, "answer")
-        return unsaved(turn)
-    if has_changed or chat.run_id != run.pk:  # what it replaces may have been rated meanwhile
+    if session is None or (has_changed and not Run.objects.filter(pk=run.pk).exists()):
+        raise TurnLost
+    if has_changed or chat.run_id != run.pk:  # What it replaces may have been rated meanwhile.
         chat.refresh_from_db()
-    run.facts = receipts.facts_of(turn)
-    run.first_token_ms = turn.ms_until(reply.first_text_at) if reply.first_text_at else None
-    run.usage = reply.record_usage(turn.request.caller, run.agent_id, "answer", turn.limits)
-    if last := reply.last:
-        run.vendor, run.model = last.vendor, last.call.model.name
-        # Ollama says "stop" after a call.
-        run.finish_reason = (
-            "tool_calls" if awaiting_caller(reply.notes) else last.finish_reason[:64]
-        )
+    output, columns = turn.open_output(), what_was_learnt(turn, run)
+    if last := turn.reply.last:
+        columns["finish_reason"] = last.finish_reason[:64]
+    if calls_in(committed, CallState.PENDING):  # Ollama says "stop" after a call.
+        columns["finish_reason"] = "tool_calls"
     if turn.request.caller.is_stranger:
-        storage_quota.charge(turn.request.caller, chat, _stored_size(turn))
-    if not turn.request.store:
-        run.notes = run_by_hub(reply.notes) or None
-        outcome = _settle(session, chat, run, "", replace(ending, detail=""), inputs=None)
-        run.reasoning = reply.reasoning
-        return replace(
-            outcome, question=turn.request.question, answer=reply.text, notes=reply.notes
-        )
-    answer = storable_answer(turn)
-    if answer.is_cut:
-        ending = TOO_LARGE
-    run.reasoning, run.notes = answer.reasoning, answer.notes or None
-    outcome = _settle(session, chat, run, answer.text, ending, inputs=turn.chat.inputs)
-    if turn.request.drops_later and turn.is_asked_again and ending.state == State.COMPLETED:
-        turn.later_chats = _begin_deleting_later_chats(session, chat)
-    if turn.config.auto_title and ending.state == State.COMPLETED and not session.title_asked:
-        prepared.update(session, title_asked=True)
-        titles.name_session.schedule(session.pk, run.key_id)
-    if turn.config.long_memory and reply.last:
-        summaries.fold_if_due(
-            session,
-            chat.node_id,
-            turn.config,
-            key_id=run.key_id,
-            read=len(turn.earlier_chats),
-            sent=len(reply.last.rounds),
-        )
+        storage_quota.charge(turn.request.caller, chat, _stored_size(turn, output))
+    if not turn.request.delivery.store:
+        kept = parts_of_runs([run]).get(run.pk, [])
+        outcome = _settle(session, chat, run, replace(ending, detail=""), kept, [], columns, None)
+        return replace(outcome, question=turn.request.question, parts=[*committed, *output])
+    if (cut := cut_output(turn, committed, output)) is not None:
+        output, ending = cut, TOO_LARGE
+    outcome = _settle(session, chat, run, ending, committed, output, columns, turn.chat.inputs)
+    _schedule_what_follows(turn, session, outcome)
     return outcome
 
 
-def interrupt(run_id: str) -> None:
-    """End a run whose process is gone, with the text of its last checkpoint."""
-    runs = Run.objects.filter(pk=run_id, state=State.RUNNING)
-    session = lock_session(runs.values_list("chat_ref__session_ref", flat=True).first() or 0)
-    run = runs.select_for_update().first()
-    if session is None or run is None:
-        return
-    chat, text = run.chat_ref, run.answer or ""
-    if run.estimated_input:
-        run.usage = ledger.record(
-            caller=Caller(chat.tenant_id, chat.user_id, key_id=run.key_id),
-            agent_id=run.agent_id,
-            purpose="answer",
-            vendor=run.vendor,
-            model=model_named(run.vendor, run.model),
-            usage=estimated_usage(run.estimated_input, text, run.reasoning),
-        )
-    _settle(session, chat, run, text, INTERRUPTED, inputs=chat.inputs)
+def end_from_store(session: SessionInfo, run: Run, ending: Ending) -> None:
+    """End a run that no process is running, with the output of its last checkpoint.
+
+    The caller holds the locks of the session and of the run.
+    """
+    chat = run.chat_ref
+    parts = outcome_aside(run, chat).parts
+    committed, output = parts[: run.part_count], parts[run.part_count :]
+    _settle(session, chat, run, ending, committed, output, book_estimate(run, output), chat.inputs)
+
+
+def book_estimate(run: Run, output: Sequence[AnswerPart]) -> dict[str, Any]:
+    """For the vendor call that a dead process had open. Returns the run's columns that change."""
+    if not run.estimated_input:
+        return {}
+    entry = ledger.record(
+        caller=Caller(run.tenant_id, run.user_id, key_id=run.key_id),
+        agent_id=run.agent_id,
+        purpose="answer",
+        vendor=run.vendor,
+        model=model_named(run.vendor, run.model),
+        usage=estimated_usage(run.estimated_input, text_of(output), reasoning_of(output)),
+    )
+    return add_usage(run, [entry]) | {"estimated_input": 0}
+
+
+def after_loss(turn: Turn) -> Outcome:
+    """What listeners are told of a turn that is no longer this process's to end."""
+    if stored := outcome_of_run(turn.run.pk):
+        return stored
+    nobody = replace(turn.request.caller, user_id=0)  # The user has been erased.
+    turn.reply.record_usage(
+        nobody, turn.run.agent_id, "answer", first_attempt=turn.progress.attempts
+    )
+    return unsaved(turn)
 
 
 def unsaved(turn: Turn) -> Outcome:
@@ -114,77 +107,107 @@ def unsaved(turn: Turn) -> Outcome:
     run = copy(turn.run)
     run.state, run.error_code = INTERRUPTED.state, INTERRUPTED.code
     run.error_message = "The answer could not be stored."
-    return Outcome(turn.chat, run, turn.request.question, "", None)
+    return Outcome(turn.chat, run, turn.request.question, [], None)
 
 
-def _begin_deleting_later_chats(session: SessionInfo, chat: ChatInfo) -> SoftDelete:
-    newest = session.chats.aggregate(pk=Max("pk"))["pk"]
-    later = SoftDelete(session.pk, LaterChats(chat.node_id, after=chat.pk, last=newest))
-    later.begin(session)
-    return later
+def _schedule_what_follows(turn: Turn, session: SessionInfo, outcome: Outcome) -> None:
+    chat, key_id = outcome.chat, outcome.run.key_id
+    if outcome.state == State.COMPLETED:
+        if turn.request.re_answer.drops_later and turn.is_asked_again:
+            newest = session.chats.aggregate(pk=Max("pk"))["pk"]
+            turn.later_chats = SoftDelete(session.pk, LaterChats(chat.node_id, chat.pk, newest))
+            turn.later_chats.begin(session)
+        if turn.config.auto_title and not session.title_asked:
+            prepared.update(session, title_asked=True)
+            titles.name_session.schedule(session.pk, key_id)
+    if turn.config.long_memory and turn.reply.last:
+        read = set(turn.earlier_chats)
+        sent = sum(each.chat_id in read for each in turn.reply.last.rounds)
+        summaries.fold_if_due(
+            session, chat.node_id, turn.config, key_id=key_id, read=len(read), sent=sent
+        )
 
 
-def _stored_size(turn: Turn) -> int:
-    reply = turn.reply
-    if not turn.request.store:
-        return storage_quota.size_of(run_by_hub(reply.notes))
-    asked = turn.request.question, turn.chat.inputs, turn.run.protocol_data
-    return storage_quota.size_of(asked, reply.text, reply.reasoning, reply.notes)
-
-
-def _is_running(run: Run) -> bool:
-    return Run.objects.filter(pk=run.pk, state=State.RUNNING).exists()
+def _stored_size(turn: Turn, output: Sequence[AnswerPart]) -> int:
+    """Its committed parts have been charged for already."""
+    if not turn.request.delivery.store:
+        return storage_quota.ROW_BYTES
+    asked = turn.request.question, turn.chat.inputs, turn.run.protocol_data, turn.sources
+    return storage_quota.size_of(asked, turn.request.supplied.tool_results, output)
 
 
 def _settle(
-    session: SessionInfo, chat: ChatInfo, run: Run, text: str, ending: Ending, *, inputs: object
+    session: SessionInfo,
+    chat: ChatInfo,
+    run: Run,
+    ending: Ending,
+    committed: Sequence[AnswerPart],
+    output: Sequence[AnswerPart],
+    columns: dict[str, Any],
+    inputs: object,
 ) -> Outcome:
-    notes = run.notes
-    is_first_answer, now = chat.run_id == run.pk, timezone.now()
+    parts, is_first_answer = [*committed, *output], chat.run_id == run.pk
+    text = text_of(parts)
     question = (chat.question if is_first_answer else run.question) or ""
-    kept = is_first_answer or _worth(ending.state, text) >= _worth(chat.state, chat.answer)
-    if is_first_answer:
-        prepared.update(
-            chat, answer=text, notes=notes, inputs=inputs, state=ending.state, updated=now
-        )
-    elif kept:
-        versions.replace_answer(
-            chat,
-            **content.columns_after_change(chat, question, text),
-            state=ending.state,
-            notes=notes,
-            inputs=inputs,
-            version=chat.versions + 1,
-            versions=chat.versions + 1,
-            run_id=run.pk,
-        )
-    prepared.update(
-        run,
-        **{name: getattr(run, name) for name in _LEARNT},
-        state=ending.state,
-        claim=None,
-        worker=None,
-        question=None if kept else question,
-        answer=None if kept else text,
-        notes=None if kept else notes,
-        error_code=ending.code,
-        error_message=ending.message,
-        error_detail=ending.detail,
-        ended=now,
-    )
-    is_new_round = is_first_answer and ending.state == State.COMPLETED and not chat.status
-    if kept:
+    is_kept = is_first_answer or _worth(ending.state, text) >= _worth(chat.state, chat.answer)
+    if needs_rows := not is_plain(parts):
+        columns["part_count"] = len(parts)
+    columns |= {"question": None if is_kept else question, "answer": None if is_kept else text}
+    _end_run(run, ending, reasoning=reasoning_of(parts), **columns)
+    if needs_rows:
+        add_parts(run, output, first_position=len(committed))
+    if calls_in(committed, *_OPEN):
+        close_open_calls(run)
+        parts = parts_of_runs([run])[run.pk]
+    if is_kept:
+        _give_to_chat(chat, run, question, text, inputs)
+        is_new_round = is_first_answer and ending.state == State.COMPLETED and not chat.status
         rounds.changed(session, chat, is_new_round=is_new_round)
-    else:  # the rounds are as they were, but the chat's last run is not
+    else:  # The rounds are as they were, but the chat's last run is not.
         prepared.update(session, **session.next_revisions(chat.node_id))
     transaction.on_commit(partial(metrics.count_ending, run))
     if run.background:
-        webhooks.announce(chat, run)
-    return Outcome(chat, run, question, text, chat.version if kept else None, notes or [])
+        webhooks.announce_ending(run)
+    return Outcome(chat, run, question, parts, chat.version if is_kept else None)
+
+
+def _end_run(run: Run, ending: Ending, **columns: Any) -> None:
+    is_ours = prepared.update(
+        run,
+        only_if={"revision": run.revision},
+        **columns,
+        revision=new_revision(),
+        state=ending.state,
+        claim=None,
+        worker=None,
+        request=None,
+        draft=None,
+        error_code=ending.code,
+        error_message=ending.message,
+        error_detail=ending.detail,
+        ended=timezone.now(),
+    )
+    if not is_ours:
+        raise TurnLost
+
+
+def _give_to_chat(chat: ChatInfo, run: Run, question: str, text: str, inputs: object) -> None:
+    answer: dict[str, Any] = {"state": run.state, "inputs": inputs}
+    if chat.run_id == run.pk:
+        prepared.update(chat, **answer, answer=text, updated=run.ended)
+        return
+    answer |= content.columns_after_change(chat, question, text) | {"run_id": run.pk}
+    if chat.run_id in (run.earlier_runs or ()):  # It is the same answer, which has gone on.
+        prepared.update(chat, **answer, updated=run.ended)
+    else:
+        number = chat.versions + 1
+        versions.replace_answer(chat, **answer, version=number, versions=number)
 
 
 def _worth(state: str, answer: str | None) -> int:
     """A re-answer replaces an answer only if it got at least as far."""
     if state == State.COMPLETED:
         return 3
-    return 0 if not answer else 2 if state == State.STOPPED else 1
+    if not answer:
+        return 0
+    return 2 if state == State.STOPPED else 1

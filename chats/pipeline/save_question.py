@@ -5,9 +5,9 @@ from typing import Any
 from django.db import IntegrityError
 from django.utils import timezone
 
-from agents.notes import run_by_hub
 from chats.models import Run, State
-from chats.pipeline import limits
+from chats.pipeline import limits, stored_request
+from chats.store.parts import add_parts
 from chats.store.versions import busy_with
 from chats.turn import Turn
 from hub.base import prepared
@@ -45,10 +45,10 @@ def _touch_session(turn: Turn) -> None:
     session = turn.session
     if turn.chat.pk is None:  # trying another agent on one chat does not change the session's
         session.agent_id = turn.agent.agent_id
-    title = title_from(turn.request.question) if turn.request.store else None
+    title = title_from(turn.request.question) if turn.request.delivery.store else None
     if session.pk is None:
         session.session_name = title
-        if not turn.request.store:
+        if not turn.request.delivery.store:
             session.status, session.deleted_at = Status.DELETED, timezone.now()
         prepared.insert(session)
         return
@@ -75,11 +75,11 @@ def _save_question(turn: Turn) -> None:
     if chat.pk is None:
         chat.session_ref_id, chat.run_id, chat.last_run_id = turn.session.pk, run.pk, run.pk
         chat.question, chat.answer, chat.state = question, "", State.RUNNING
-        if not turn.request.store:  # it needs a chat to run in, which nobody is shown
+        if not turn.request.delivery.store:  # it needs a chat to run in, which nobody is shown
             chat.question, chat.inputs = "", None
             chat.status, chat.deleted_at = Status.DELETED, timezone.now()
         prepared.insert(chat)
-    elif not (chat.answer or chat.state == State.COMPLETED or run_by_hub(chat.notes)):
+    elif not (chat.answer or chat.state == State.COMPLETED or (chat.run and chat.run.part_count)):
         # There is nothing to keep, so this is as a first answer.
         prepared.update(
             chat,
@@ -93,6 +93,10 @@ def _save_question(turn: Turn) -> None:
         run.question = question
         prepared.update(chat, last_run_id=run.pk)
     run.chat_ref_id = chat.pk
+    run.request = stored_request.if_small(turn)
+    run.part_count = len(turn.progress.parts)
     prepared.insert(run)
+    if results := turn.progress.parts[run.inherited_parts :]:  # The caller has just sent these.
+        add_parts(run, results, first_position=run.inherited_parts)
     if turn.attachments:
         chat.attachments.add(*turn.attachments)
