@@ -4,12 +4,14 @@ import asyncio
 import gc
 import signal
 import threading
+import time
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any
 
 from django.conf import settings
 from django.contrib.staticfiles.finders import AppDirectoriesFinder
+from django.db import Error as DatabaseError
 from django.urls import get_resolver
 from servestatic import ServeStaticASGI
 
@@ -17,7 +19,7 @@ from chats.runtime import leases
 from chats.runtime.relay import relay
 from chats.runtime.runner import runner
 from hub.api.middleware import plan_for
-from hub.base import background, tracing
+from hub.base import background, database, tracing
 from hub.base.asgi_handler import Handler
 from hub.base.http import Receive, Scope, Send
 from vendors.transport import connections
@@ -30,17 +32,25 @@ async def _running() -> AsyncIterator[None]:
     gc.set_threshold(10_000)  # nearly all of a turn's objects are freed without it
     chores = [
         leases.keep(runner),
-        relay.serve(runner) if settings.REDIS_URL else background.keep_schedule(),
+        relay.serve() if settings.REDIS_URL else background.keep_schedule(),
     ]
     tasks = [asyncio.create_task(chore) for chore in chores]
     _drain_before_exit(tasks)
+    with suppress(DatabaseError):  # The leases will try again.
+        await database.bulk_pool.run(runner.take_up_all)
     yield
-    await runner.drain(0)
+    await _drain(0)
     for task in tasks:
         task.cancel()
     await asyncio.gather(*tasks, return_exceptions=True)
     await connections.close()
     tracing.flush()
+
+
+async def _drain(grace: float) -> None:
+    deadline = time.monotonic() + grace
+    await runner.drain(grace)
+    await relay.close(deadline - time.monotonic())
 
 
 def _drain_before_exit(tasks: list[asyncio.Task[None]]) -> None:
@@ -55,7 +65,7 @@ def _drain_before_exit(tasks: list[asyncio.Task[None]]) -> None:
 
     async def drain(number: int) -> None:
         impatient = runner.draining and number == signal.SIGINT
-        await runner.drain(0 if impatient else settings.HUB_SHUTDOWN_GRACE)
+        await _drain(0 if impatient else settings.HUB_SHUTDOWN_GRACE)
         if callable(exit_server):
             exit_server(signal.SIGTERM, None)
 

@@ -1,4 +1,4 @@
-"""Keep this process's turns alive in the database, and end those of processes that have died.
+"""Keep this process's turns alive in the database, and release those of processes that have died.
 
 No two clocks are compared. A process is dead when another has looked a number of times in a row and
 seen no new beat. A look that fails starts the count again, so after a database outage every live
@@ -14,16 +14,14 @@ import time
 from collections import Counter
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from copy import copy
-from typing import Any
 
 from django.db import Error as DatabaseError
 from django.db import connection
 from django.db.models import QuerySet
 
-from chats.models import Run, State, Worker
-from chats.pipeline import save_answer
-from chats.pipeline.answer_size import TOO_LARGE, storable_answer
+from chats.models import NO_WORKER, Run, Worker
+from chats.pipeline import save_step, take_up
+from chats.pipeline.answer_size import TOO_LARGE
 from chats.runtime.runner import Runner
 from chats.turn import INTERRUPTED, STOPPED, Turn
 from hub.base import prepared
@@ -73,16 +71,16 @@ class Supervisor:
             return
         running = await _pool.run(self._stop_requests)
         self._started = started
-        for run_id in turns:
-            if run_id not in running:  # another process has ended it meanwhile
-                self._runner.halt(run_id, INTERRUPTED)
+        for run_id, live in turns.items():
+            if run_id not in running:  # Another process has ended it or taken it up meanwhile.
+                self._runner.halt_this(live, INTERRUPTED)
             elif running[run_id]:  # a stop whose message did not arrive
                 self._runner.halt(run_id, STOPPED)
         # Most turns end before they need a checkpoint.
         await self._save_grown(
             [live.turn for live in turns.values() if time.monotonic() - live.began >= TICK]
         )
-        await self._end_abandoned(running.keys() - turns.keys() - self._runner.turns.keys())
+        await self._release_abandoned(running.keys() - turns.keys() - self._runner.turns.keys())
 
     def _stop_requests(self) -> dict[str, bool]:
         """Returns this process's running runs, and whether each should stop."""
@@ -90,7 +88,7 @@ class Supervisor:
         return dict(runs.values_list("id", "stop_requested"))
 
     async def _save_grown(self, turns: list[Turn]) -> None:
-        sizes = {turn.run.pk: turn.reply.size + len(turn.reply.notes) for turn in turns}
+        sizes = {turn.run.pk: turn.reply.size + len(turn.reply.attempts) for turn in turns}
         grown = [turn for turn in turns if sizes[turn.run.pk] != self._saved_size.get(turn.run.pk)]
         for start in range(0, len(grown), _BATCH):
             for run_id in await self._save_batch(grown[start : start + _BATCH]):
@@ -111,33 +109,15 @@ class Supervisor:
 
     def _checkpoint(self, turns: list[Turn]) -> None:
         for turn in turns:
-            if not (last := turn.reply.last):
-                continue
-            texts: dict[str, Any] = {}
-            if turn.request.store:
-                answer = storable_answer(turn)
-                texts = {
-                    "notes": answer.notes or None,
-                    "answer": answer.text,
-                    "reasoning": answer.reasoning,
-                }
-                if answer.is_cut:
-                    self._runner.halt(turn.run.pk, TOO_LARGE)
-            prepared.update(
-                copy(turn.run),
-                only_if={"state": State.RUNNING},
-                **texts,
-                vendor=last.vendor,
-                model=last.call.model.name,
-                estimated_input=last.estimated_input,
-            )
+            if not save_step.save_checkpoint(turn):
+                self._runner.halt(turn.run.pk, TOO_LARGE)
 
-    async def _end_abandoned(self, unowned: set[str]) -> None:
+    async def _release_abandoned(self, unowned: set[str]) -> None:
         """Runs of ours that nothing is running, as when a commit's answer was lost on the way."""
         self._abandoned = Counter({run_id: self._abandoned[run_id] + 1 for run_id in unowned})
         due = [run_id for run_id, sightings in self._abandoned.items() if sightings >= 3]
         if due:
-            await _pool.run(_interrupt, Run.objects.filter(pk__in=due))
+            await _pool.run(_release, Run.objects.filter(pk__in=due, worker=self._runner.worker))
 
 
 def _check_database() -> None:
@@ -149,7 +129,10 @@ _Sign = tuple[int | None, bool]  # a worker's beat, and whether it has runs
 
 
 class Reaper:
-    def __init__(self) -> None:
+    """Releases the runs of dead processes, and takes up every run that has no worker."""
+
+    def __init__(self, runner: Runner) -> None:
+        self._runner = runner
         self._seen: dict[str, tuple[_Sign, int]] = {}  # and for how many looks it has been the same
 
     async def tick(self) -> None:
@@ -165,25 +148,29 @@ class Reaper:
             sign = beats.get(worker), worker in busy
             last_sign, looks = before.get(worker, (None, 0))
             self._seen[worker] = sign, looks + 1 if sign == last_sign else 0
+        has_released = False
         for worker, ((beat, is_busy), looks) in self._seen.items():
             if looks >= LOOKS_UNTIL_DEAD and is_busy:
-                _interrupt(running.filter(worker=worker))
+                _release(running.filter(worker=worker))
+                has_released = True
             elif looks >= LOOKS_UNTIL_DEAD:
                 Worker.objects.filter(pk=worker, beat=beat or 0).delete()
+        if has_released or NO_WORKER in busy:
+            self._runner.take_up_all()
 
 
-def _interrupt(runs: QuerySet[Run]) -> None:
+def _release(runs: QuerySet[Run]) -> None:
     for run_id in runs.values_list("id", flat=True):
-        logger.warning("Run %s is interrupted: no process is running it", run_id)
+        logger.warning("Run %s is released: no process is running it", run_id)
         try:
-            atomically(save_answer.interrupt, run_id)
-        except DatabaseError as error:  # such as a lock that the dead process still holds
-            logger.warning("Run %s cannot be ended yet: %s", run_id, error)
+            atomically(take_up.release, runs.filter(pk=run_id))
+        except DatabaseError as error:  # For one, the dead process may still hold a lock.
+            logger.warning("Run %s cannot be released yet: %s", run_id, error)
 
 
-def interrupt_all() -> None:
+def release_all() -> None:
     """For a process that knows that it is the only one, as it starts."""
-    _interrupt(Run.objects.filter(worker__isnull=False))
+    _release(Run.objects.filter(worker__gt=NO_WORKER))
 
 
 async def keep(runner: Runner) -> None:
@@ -199,7 +186,7 @@ async def keep(runner: Runner) -> None:
 
 
 async def _tick_until(stop: Future[None], runner: Runner) -> None:
-    ticks = (Heartbeat(runner).tick, Supervisor(runner).tick, Reaper().tick)
+    ticks = (Heartbeat(runner).tick, Supervisor(runner).tick, Reaper(runner).tick)
     tasks = [asyncio.create_task(_repeat(tick)) for tick in ticks]
     await asyncio.wrap_future(stop)
     for task in tasks:

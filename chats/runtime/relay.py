@@ -8,7 +8,8 @@ turn from the database, and with no Redis it follows the checkpoints there.
 import asyncio
 import contextlib
 import logging
-from collections.abc import AsyncIterator
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable
 from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any
@@ -19,9 +20,10 @@ from django.db import Error as DatabaseError
 from redis import RedisError
 from redis.asyncio import Redis
 
-from chats.models import Run, State
-from chats.pipeline.feed import Feed, Piece, Position
-from chats.runtime.runner import Runner
+from chats.models import NO_WORKER, Run, State
+from chats.pipeline.feed import Feed, Piece, Position, Reset
+from chats.runtime import wakeups
+from chats.runtime.runner import runner
 from chats.store.outcome import Outcome, outcome_of_run
 from chats.turn import STOPPED
 from hub.base import database, redis
@@ -62,6 +64,7 @@ class _Export:
 
 @dataclass
 class _Mirror:
+    known: Outcome
     feed: Feed
     task: asyncio.Task[None]
     listeners: int = 0
@@ -73,7 +76,7 @@ class Relay:
         self._mirrors: dict[str, _Mirror] = {}
         self._redis: Redis | None = None
 
-    async def serve(self, runner: Runner) -> None:
+    async def serve(self) -> None:
         """Answer other processes, until cancelled."""
         async with Redis.from_url(
             settings.REDIS_URL,
@@ -82,12 +85,25 @@ class Relay:
             socket_keepalive=True,
             max_connections=2**16,  # one for each turn that is followed from here
         ) as self._redis:
-            while True:
-                with contextlib.suppress(*_FAILURES):
-                    await self._take_requests(self._redis, runner)
-                await asyncio.sleep(0.2)
+            await asyncio.gather(
+                _reconnecting(self._take_requests, self._redis),
+                _reconnecting(_take_up_when_told, self._redis),
+            )
 
-    async def _take_requests(self, client: Redis, runner: Runner) -> None:
+    async def close(self, seconds: float) -> None:
+        """Give the listeners of turns that were handed over this long, and then end all mirrors."""
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and runner.handed_over & self._mirrors.keys():
+            if not await asyncio.to_thread(wakeups.anyone_listens):
+                break
+            await asyncio.sleep(0.1)
+        runner.is_closing = True
+        for mirror in self._mirrors.values():
+            if not mirror.feed.outcome:
+                mirror.task.cancel()
+                mirror.feed.end(mirror.known)
+
+    async def _take_requests(self, client: Redis) -> None:
         async with client.pubsub(ignore_subscribe_messages=True) as requests:
             await requests.subscribe(_channel(runner.worker))
             while True:
@@ -116,6 +132,8 @@ class Relay:
                     if isinstance(event, Piece):
                         await _write(client, run_id, msgspec.json.encode(event))
                         export.sent = event.position
+                    elif isinstance(event, Reset):
+                        await _write(client, run_id, b"")
                 await _write(client, run_id, b"")
             if self._exports.get(run_id) is export:
                 del self._exports[run_id]
@@ -126,22 +144,28 @@ class Relay:
     async def mirror(self, known: Outcome) -> AsyncIterator[Feed]:
         """A copy of the feed of another process's turn, shared by all who listen here."""
         run_id = known.run.pk
-        if run_id not in self._mirrors:
+        mirror = self._mirrors.get(run_id)
+        if mirror is None or mirror.feed.outcome:
             feed = Feed()
-            self._mirrors[run_id] = _Mirror(feed, asyncio.create_task(self._follow(feed, known)))
-        mirror = self._mirrors[run_id]
+            following = asyncio.create_task(self._follow(feed, known))
+            mirror = self._mirrors[run_id] = _Mirror(known, feed, following)
         mirror.listeners += 1
         try:
             yield mirror.feed
         finally:
             mirror.listeners -= 1
             if not mirror.listeners:
-                self._mirrors.pop(run_id).task.cancel()
+                mirror.task.cancel()
+                if self._mirrors.get(run_id) is mirror:
+                    del self._mirrors[run_id]
 
     async def _follow(self, feed: Feed, stored: Outcome) -> None:
         cursor: Any = b"0"
-        while not feed.catch_up(stored):
-            if self._redis and redis.available():
+        while stored.state == State.RUNNING and stored.run.pk not in runner.turns:
+            feed.catch_up(stored)
+            if stored.run.worker == NO_WORKER:
+                await asyncio.sleep(_QUIET_SECONDS / 10)
+            elif self._redis and redis.available():
                 try:
                     cursor = await _read_until_quiet(self._redis, feed, stored.run, cursor)
                 except (*_FAILURES, msgspec.DecodeError) as error:
@@ -155,6 +179,24 @@ class Relay:
                 logger.warning("Run %s cannot be looked up: %s", stored.run.pk, error)
             if stored.state == State.RUNNING:
                 await asyncio.sleep(0.05)
+        feed.end(stored)
+
+
+async def _reconnecting(listen: Callable[[Redis], Awaitable[None]], client: Redis) -> None:
+    """Until it returns by itself."""
+    while True:
+        with contextlib.suppress(*_FAILURES):
+            return await listen(client)
+        await asyncio.sleep(0.2)
+
+
+async def _take_up_when_told(client: Redis) -> None:
+    async with client.pubsub(ignore_subscribe_messages=True) as messages:
+        await messages.subscribe(wakeups.channel())
+        while not runner.draining:
+            if await messages.get_message(timeout=0.25):
+                with contextlib.suppress(DatabaseError):  # The leases will try again.
+                    await database.bulk_pool.run(runner.take_up_all)
 
 
 async def _write(client: Redis, run_id: str, piece: bytes) -> None:
@@ -183,7 +225,7 @@ async def _read_until_quiet(client: Redis, feed: Feed, run: Run, cursor: Any) ->
 def _erased(last_seen: Outcome) -> Outcome:
     run = copy(last_seen.run)
     run.state = State.STOPPED
-    return replace(last_seen, run=run, answer="")
+    return replace(last_seen, run=run, parts=[])
 
 
 relay = Relay()

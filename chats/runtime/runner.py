@@ -4,20 +4,23 @@ import asyncio
 import logging
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError
 
 from chats import metrics
-from chats.models import State
+from chats.models import NO_WORKER, CallState, Run, State
+from chats.parts import calls_in
 from chats.pipeline import save_answer
-from chats.pipeline.feed import Feed
-from chats.pipeline.generate import Answering
+from chats.pipeline.recorder import Recorder
+from chats.pipeline.restarts import may_restart
+from chats.pipeline.save_step import StopRequested
 from chats.process import SimpleContextProcess
+from chats.runtime import wakeups
 from chats.store.outcome import Outcome
-from chats.turn import COMPLETED, INTERRUPTED, Ending, Turn, TurnRequest
-from hub.base import database, fair_share, tracing
+from chats.turn import HANDED_OVER, INTERRUPTED, STOPPED, Ending, Turn, TurnLost, TurnRequest
+from hub.base import tracing
 from hub.base.errors import Refusal
 from hub.base.ids import new_id
 from hub.usage.models import Limit
@@ -25,96 +28,158 @@ from vendors.errors import VendorError
 
 logger = logging.getLogger(__name__)
 
-_PACKET_TOO_LARGE = (1153, 2020)  # MySQL's errors for it, which no wait will mend
-_SMALL_TURN_BYTES = 2**18
+# A turn that is about to end is better left to do so, than asked again somewhere else.
+_SECONDS_BEFORE_HANDOVER = 1
 _FAULT = Ending(State.FAILED, "internal_error", "The hub had a fault. Its log has the cause.")
 
 
 class LiveTurn:
     def __init__(self, turn: Turn) -> None:
-        self.turn, self.feed, self.began = turn, Feed(), time.monotonic()
+        self.turn, self.recorder, self.began = turn, Recorder(turn), time.monotonic()
+        self.feed = self.recorder.feed
         self._halted: Ending | None = None
-        self._generating: asyncio.Timeout | None = None
+        self._executing: asyncio.Task[None] | None = None
+
+    @property
+    def may_go_on_elsewhere(self) -> bool:
+        run = self.turn.run
+        if not (self.turn.request.delivery.store and may_restart(run)):
+            return False
+        return run.recover or not self.feed.has_open_output
+
+    @property
+    def is_inside_a_tool(self) -> bool:
+        return self.recorder.is_writing or bool(
+            calls_in(self.turn.progress.parts, CallState.RUNNING)
+        )
 
     def halt(self, ending: Ending) -> None:
         """Close the vendor's connection, and store what there is. A save is never cut short."""
         if self._halted is None:
             self._halted = ending
-            if self._generating:
-                self._generating.reschedule(0)
+            if self._executing:
+                self._executing.cancel()
 
-    async def generate(self) -> Ending:
+    async def execute(self, process: SimpleContextProcess) -> Ending:
         if self._halted:
             return self._halted
-        turn = self.turn
+        turn, task = self.turn, asyncio.current_task()
+        self._executing = task
+        self.recorder.open()
         try:
-            async with asyncio.timeout(None) as self._generating:
-                await Answering(turn, self.feed).run()
+            return await process.execute(turn, self.recorder)
+        except asyncio.CancelledError:
+            if not (self._halted and task):
+                raise
+            task.uncancel()
+            return self._halted
+        except StopRequested:
+            return STOPPED
+        except TurnLost:
+            return INTERRUPTED
         except VendorError as error:
             logger.warning("Chat %s failed: %s", turn.chat, error.kind)
             return Ending(State.FAILED, error.kind, error.message, error.detail)
-        except Refusal as refusal:  # such as a page that cannot be read
+        except Refusal as refusal:  # For one, a page may be unreadable.
             return Ending(State.FAILED, refusal.code, refusal.message)
         except Exception:
-            if self._halted:
-                return self._halted
             logger.exception("Chat %s failed", turn.chat)
             return _FAULT
         finally:
-            self._generating = None
-        return COMPLETED
+            self._executing = None
+            self.recorder.close()
 
 
 class Runner:
     """The turns of this process."""
 
     def __init__(self) -> None:
-        self.turns: dict[str, LiveTurn] = {}  # by run id
+        self.turns: dict[str, LiveTurn] = {}  # These are by their runs' ids.
         self.started = 0
-        self.draining = False
-        self._admitted = 0  # those that are running, and those whose question is being stored
+        self.is_open = self.draining = self.is_closing = False
+        self.handed_over: set[str] = set()
+        self._admitted = 0  # This also counts the turns whose question is being stored.
         self._admission = threading.Lock()
         self._tasks: set[asyncio.Task[None]] = set()
 
     def open(self) -> None:
         self.worker = new_id()
-        self._process = SimpleContextProcess(self.worker, self._running_turns)
+        self._process = SimpleContextProcess(self.worker, self.running_turns)
         self._loop = asyncio.get_running_loop()
+        self.is_open = True
 
     def start(self, request: TurnRequest, limits: list[Limit]) -> LiveTurn:
         """Call this on a database thread. When it returns, the question is committed."""
-        self._admit()
-        try:
-            with tracing.span("execute_up"):
-                live = LiveTurn(self._process.execute_up(request, limits))
-        except BaseException:
-            self._release()
-            raise
-        self.turns[live.turn.run.pk] = live
-        self._loop.call_soon_threadsafe(self._launch, live)
+        with tracing.span("execute_up"):
+            live = self._begin(partial(self._process.execute_up, request, limits))
+        assert live is not None
         return live
+
+    def take_up(self, run_id: str) -> bool:
+        """Call this on a database thread. False if this process has no room for the run."""
+        if not self.is_open:
+            return False
+        try:
+            with tracing.span("resume"):
+                self._begin(partial(self._process.resume, run_id))
+        except Refusal:
+            return False
+        except Exception:  # If the run was claimed, the leases will find it abandoned.
+            logger.exception("Run %s cannot be taken up yet", run_id)
+        return True
+
+    def take_up_all(self) -> None:
+        # Each server takes them in an order of its own, so that they seldom reach for the same one.
+        for run_id in set(Run.objects.filter(worker=NO_WORKER).values_list("id", flat=True)):
+            if not self.take_up(run_id):
+                return
 
     def halt(self, run_id: str, ending: Ending) -> bool:
         """From any thread. False if the turn is not this process's."""
         if live := self.turns.get(run_id):
-            self._loop.call_soon_threadsafe(live.halt, ending)
+            self.halt_this(live, ending)
         return live is not None
 
-    async def drain(self, grace: float) -> None:
-        """Refuse new turns, let the running ones finish, and interrupt those that take too long."""
-        self.draining = True
-        await self._wait_until_idle(grace)
-        for live in list(self.turns.values()):
-            live.halt(INTERRUPTED)
-        await self._wait_until_idle(3)
+    def halt_this(self, live: LiveTurn, ending: Ending) -> None:
+        """From any thread. It spares a later turn of the same run, which a resume has begun."""
+        self._loop.call_soon_threadsafe(live.halt, ending)
 
-    def _running_turns(self) -> Iterator[Turn]:
+    def running_turns(self) -> Iterator[Turn]:
         yield from (live.turn for live in list(self.turns.values()))
+
+    async def drain(self, grace: float) -> None:
+        """Refuse new turns. Hand running ones to another server if there is one, or let them finish."""
+        self.draining, deadline = True, time.monotonic() + grace
+        await self._wait_until_idle(min(grace, _SECONDS_BEFORE_HANDOVER))
+        while self._admitted and time.monotonic() < deadline:
+            if await asyncio.to_thread(wakeups.anyone_listens):
+                for live in list(self.turns.values()):
+                    if live.may_go_on_elsewhere and not live.is_inside_a_tool:
+                        live.halt(HANDED_OVER)
+            await self._wait_until_idle(min(0.1, deadline - time.monotonic()))
+        for live in list(self.turns.values()):
+            live.halt(HANDED_OVER if live.may_go_on_elsewhere else INTERRUPTED)
+        await self._wait_until_idle(3)
 
     async def _wait_until_idle(self, seconds: float) -> None:
         deadline = time.monotonic() + seconds
         while self._admitted and time.monotonic() < deadline:  # noqa: ASYNC110 - threads count too
             await asyncio.sleep(0.05)
+
+    def _begin(self, make_turn: Callable[[], Turn | None]) -> LiveTurn | None:
+        self._admit()
+        live = None
+        try:
+            if turn := make_turn():
+                live = LiveTurn(turn)
+        finally:
+            if live is None:
+                self._release()
+        if live:
+            self.halt(live.turn.run.pk, INTERRUPTED)  # This process may have lost the run before.
+            self.turns[live.turn.run.pk] = live
+            self._loop.call_soon_threadsafe(self._launch, live)
+        return live
 
     def _admit(self) -> None:
         with self._admission:
@@ -136,34 +201,31 @@ class Runner:
         task.add_done_callback(self._tasks.discard)
 
     async def _run(self, live: LiveTurn) -> None:
+        run_id = live.turn.run.pk
         try:
             with metrics.RUNNING.track_inprogress():
-                how_it_ended = await live.generate()
-            with tracing.span("execute_down"), fair_share.unmetered():
-                live.feed.end(await self._save(live.turn, how_it_ended))
+                ending = await live.execute(self._process)
+            with tracing.span("execute_down"):
+                live.feed.end(await self._save(live, ending))
+            if ending is HANDED_OVER:
+                self.handed_over.add(run_id)
         finally:
-            del self.turns[live.turn.run.pk]
+            if self.turns.get(run_id) is live:  # A quick decision may have resumed it already.
+                del self.turns[run_id]
             self._release()
 
-    async def _save(self, turn: Turn, how_it_ended: Ending) -> Outcome:
-        """The answer exists only here, so it waits out a database outage however long."""
-        wait = 0.1
-        may_be_slow = turn.request.drops_later or turn.prompt_bytes > _SMALL_TURN_BYTES
-        pool = database.bulk_pool if may_be_slow else database.pool
-        while True:
-            try:
-                return await pool.run(self._process.execute_down, turn, how_it_ended)
-            except (OperationalError, InterfaceError, Refusal) as error:
-                logger.warning("Chat %s is not saved yet: %s", turn.chat, error)
-                if error.args[0] in _PACKET_TOO_LARGE:
-                    return save_answer.unsaved(turn)
-            except Exception:
-                logger.exception("Chat %s cannot be saved", turn.chat)
-                return save_answer.unsaved(
-                    turn
-                )  # the leases will find its run abandoned, and end it
-            await asyncio.sleep(wait)
-            wait = min(wait * 2, 2)
+    async def _save(self, live: LiveTurn, ending: Ending) -> Outcome:
+        def save() -> Outcome:
+            outcome = self._process.execute_down(live.turn, ending)
+            if ending is HANDED_OVER:
+                wakeups.announce()
+            return outcome
+
+        try:
+            return await live.recorder.until_saved(save)
+        except Exception:
+            logger.exception("Chat %s cannot be saved", live.turn.chat)
+            return save_answer.unsaved(live.turn)  # The leases will find its run abandoned.
 
 
 runner = Runner()

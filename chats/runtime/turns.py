@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, suppress
+from contextlib import AbstractAsyncContextManager, aclosing, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -10,15 +10,16 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from chats.models import ChatInfo, Run, State
-from chats.pipeline import idempotency
-from chats.pipeline.feed import END, Event, Feed, Position
+from chats.pipeline import idempotency, take_up
+from chats.pipeline.feed import END, Event, Feed, Position, Silence
 from chats.pipeline.limits import count_request
+from chats.runtime import wakeups
 from chats.runtime.relay import relay, send_stop
 from chats.runtime.runner import runner
 from chats.store.outcome import Outcome
 from chats.turn import STOPPED, TurnRequest
 from hub.base import database
-from hub.base.database import retrying
+from hub.base.database import atomically, retrying
 
 STOP_WAIT_SECONDS = 5  # for a stopped turn to be saved, before its state is reported as it stands
 
@@ -30,21 +31,33 @@ class TurnHandle:
     known: Outcome  # what was stored when it was looked up
     _feed: Feed | None = None
 
-    def events(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
-        """Its pieces after `position`, and last its outcome."""
-        live = runner.turns.get(self.known.run.pk)
-        feed = self._feed or (live and live.feed)
-        if feed is None and self.known.state != State.RUNNING:
-            (feed := Feed()).catch_up(self.known)
-        return feed.listen(position) if feed else self._events_elsewhere(position)
+    async def events(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
+        """Its pieces after `position`, through any processes that run it, and last its outcome.
 
-    async def _events_elsewhere(self, position: Position) -> AsyncGenerator[Event, None]:
-        async with relay.mirror(self.known) as feed, aclosing(feed.listen(position)) as events:
-            async for event in events:
+        That outcome is still running only if this server is shutting down.
+        """
+        known, first_feed = self.known, self._feed
+        while True:
+            source = nullcontext(first_feed) if first_feed else _feed_of(known)
+            async with source as feed, aclosing(feed.listen(position)) as events:
+                async for event in events:
+                    if isinstance(event, Outcome):
+                        break
+                    if not isinstance(event, Silence):
+                        position = event.position
+                    yield event
+            assert isinstance(event, Outcome)
+            first_feed = None
+            if event.state == State.WAITING and event.run.part_count < known.run.part_count:
+                await asyncio.sleep(0.01)  # That feed was of the turn before it was resumed.
+            elif event.state == State.RUNNING and not runner.is_closing:
+                known = event
+            else:
                 yield event
+                return
 
     async def outcome(self, within: float | None = None) -> Outcome:
-        """How it ended; or what was known, if that takes longer than `within` seconds."""
+        """How it ended or that it waits; or what was known, if that takes longer than `within` seconds."""
         last = self.known
         with suppress(TimeoutError):
             async with asyncio.timeout(within), aclosing(self.events(END)) as events:
@@ -58,6 +71,14 @@ class TurnHandle:
             database.pool.run(stop_turns, ChatInfo.objects.filter(pk=self.known.chat.pk))
 
 
+def _feed_of(known: Outcome) -> AbstractAsyncContextManager[Feed]:
+    if known.state != State.RUNNING or runner.is_closing:
+        (feed := Feed()).end(known)
+        return nullcontext(feed)
+    live = runner.turns.get(known.run.pk)
+    return nullcontext(live.feed) if live else relay.mirror(known)
+
+
 def start_turn(request: TurnRequest) -> TurnHandle:
     """Call this on a database thread. When it returns, the question is committed."""
 
@@ -67,19 +88,30 @@ def start_turn(request: TurnRequest) -> TurnHandle:
         if earlier := idempotency.earlier_turn(request):
             return TurnHandle(earlier)
         live = runner.start(request, limits())
-        chat, run = live.turn.chat, live.turn.run
+        chat, run, parts = live.turn.chat, live.turn.run, live.turn.progress.parts
         version = chat.version if chat.run_id == run.pk else None
-        return TurnHandle(Outcome(chat, run, request.question, "", version), live.feed)
+        return TurnHandle(Outcome(chat, run, request.question, parts, version), live.feed)
 
     return retrying(start)
 
 
+def resume_turn(run_id: str) -> None:
+    """Call this on a database thread, once it is committed that the run has no worker."""
+    if not runner.take_up(run_id):
+        wakeups.announce()
+
+
 def stop_turns(chats: QuerySet[ChatInfo]) -> None:
     """The flag in the database is what counts. The message only makes it quick."""
-    running = Run.objects.filter(chat_ref__in=chats, worker__isnull=False)
-    for run_id, worker in running.values_list("id", "worker"):
-        transaction.on_commit(partial(_signal_stop, run_id, worker or ""))
-        Run.objects.filter(pk=run_id).update(stop_requested=True)
+    active = Run.objects.filter(chat_ref__in=chats, claim__isnull=False)
+    for run_id in active.values_list("id", flat=True):
+        run = Run.objects.filter(pk=run_id)
+        run.update(stop_requested=True)
+        # This is read after the flag is set, so a turn that begins to wait meanwhile is not missed.
+        if worker := run.values_list("worker", flat=True).first():
+            transaction.on_commit(partial(_signal_stop, run_id, worker))
+        else:
+            atomically(take_up.stop_if_idle, run_id)
 
 
 def _signal_stop(run_id: str, worker: str) -> None:

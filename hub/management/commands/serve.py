@@ -46,7 +46,7 @@ class Command(BaseCommand):
         first_start.ensure_tables(migrate=not no_migrate)
         first = first_start.install_once()
         if self._sole_server:
-            leases.interrupt_all()
+            leases.release_all()
         if problem := first_start.packet_size_problem():
             logger.warning(problem)
         self.stdout.write(_banner(_address(listener), first))
