@@ -6,7 +6,7 @@ from pathlib import Path
 import prometheus_client as prometheus
 from prometheus_client import multiprocess
 
-from chats.models import Run, State
+from chats.models import ACTIVE, Run, State
 
 TURNS = prometheus.Counter("hub_turns", "Turns that have ended.", ["outcome"])
 FIRST_TOKEN = prometheus.Histogram(
@@ -22,7 +22,7 @@ CACHE_READS = prometheus.Counter(
     "hub_history_cache_reads", "Reads of the history cache.", ["result"]
 )
 
-for _state in set(State) - {State.RUNNING}:  # so that a rate of errors is 0 before the first
+for _state in set(State) - set(ACTIVE):  # so that a rate of errors is 0 before the first
     TURNS.labels(_state.value)
 
 
@@ -30,9 +30,9 @@ def count_ending(run: Run) -> None:
     TURNS.labels(run.state).inc()
     if run.first_token_ms is not None:
         FIRST_TOKEN.observe(run.first_token_ms / 1000)
-    if run.usage:
-        TOKENS.labels("input").inc(run.usage.input_tokens)
-        TOKENS.labels("output").inc(run.usage.output_tokens)
+    if usage := run.total_usage:
+        TOKENS.labels("input").inc(usage.input_tokens)
+        TOKENS.labels("output").inc(usage.output_tokens)
 
 
 def exposition() -> bytes:

@@ -6,13 +6,26 @@ from typing import Literal
 
 from pydantic import BaseModel, Field
 
-from agents.notes import calls_with_results, sources_in
 from chats.models import ChatInfo, Run
+from chats.parts import AnswerPart, Call, CallRecord, Result, records_in
 from chats.store.outcome import Outcome, outcome_aside, outcome_in
+from chats.store.parts import parts_of_runs
 from hub.base.fair_share import giving_way
 from hub.usage.models import UsageEntry
+from vendors.parts import ReasoningPart, TextPart
 
-StateName = Literal["running", "completed", "stopped", "failed", "interrupted"]
+StateName = Literal["running", "waiting", "completed", "stopped", "failed", "interrupted"]
+CallStateName = Literal[
+    "waiting",
+    "queued",
+    "running",
+    "pending",
+    "completed",
+    "failed",
+    "denied",
+    "cancelled",
+    "unknown",
+]
 
 
 class Failure(BaseModel):
@@ -50,13 +63,47 @@ class AttachedFile(BaseModel):
     is_image: bool
 
 
-class ToolUse(BaseModel):
-    id: str
+class _Call(BaseModel):
+    id: str = Field(description="The vendor's, which need not be unique.")
+    key: str = Field(description="The hub's. The tool is given it, and a decision names it.")
     name: str
     arguments: str = Field(description="JSON, as the model wrote it.")
-    result: str | None = Field(description="Null if it was stopped, or is the caller's to run.")
+    state: CallStateName
+
+
+class CallDecision(BaseModel):
+    approved: bool
+    by: Literal["user", "staff", "timeout"]
+    reason: str
+
+
+class ToolUse(_Call):
+    result: str | None = Field(
+        description="Null if it has not returned, or is the caller's to run."
+    )
     is_error: bool
     by_caller: bool = Field(description="The caller declared this tool, and gave its result.")
+    approval: Literal["user", "staff"] | None = Field(description="Whose approval it needs.")
+    decision: CallDecision | None
+    replay_of: str | None = Field(description="It did not run, but got the result of this call.")
+
+
+class OutputPart(BaseModel):
+    type: Literal["text", "reasoning"]
+    text: str
+
+
+class CallPart(_Call):
+    type: Literal["tool_call"]
+
+
+class ResultPart(BaseModel):
+    type: Literal["tool_result"]
+    id: str
+    key: str
+    name: str
+    content: str
+    is_error: bool
 
 
 class Answer(BaseModel):
@@ -67,6 +114,7 @@ class Answer(BaseModel):
     reasoning: str
     sources: list[AnswerSource]
     tool_calls: list[ToolUse]
+    parts: list[OutputPart | CallPart | ResultPart] = Field(description="The answer, in order.")
     state: StateName
     finish_reason: str | None = Field(examples=["stop"])
     error: Failure | None
@@ -122,12 +170,16 @@ def chats_json(chats: Sequence[ChatInfo]) -> list[Chat]:
         [chat.last_run_id for chat in chats if chat.last_run_id != chat.run_id]
     )
 
+    loaded = parts_of_runs([*set_aside.values(), *(chat.run for chat in chats)])
+
     def re_answer(chat: ChatInfo) -> Answer | None:
         if run := set_aside.get(chat.last_run_id):
-            return answer_json(outcome_aside(run, chat))
+            return answer_json(outcome_aside(run, chat, loaded))
         return None
 
-    return [outcome_json(outcome_in(chat, chat), re_answer(chat)) for chat in giving_way(chats)]
+    return [
+        outcome_json(outcome_in(chat, chat, loaded), re_answer(chat)) for chat in giving_way(chats)
+    ]
 
 
 def chat_json(chat: ChatInfo) -> Chat:
@@ -140,21 +192,67 @@ def usage_json(entry: UsageEntry | None) -> TokenUsage | None:
     return TokenUsage.model_validate(entry, from_attributes=True) if entry else None
 
 
+def tool_use_json(record: CallRecord) -> ToolUse:
+    call, decision, result = record
+    return ToolUse.model_validate(
+        {
+            **_call_fields(call),
+            "result": result.content if result else None,
+            "is_error": bool(result and result.is_error),
+            "by_caller": call.by_caller,
+            "approval": call.approval,
+            "decision": decision
+            and {"approved": decision.approved, "by": decision.by, "reason": decision.reason},
+            "replay_of": call.replay_of or None,
+        }
+    )
+
+
+def _call_fields(call: Call) -> dict[str, str]:
+    return {
+        "id": call.id,
+        "key": call.key,
+        "name": call.name,
+        "arguments": call.arguments,
+        "state": call.state.value,
+    }
+
+
+def _part_json(part: AnswerPart) -> dict[str, object] | None:
+    match part:
+        case TextPart(text=text) if text:
+            return {"type": "text", "text": text}
+        case ReasoningPart(text=text) if text:
+            return {"type": "reasoning", "text": text}
+        case Call():
+            return {"type": "tool_call", **_call_fields(part)}
+        case Result():
+            fields = {"id": part.call_id, "key": part.key, "name": part.name}
+            return {
+                "type": "tool_result",
+                **fields,
+                "content": part.content,
+                "is_error": part.is_error,
+            }
+    return None
+
+
 def _answer_fields(outcome: Outcome) -> dict[str, object]:
     run = outcome.run
     return {
         "question": outcome.question,
         "answer": outcome.answer,
-        "reasoning": run.reasoning,
-        "sources": sources_in(outcome.notes),
-        "tool_calls": calls_with_results(outcome.notes),
+        "reasoning": outcome.reasoning,
+        "sources": run.sources or [],
+        "tool_calls": list(map(tool_use_json, records_in(outcome.parts))),
+        "parts": [shown for part in outcome.parts if (shown := _part_json(part))],
         "state": outcome.state,
         "finish_reason": run.finish_reason or None,
         "error": outcome.error,
         "agent": run.agent_id or None,
         "vendor": run.vendor or None,
         "model": run.model or None,
-        "usage": usage_json(run.usage),
+        "usage": usage_json(run.total_usage),
         "feedback": {"rating": outcome.rating or None, "comment": outcome.comment}
         if outcome.rating or outcome.comment
         else None,

@@ -75,6 +75,7 @@ if REDIS_URL:
 _sweep_seconds = setting("HUB_SWEEP_SECONDS", PositiveFloat, 60)
 _sweeps = [
     "run_overdue_jobs",
+    "deny_overdue_calls",
     "purge_deleted",
     "apply_retention",
     "purge_unattached",
@@ -84,6 +85,7 @@ _sweeps = [
 _modules_with_tasks = [
     "agents.knowledge.documents",
     "chats.store.attachments",
+    "chats.actions.decide_call",
     "chats.actions.delete",
     "chats.reports.statistics",
     "chats.store.rounds",

@@ -13,6 +13,7 @@ from chats.schemas import answer_json, outcome_json
 from chats.store import content, queries
 from chats.store.attachments import is_whole
 from chats.store.outcome import outcome_aside, outcome_in
+from chats.store.parts import parts_of_runs
 from hub.base.jsonstream import Lazy, batches, encode_lazily
 from hub.base.models import Status
 from hub.tenants.models import User
@@ -100,22 +101,25 @@ def _chats(chats: list[ChatInfo]) -> Iterator[dict[str, Any]]:
     by_pk = {
         chat.pk: chat for chat in chats if chat.versions > 1 or chat.last_run_id != chat.run_id
     }
-    for old in (
+    earlier = (
         ChatHisInfo.objects.filter(chat_ref__in=by_pk)
         .select_related("run__usage")
         .order_by("version")
-    ):
-        answer = answer_json(outcome_in(old, by_pk[old.chat_ref_id]))
-        others[old.chat_ref_id].append(answer.model_dump() | _as_written(old))
-    for run in Run.objects.filter(chat_ref__in=by_pk, question__isnull=False).select_related(
+    )
+    set_aside = Run.objects.filter(chat_ref__in=by_pk, question__isnull=False).select_related(
         "usage"
-    ):
-        set_aside = outcome_aside(run, by_pk[run.chat_ref_id])
-        others[run.chat_ref_id].append(answer_json(set_aside).model_dump())
+    )
+    parts = parts_of_runs([*set_aside, *(each.run for each in (*earlier, *chats))])
+    for old in earlier:
+        answer = answer_json(outcome_in(old, by_pk[old.chat_ref_id], parts))
+        others[old.chat_ref_id].append(answer.model_dump() | _as_written(old))
+    for run in set_aside:
+        answer = answer_json(outcome_aside(run, by_pk[run.chat_ref_id], parts))
+        others[run.chat_ref_id].append(answer.model_dump())
     for chat in chats:
         more = {"remark": chat.remark, "inputs": chat.inputs, "deleted": bool(chat.status)}
         yield (
-            outcome_json(outcome_in(chat, chat)).model_dump(exclude={"re_answer"})
+            outcome_json(outcome_in(chat, chat, parts)).model_dump(exclude={"re_answer"})
             | _as_written(chat)
             | {name: value for name, value in more.items() if value}
             | {"other_answers": others[chat.pk]}

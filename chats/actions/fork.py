@@ -6,9 +6,10 @@ from copy import copy
 from django.db import DatabaseError, IntegrityError
 from django.db.models import Sum
 
-from chats.models import ChatInfo, State, StorageCharge
+from chats.models import ACTIVE, ChatInfo, Part, StorageCharge
 from chats.store import content, queries, storage_quota
 from chats.store.outcome import Outcome
+from chats.store.parts import PartsByRun, parts_of_runs, row_of
 from chats.store.soft_delete import finish_soft_delete
 from hub.base import prepared
 from hub.base.database import Batched, atomically
@@ -52,10 +53,11 @@ def fork(
         for batch in queries.chats_in_order(source, up_to=last_pk, count=_CHATS_PER_BATCH):
             if ending_with and not ending_with.is_current and batch[-1] == up_to:
                 _take_answer(batch[-1], ending_with)
-            ended = [chat for chat in batch if chat.state != State.RUNNING]
-            sizes = {chat.pk: _size_of(chat) if caller.is_stranger else 0 for chat in ended}
+            ended = [chat for chat in batch if chat.state not in ACTIVE]
+            parts = parts_of_runs(chat.run for chat in ended)
+            sizes = {chat.pk: _size_of(chat, parts) if caller.is_stranger else 0 for chat in ended}
             storage_quota.require_room(caller, sum(sizes.values()))
-            atomically(_copy_chats, caller, ended, sizes, session)
+            atomically(_copy_chats, caller, ended, parts, sizes, session)
             yield
         atomically(_reveal, session, source, clean_up)
     except Exception:
@@ -69,9 +71,7 @@ def _take_answer(chat: ChatInfo, outcome: Outcome) -> None:
     """In memory only, before the chat is copied."""
     for name, value in content.columns_after_change(chat, outcome.question, outcome.answer).items():
         setattr(chat, name, value)
-    chat.notes, chat.state = list(outcome.notes) or None, outcome.state
-    if chat.run:
-        chat.run.reasoning = outcome.run.reasoning
+    chat.state, chat.run = outcome.state, outcome.run
 
 
 def _hidden_session(
@@ -95,9 +95,13 @@ def _reveal(session: SessionInfo, source: SessionInfo, clean_up: PendingJob) -> 
         raise id_taken() from None
 
 
-def _size_of(chat: ChatInfo) -> int:
-    of_run = (chat.run.reasoning, chat.run.protocol_data) if chat.run else ()
-    size = storage_quota.size_of(chat.question, chat.answer, chat.inputs, chat.notes, *of_run)
+def _size_of(chat: ChatInfo, parts: PartsByRun) -> int:
+    of_run = (
+        (run.reasoning, run.protocol_data, run.sources, parts.get(run.pk))
+        if (run := chat.run)
+        else ()
+    )
+    size = storage_quota.size_of(chat.question, chat.answer, chat.inputs, *of_run)
     if chat.flat_content:  # Another program wrote it, and it may hold images.
         size += sum(len(column) for column in _as_written(chat).values() if column)
     return size
@@ -109,7 +113,11 @@ def _as_written(chat: ChatInfo) -> dict[str, str | None]:
 
 
 def _copy_chats(
-    caller: Caller, originals: list[ChatInfo], sizes: dict[int, int], session: SessionInfo
+    caller: Caller,
+    originals: list[ChatInfo],
+    parts: PartsByRun,
+    sizes: dict[int, int],
+    session: SessionInfo,
 ) -> None:
     if lock_session(session.pk) is None:  # Its user has just been erased.
         raise not_found("session")
@@ -119,6 +127,7 @@ def _copy_chats(
     )
     made = ChatInfo.objects.filter(tenant=session.tenant_id, chat_id__in=original_of, alive=1)
     runs, charges = [], {}
+    rows: list[Part] = []
     for chat_id, pk in made.values_list("chat_id", "pk"):
         original = original_of[chat_id]
         charges[pk] = sizes[original.pk]
@@ -129,9 +138,17 @@ def _copy_chats(
         # For its reasoning and its model. With no `ended`, it is not counted as a turn.
         if run := copy(original.run):
             run.pk, run.chat_ref_id = chat_id, pk
-            run.idempotency_key = run.ended = run.facts = None
+            run.idempotency_key = run.ended = run.facts = run.earlier_runs = None
+            run.question = run.answer = None
             runs.append(run)
+            copied = enumerate(parts.get(original.run_id or "", ()))
+            rows += [row_of(part, run, position) for position, part in copied]
     prepared.insert_many(runs)
+    if rows:
+        for row in rows:
+            row.key = None  # The call is listed and found only where it was made.
+        prepared.insert_many(rows)
+        prepared.update(session, has_tool_calls=True)
     storage_quota.charge_new_chats(caller, charges)
 
 

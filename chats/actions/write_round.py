@@ -6,12 +6,13 @@ from django.conf import settings
 from django.db import IntegrityError
 from django.utils import timezone
 
-from agents.notes import run_by_hub
 from chats.jobs.titles import rename_if_named_after
-from chats.models import ChatInfo, Exchange, Run, State
+from chats.models import ACTIVE, ChatInfo, Exchange, Part, Run
+from chats.parts import ContextPart
 from chats.pipeline import permissions
 from chats.store import content, rounds, storage_quota
 from chats.store.content import Content
+from chats.store.parts import blank_text, chain_of
 from chats.store.versions import busy_with
 from hub.base import prepared
 from hub.base.database import Conflict, atomically
@@ -23,6 +24,7 @@ from sessions.access import lock_session, session_or_free_id
 from sessions.editing import unsaved_session
 from sessions.models import SessionInfo
 from sessions.titles import title_from
+from vendors.parts import ReasoningPart, TextPart
 
 _same_round = Prepared(
     ChatInfo.objects.filter(
@@ -84,13 +86,17 @@ def record_round(
 
 
 def edit_round(chat: ChatInfo, *, question: str, answer: str) -> None:
-    """Replace the text in place, as for a redaction: no copy is kept, and no reasoning or notes.
+    """Replace the text in place, as for a redaction: no copy is kept, and no reasoning, sources or calls.
 
     The caller holds the session's lock, and has checked that no run of the chat is running.
     """
     texts = content.columns_after_change(chat, question, answer)
-    prepared.update(chat, **texts, notes=None, updated=timezone.now())
-    Run.objects.filter(pk=chat.run_id).update(reasoning="")
+    prepared.update(chat, **texts, updated=timezone.now())
+    if chat.run:
+        chain = chain_of(chat.run)
+        Part.objects.filter(run__in=chain).delete()
+        no_parts = {"part_count": 0, "inherited_parts": 0, "earlier_runs": None, "pauses": None}
+        Run.objects.filter(pk__in=chain).update(**no_parts, reasoning="", sources=None)
     session = SessionInfo.objects.get(pk=chat.session_ref_id)
     rename_if_named_after(session, chat)
     rounds.changed(session, chat)
@@ -111,13 +117,16 @@ def remove_part(chat: ChatInfo, part: str | int) -> None:
 
     def remove() -> None:
         session, now = lock_session(chat.session_ref_id), ChatInfo.objects.get(pk=chat.pk)
-        if session is None or now.runs.filter(state=State.RUNNING).exists():
+        if session is None or now.runs.filter(state__in=ACTIVE).exists():
             raise busy_with(now.chat_id)
         for row in (now, *now.earlier.all()):
             prepared.update(row, **without(row))
         now.runs.update(reasoning="")
-        for run in now.runs.filter(question__isnull=False):
-            prepared.update(run, question="", answer="", notes=run_by_hub(run.notes) or None)
+        set_aside = now.runs.filter(question__isnull=False)
+        set_aside.update(question="", answer="", sources=None)
+        blank_text(now.parts.all(), ReasoningPart)
+        without_text = now.parts.all() if part == "answer" else now.parts.filter(run__in=set_aside)
+        blank_text(without_text, TextPart, ContextPart)
         rename_if_named_after(session, now)
         rounds.changed(session, now)
 

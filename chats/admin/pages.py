@@ -12,7 +12,7 @@ from django.http import HttpRequest
 
 from chats.actions.delete import delete_chats, delete_session
 from chats.actions.write_round import edit_round
-from chats.models import ChatHisInfo, ChatInfo, Run, State
+from chats.models import ACTIVE, ChatHisInfo, ChatInfo, Run
 from chats.reports.receipts import receipt_of
 from chats.store import versions
 from chats.store.outcome import latest_outcome
@@ -123,9 +123,7 @@ class ChatForm(forms.ModelForm):
     def clean(self) -> None:
         lock_session(self.instance.session_ref_id)  # held until admin's transaction ends
         now = ChatInfo.objects.get(pk=self.instance.pk)
-        if self.cleaned_data.get("shown") != _fingerprint(now) or now.runs.filter(
-            state=State.RUNNING
-        ):
+        if self.cleaned_data.get("shown") != _fingerprint(now) or now.runs.filter(state__in=ACTIVE):
             raise forms.ValidationError(
                 "This chat has changed, or is being answered. Open it again."
             )
@@ -164,7 +162,8 @@ class ChatAdmin(_LargeTableAdmin):
         self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
     ) -> Any:
         outcomes, latest = versions.versions_of(kwargs["obj"]), latest_outcome(kwargs["obj"])
-        outcomes += [latest] * (latest.version is None)
+        if latest.version is None:
+            outcomes.append(latest)
         context["receipts"] = [receipt_of(outcome) for outcome in reversed(outcomes)]
         return super().render_change_form(request, context, *args, **kwargs)
 

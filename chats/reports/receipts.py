@@ -1,4 +1,4 @@
-"""How an answer was made. The facts are noted as the turn ends, and hold no text."""
+"""How an answer was made. The facts are noted with each commit, and hold no text."""
 
 import time
 from typing import Any, Literal
@@ -6,9 +6,9 @@ from typing import Any, Literal
 from django.conf import settings
 from pydantic import BaseModel, Field
 
-from agents.notes import calls_with_results, sources_in
 from chats.models import ChatInfo
-from chats.schemas import AnswerSource, StateName, TokenUsage, ToolUse, usage_json
+from chats.parts import records_in
+from chats.schemas import AnswerSource, StateName, TokenUsage, ToolUse, tool_use_json, usage_json
 from chats.store.outcome import Outcome
 from chats.turn import Turn
 from hub.usage import money
@@ -61,11 +61,12 @@ class Receipt(BaseModel):
 def facts_of(turn: Turn) -> dict[str, Any]:
     """For the run's `facts` column."""
     now, reply = time.monotonic(), turn.reply
-    sent = [each.chat_id for each in reply.last.rounds] if reply.last else []
+    if turn.earlier_facts and not reply.last:
+        return turn.earlier_facts
+    sent = [each.chat_id for each in reply.last.rounds if each.chat_id] if reply.last else []
     left: dict[str, Why] = dict.fromkeys(turn.earlier_chats, "step")
-    for each in turn.prompt.rounds:
-        left[each.chat_id] = "window"
-    attempts = [
+    left |= {each.chat_id: "window" for each in turn.prompt.rounds if each.chat_id}
+    attempts = turn.earlier_facts.get("attempts", []) + [
         {
             "vendor": attempt.vendor,
             "model": attempt.call.model.name,
@@ -83,8 +84,8 @@ def facts_of(turn: Turn) -> dict[str, Any]:
 
 
 def receipt_of(outcome: Outcome) -> Receipt:
-    """A run that is running, or that a crash ended, has noted no rounds or attempts."""
-    run, facts = outcome.run, outcome.run.facts or {}
+    """A run that has committed no step yet has noted no rounds or attempts."""
+    run, facts, usage = outcome.run, outcome.run.facts or {}, outcome.run.total_usage
     return Receipt.model_validate(
         {
             "chat": outcome.chat.chat_id,
@@ -94,12 +95,12 @@ def receipt_of(outcome: Outcome) -> Receipt:
             "agent_version": run.agent_version,
             "rounds_sent": facts.get("sent", []),
             "rounds_dropped": _dropped(outcome, facts) if facts else [],
-            "sources": sources_in(outcome.notes),
-            "tool_calls": calls_with_results(outcome.notes),
+            "sources": run.sources or [],
+            "tool_calls": list(map(tool_use_json, records_in(outcome.parts))),
             "attempts": facts.get("attempts", []),
-            "usage": usage_json(run.usage),
-            "cost": money.as_text(run.usage.cost) if run.usage else None,
-            "currency": (run.usage and run.usage.currency) or None,
+            "usage": usage_json(usage),
+            "cost": money.as_text(usage.cost) if usage else None,
+            "currency": (usage and usage.currency) or None,
             "timings": {"first_token_ms": run.first_token_ms, "total_ms": facts.get("total_ms")},
         }
     )
@@ -108,7 +109,7 @@ def receipt_of(outcome: Outcome) -> Receipt:
 def _dropped(outcome: Outcome, facts: dict[str, Any]) -> list[dict[str, str]]:
     """The turn noted the rounds that it read. Why it read no others can be told from them."""
     chat, sent, dropped = outcome.chat, set(facts["sent"]), []
-    has_memory = any(source["kind"] == "memory" for source in sources_in(outcome.notes))
+    has_memory = any(source["kind"] == "memory" for source in outcome.run.sources or ())
     too_old = "summarised" if has_memory else "history_rounds"
     unread = len(sent) + len(facts["left"])
     earlier = ChatInfo.objects.filter(

@@ -7,8 +7,9 @@ from collections import Counter, defaultdict
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from django.db.models import Count, F, Max, Min, Q, Sum
-from django.db.models.functions import TruncDate, TruncHour
+from django.db.models import BigIntegerField, Count, F, Max, Min, Q, Sum
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast, Coalesce, TruncDate, TruncHour
 from django.utils import timezone
 
 from chats.models import ChatHisInfo, ChatInfo, HourlyFigures, Run, State
@@ -53,13 +54,19 @@ def _summed_until() -> datetime:
     return last + _HOUR if last else datetime.fromtimestamp(0, timezone.get_current_timezone())
 
 
+def _tokens(kind: str) -> Any:
+    """Of a run's last ledger entry, and of those before it."""
+    earlier = Cast(KT(f"earlier_usage__{kind}"), BigIntegerField())
+    return F(f"usage__{kind}") + Coalesce(earlier, 0, output_field=BigIntegerField())
+
+
 def _by_hour(**period: datetime) -> list[dict[str, Any]]:
     runs = Run.objects.filter(**period).annotate(hour=TruncHour("ended"))
     sums = runs.values("hour", "tenant_id", "agent_id").annotate(
         turns=Count("pk"),
         errors=Count("pk", filter=Q(state__in=[State.FAILED, State.INTERRUPTED])),
         first_tokens=Count("first_token_ms"),
-        tokens=Sum(F("usage__input_tokens") + F("usage__output_tokens"), default=0),
+        tokens=Sum(_tokens("input_tokens") + _tokens("output_tokens"), default=0),
         first_token_ms=Sum("first_token_ms", default=0),
     )
     return [dict(row) for row in sums]

@@ -14,7 +14,7 @@ from chats.runtime.turns import STOP_WAIT_SECONDS, TurnHandle, start_turn, stop_
 from chats.schemas import Answer, Chat, Feedback, answer_json, chat_json, outcome_json
 from chats.store import storage_quota, versions
 from chats.store.outcome import latest_outcome, outcome_of_run
-from chats.turn import TurnRequest
+from chats.turn import Delivery, ReAnswer, TurnRequest
 from hub.api.bodies import Id, OptionalId, Variables
 from hub.api.native.events import events, parse_event_id
 from hub.api.native.paging import Page
@@ -31,15 +31,26 @@ class _View(UserView):
     tag = "Chats"
 
 
-class Delivery(BaseModel):
+class DeliveryChoice(BaseModel):
     stream: StrictBool = Field(False, description="Answer with server-sent events.")
     background: StrictBool = Field(False, description="Answer 202 at once.")
+    recover: StrictBool = Field(
+        False, description="Go on after a break in the text. Events can then include `reset`."
+    )
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
         if self.stream and self.background:
             raise ValueError("send stream or background, not both")
         return self
+
+    def delivery(self, idempotency_key: str) -> Delivery:
+        return Delivery(
+            streams=self.stream,
+            background=self.background,
+            recover=self.recover,
+            idempotency_key=idempotency_key,
+        )
 
     def respond(self, turn: TurnHandle) -> HttpResponseBase:
         if self.stream:
@@ -56,7 +67,7 @@ def _when_ended(turn: TurnHandle, within: float | None = None) -> Later:
     return Later(respond)
 
 
-class NewChat(Delivery):
+class NewChat(DeliveryChoice):
     content: str = Field(description="The question.", examples=["What do foxes eat?"])
     agent: OptionalId = Field("", description="By default the session's, else the tenant's first.")
     session: OptionalId = Field("", description="Generated if left out; created if it is new.")
@@ -81,8 +92,7 @@ class Chats(_View):
             attachments=body.attachments,
             url=body.url or "",
             variables=body.variables or {},
-            background=body.background,
-            idempotency_key=self.idempotency_key,
+            delivery=body.delivery(self.idempotency_key),
         )
         return body.respond(start_turn(asked))
 
@@ -128,7 +138,7 @@ class Stop(_View):
         return _when_ended(TurnHandle(latest_outcome(chat)), STOP_WAIT_SECONDS)
 
 
-class ReAnswer(Delivery):
+class NewAnswer(DeliveryChoice):
     content: str | None = Field(None, description="An edited question. By default the same one.")
     agent: OptionalId = Field("", description="By default, the one that answered.")
     variables: Variables | None = None
@@ -140,22 +150,20 @@ class Regenerate(_View):
     @documented(
         "Answer again, or with an edited question",
         _DELIVERED,
-        body=ReAnswer,
+        body=NewAnswer,
         headers=(IDEMPOTENCY_KEY,),
     )
     def post(self, request: Request, id: str) -> HttpResponseBase:
-        chat, body = access_chat(self.caller, id), self.body(ReAnswer)
+        chat, body = access_chat(self.caller, id), self.body(NewAnswer)
         asked = TurnRequest(
             caller=self.caller,
             question=(chat.question or "") if body.content is None else body.content,
             agent_id=body.agent,
             session_id=chat.session_id,
             chat_id=chat.chat_id,
-            is_regenerate=True,
-            same_question=body.content is None,
+            re_answer=ReAnswer(is_regenerate=True, same_question=body.content is None),
             variables=body.variables or {},
-            background=body.background,
-            idempotency_key=self.idempotency_key,
+            delivery=body.delivery(self.idempotency_key),
         )
         return body.respond(start_turn(asked))
 

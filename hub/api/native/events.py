@@ -1,10 +1,12 @@
-"""A turn as server-sent events. An event's id is the run and a position in its text."""
+"""A turn as server-sent events. An event's id is the run and a position in its parts."""
 
 import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from chats.pipeline.feed import Piece, Position, Silence
+from chats.models import State
+from chats.parts import Call, Decision, Result
+from chats.pipeline.feed import Piece, Position, Reset, Silence
 from chats.runtime.turns import TurnHandle
 from chats.schemas import outcome_json
 from hub.api.views import KEEP_ALIVE
@@ -32,13 +34,43 @@ async def events(turn: TurnHandle, after: Position | None = None) -> AsyncGenera
         async for each in happenings:
             if isinstance(each, Piece):
                 position = each.position
-                if each.note:
-                    yield event(each.note["type"], each.note)
-                else:
-                    yield event(
-                        "delta" if each.text else "reasoning", {"text": each.text or each.reasoning}
-                    )
+                yield event(*_piece_event(each))
+            elif isinstance(each, Reset):
+                position = each.position
+                yield event(
+                    "reset", {"length": each.text_length, "reasoning_length": each.reasoning_length}
+                )
             elif isinstance(each, Silence):
                 yield KEEP_ALIVE
-            else:
+            elif each.state != State.RUNNING:  # With no last event, a client asks another server.
                 yield event(each.state, outcome_json(each), ":end")
+
+
+def _piece_event(piece: Piece) -> tuple[str, dict[str, object]]:
+    fields: dict[str, object]
+    match part := piece.part:
+        case Call():
+            name = "tool_call"
+            fields = {"id": part.id, "key": part.key, "name": part.name, "step": part.step}
+            fields |= {
+                "arguments": part.arguments,
+                "by_caller": part.by_caller,
+                "approval": part.approval,
+            }
+        case Decision():
+            name = "tool_decision"
+            fields = {
+                "key": part.key,
+                "approved": part.approved,
+                "by": part.by,
+                "reason": part.reason,
+            }
+        case Result():
+            name = "tool_result"
+            fields = {"id": part.call_id, "key": part.key, "name": part.name, "step": part.step}
+            fields |= {"content": part.content, "is_error": part.is_error}
+        case None if piece.sources:
+            name, fields = "sources", {"sources": piece.sources}
+        case None:
+            return "delta" if piece.text else "reasoning", {"text": piece.text or piece.reasoning}
+    return name, {"type": name, **fields, "at": piece.text_before}

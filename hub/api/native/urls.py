@@ -1,6 +1,16 @@
 from django.urls import path
 
-from hub.api.native import agents, chats, files, knowledge, markdown, sessions, usage, users
+from hub.api.native import (
+    agents,
+    chats,
+    files,
+    knowledge,
+    markdown,
+    sessions,
+    tool_calls,
+    usage,
+    users,
+)
 
 # An id may hold a slash, so the routes that end in one come last.
 urlpatterns = [
@@ -18,6 +28,9 @@ urlpatterns = [
     path("sessions/<path:id>/fork", sessions.Fork.as_view()),
     path("sessions/<path:id>/export", sessions.Export.as_view()),
     path("sessions/<path:id>", sessions.OneSession.as_view()),
+    path("tool-calls", tool_calls.ToolCalls.as_view()),
+    path("tool-calls/<slug:key>", tool_calls.OneToolCall.as_view()),
+    path("tool-calls/<slug:key>/decision", tool_calls.ToolCallDecision.as_view()),
     path("search", sessions.Search.as_view()),
     path("markdown", markdown.Markdown.as_view()),
     path("agents", agents.Agents.as_view()),

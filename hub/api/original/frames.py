@@ -5,12 +5,10 @@ from contextlib import aclosing
 from typing import Any
 
 from chats.models import State
-from chats.pipeline.feed import Piece, Silence
+from chats.pipeline.feed import Piece, Reset, Silence
 from chats.runtime.turns import TurnHandle
 from hub.api.views import KEEP_ALIVE
 from hub.base.jsonstream import encode
-
-_STOPPED = {"code": "stopped", "message": "The answer was stopped."}
 
 
 def messages(text: str) -> list[dict[str, str]]:
@@ -31,14 +29,14 @@ async def frames(turn: TurnHandle, *, names_events: bool) -> AsyncGenerator[byte
                 yield frame(
                     "message",
                     "success",
-                    vendor=event.source.vendor,
-                    vendor_id=event.source.response_id or turn.known.run.pk,
-                    vendor_model=event.source.model,
+                    vendor=event.origin.vendor,
+                    vendor_id=event.origin.response_id or turn.known.run.pk,
+                    vendor_model=event.origin.model,
                     messages=messages(event.text),
                 )
-            elif isinstance(event, Piece | Silence):  # this protocol has no place for reasoning
+            elif isinstance(event, Piece | Reset | Silence):  # It has no place for other parts.
                 yield KEEP_ALIVE
             elif event.state == State.COMPLETED:
                 yield frame("complete", "stop")
             else:
-                yield frame("error", "fail", error=event.error or _STOPPED)
+                yield frame("error", "fail", error=event.why_incomplete)

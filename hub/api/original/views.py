@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from agents.access import access_agent, agents_of
 from chats.access import access_chat, access_earlier_answer
 from chats.runtime.turns import start_turn
-from chats.turn import TurnRequest
+from chats.turn import Delivery, TurnRequest
 from hub.api.bodies import OptionalId, Variables
 from hub.api.original import rows
 from hub.api.original.frames import frames
@@ -48,7 +48,7 @@ class Ask(_View):
                 chat_id=body.id,
                 url=url,
                 variables=body.variables or {},
-                idempotency_key=self.idempotency_key,
+                delivery=Delivery(idempotency_key=self.idempotency_key),
             )
         )
         return event_stream(frames(turn, names_events=self.names_events))
