@@ -36,7 +36,7 @@ _STATUSES |= dict.fromkeys(("context_overflow", "content_filter", "bad_request")
 _STATUSES |= dict.fromkeys(
     ("invalid_request", "file_damaged", "file_unsupported", "file_too_large"), 400
 )
-_STATUSES |= {"storage_full": 413, "storage_unavailable": 507}
+_STATUSES |= {"storage_full": 413, "storage_unavailable": 507, "approval_required": 409}
 
 
 class OpenAIProblem(BaseModel):
@@ -66,7 +66,7 @@ def error_json(refusal: Refusal) -> Json:
 
 
 def failure_of(outcome: Outcome) -> Refusal:
-    error = outcome.error or {"code": "stopped", "message": "The answer was stopped."}
+    error = outcome.why_incomplete
     return Refusal(_STATUSES.get(error["code"], 502), error["code"], error["message"])
 
 

@@ -10,13 +10,13 @@ from drf_spectacular.utils import OpenApiParameter
 from pydantic import Field
 from rest_framework.request import Request
 
-from agents.notes import awaiting_caller, calling_message
 from chats.models import State
-from chats.pipeline.feed import Event, Piece, Silence
+from chats.parts import reasoning_of, text_of
+from chats.pipeline.feed import Event, Piece, Position, Reset, Silence, length_of
 from chats.runtime.turns import TurnHandle, start_turn
 from chats.store.outcome import Outcome
 from chats.store.queries import last_chat
-from chats.turn import TurnRequest
+from chats.turn import Delivery, Supplied, TurnRequest
 from hub.api.openai import base
 from hub.api.openai.base import Json
 from hub.api.openai.messages import SplitMessages, checked_message
@@ -27,6 +27,7 @@ from hub.base.http import Later
 from hub.base.ids import id_problem
 from hub.base.jsonstream import encode
 from sessions.access import find_session
+from vendors.wires.chat_messages import call_json
 
 _Cap = Annotated[int, Field(ge=1, le=10_000_000)]
 _Penalty = Annotated[float, Field(ge=-2, le=2)]
@@ -95,23 +96,26 @@ class Completions(base.View):
         self.act_for(body, session_id)
         goes_on = given.has_results and body.store
         waiting = last_chat(find_session(self.caller, session_id)) if goes_on else None
-        turn = start_turn(
-            TurnRequest(
-                caller=self.caller,
-                agent_id=body.model,
-                session_id=session_id,
-                **given.turn_fields("messages", waiting=waiting),
+        asked = TurnRequest(
+            caller=self.caller,
+            question="",
+            agent_id=body.model,
+            session_id=session_id,
+            variables=body.variables,
+            supplied=Supplied(
                 before=() if session_id else given.before,
                 remembers=bool(session_id) and body.store,
-                variables=body.variables,
                 options=body.turn_options(),
+            ),
+            delivery=Delivery(
                 store=body.store,
                 protocol_data=body.model_dump(include={"metadata", "user"}, exclude_defaults=True)
                 or None,
                 idempotency_key=self.idempotency_key,
                 body=[session_id, request.data],
-            )
+            ),
         )
+        turn = start_turn(given.put_into(asked, "messages", last_chat=waiting))
         # Whoever sends such a key means to ask again after a timeout, and then wants the answer.
         can_be_fetched = bool(self.idempotency_key) and body.store
         completion = _Completion(turn, body, stops_on_close=not can_be_fetched)
@@ -132,7 +136,7 @@ class _Completion:
         """The status waits for the first event, so that an early failure has its own."""
         events = self._events()
         first = await anext(events)
-        if isinstance(first, Outcome) and first.error:
+        if isinstance(first, Outcome) and (first.error or first.is_active):
             return base.failed_response(first)
         if self.streams:
             return event_stream(self._chunks(first, events))
@@ -142,20 +146,22 @@ class _Completion:
         assert isinstance(outcome, Outcome)
         if outcome.state != State.COMPLETED:
             return base.failed_response(outcome)
-        message = {"role": "assistant", "content": outcome.answer or None, **_tool_calls(outcome)}
-        if outcome.run.reasoning:
-            message["reasoning_content"] = outcome.run.reasoning
+        own = outcome.parts[outcome.run.inherited_parts :]
+        message = {"role": "assistant", "content": text_of(own) or None, **_tool_calls(outcome)}
+        if reasoning := reasoning_of(own):
+            message["reasoning_content"] = reasoning
         choice = {"index": 0, "message": message, "finish_reason": _finish_reason(outcome)}
         return json_response(
             {**self.head, "object": "chat.completion", "choices": [choice], **_ending(outcome)}
         )
 
     async def _events(self) -> AsyncGenerator[Event, None]:
-        event = None
+        event, known = None, self.turn.known
+        start = Position(length_of(known.parts[: known.run.inherited_parts]))
         try:
-            async with aclosing(self.turn.events()) as events:
+            async with aclosing(self.turn.events(start)) as events:
                 async for event in events:
-                    if not (isinstance(event, Piece) and event.note):
+                    if not (isinstance(event, Piece) and (event.part or event.sources)):
                         yield event
         finally:
             if self.stops_on_close and not isinstance(event, Outcome):
@@ -167,7 +173,7 @@ class _Completion:
         role: Json = {"role": "assistant"}
         async with aclosing(rest):
             while event:
-                if isinstance(event, Silence):
+                if isinstance(event, Silence | Reset):
                     yield KEEP_ALIVE
                 elif isinstance(event, Piece):
                     yield self._chunk(
@@ -203,8 +209,8 @@ class _Completion:
 
 
 def _tool_calls(outcome: Outcome) -> Json:
-    calls = awaiting_caller(outcome.notes)
-    return {"tool_calls": calling_message("", calls)["tool_calls"]} if calls else {}
+    calls = outcome.pending_calls
+    return {"tool_calls": list(map(call_json, calls))} if calls else {}
 
 
 def _finish_reason(outcome: Outcome) -> str:
@@ -216,7 +222,7 @@ def _finish_reason(outcome: Outcome) -> str:
 
 
 def _ending(outcome: Outcome) -> Json:
-    used = outcome.run.usage
+    used = outcome.run.total_usage
     usage = used and {
         "prompt_tokens": used.input_tokens,
         "completion_tokens": used.output_tokens,

@@ -54,16 +54,12 @@ def _add_items(caller: Caller, session: SessionInfo, given: list[Json]) -> list[
     """Returns the chats' ids. A question and its answer make one; any other message is half of one."""
     pairs: list[list[str]] = []
     for message in messages_of_items(given, "items"):
-        permissions.check_role(caller, message["role"])
-        if (
-            len(message) > 2
-            or message["role"] == "system"
-            or not isinstance(message["content"], str)
-        ):
+        permissions.check_role(caller, message.role)
+        if message.role == "system" or not message.is_plain_text:
             raise base.unsupported("items", "takes only a user's or an assistant's text")
-        if message["role"] == "user" or not pairs or pairs[-1][1]:
+        if message.role == "user" or not pairs or pairs[-1][1]:
             pairs.append(["", ""])
-        pairs[-1][message["role"] == "assistant"] = message["content"]
+        pairs[-1][message.role == "assistant"] = message.text
     place = {"session_id": session.session_id, "node_id": ""}
     return [record_round(caller=caller, **place, request=q, response=a) for q, a in pairs]
 

@@ -6,14 +6,14 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from agents.notes import Note
 from chats.models import State
+from chats.parts import Call, Result
 from chats.store.batching import BATCH_BYTES
 from chats.store.outcome import Outcome
 from hub.api.openai.base import Json
-from hub.api.openai.messages import text_of
 from hub.base.fair_share import giving_way
 from hub.base.jsonstream import encode
+from vendors.wires.chat_messages import message_from_json
 
 
 def text_part(text: str) -> Json:
@@ -38,18 +38,21 @@ def reasoning_item(chat_id: str, text: str | None) -> Json:
 
 def callers_tool_items(outcome: Outcome) -> list[Json]:
     """The calls of the caller's own tools, and the results that it has sent."""
-    theirs = {note["id"] for note in outcome.notes if note.get("by_caller")}
+    tool_parts = [part for part in outcome.parts if isinstance(part, Call | Result)]
+    theirs = {part.key for part in tool_parts if isinstance(part, Call) and part.by_caller}
     return [
-        _tool_item(note, f"{number}_{outcome.chat.chat_id}")
-        for number, note in enumerate(outcome.notes)
-        if note.get("id") in theirs
+        _tool_item(part, f"{number}_{outcome.chat.chat_id}")
+        for number, part in enumerate(tool_parts, 1 if outcome.run.sources else 0)
+        if part.key in theirs
     ]
 
 
 def input_items(outcome: Outcome) -> list[Json]:
     chat, items = outcome.chat, []
     before = enumerate((chat.inputs or {}).get("before", ()))
-    messages = [(f"in{n}", m["role"], text_of(m)) for n, m in before if m["role"] != "tool"]
+    messages = [
+        (f"in{n}", m["role"], message_from_json(m).text) for n, m in before if m["role"] != "tool"
+    ]
     for kind, role, text in [*messages, ("in", "user", outcome.question)]:
         part = text_part(text) if role == "assistant" else {"type": "input_text", "text": text}
         item = {
@@ -97,8 +100,17 @@ class ItemPaging(BaseModel):
         return list_json(found)
 
 
-def _tool_item(note: Note, suffix: str) -> Json:
-    item = {"id": f"fc{suffix}", "call_id": note["id"], "status": "completed"}
-    if note["type"] == "tool_result":
-        return item | {"type": "function_call_output", "output": note["content"]}
-    return item | {"type": "function_call", "name": note["name"], "arguments": note["arguments"]}
+def _tool_item(part: Call | Result, suffix: str) -> Json:
+    item = {"id": f"fc{suffix}", "status": "completed"}
+    if isinstance(part, Result):
+        return item | {
+            "type": "function_call_output",
+            "call_id": part.call_id,
+            "output": part.content,
+        }
+    return item | {
+        "type": "function_call",
+        "call_id": part.id,
+        "name": part.name,
+        "arguments": part.arguments,
+    }

@@ -7,9 +7,8 @@ the same in every replay, however the text is cut into deltas: that is what lets
 from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 
-from agents.notes import awaiting_caller
 from chats.models import State
-from chats.pipeline.feed import Piece, Position, Silence
+from chats.pipeline.feed import Piece, Position, Reset, Silence
 from chats.runtime.turns import TurnHandle
 from chats.store.outcome import Outcome
 from hub.api.openai import items
@@ -34,7 +33,7 @@ Numbered = Iterator[tuple[int, str, Json]]
 
 
 def response_json(outcome: Outcome, caller: Caller) -> Json:
-    run, chat, used = outcome.run, outcome.chat, outcome.run.usage
+    run, chat, used = outcome.run, outcome.chat, outcome.run.total_usage
     status = _STATUSES.get(outcome.state, "failed")
     if status == "completed" and run.finish_reason == "length":
         status = "incomplete"
@@ -69,15 +68,15 @@ def response_json(outcome: Outcome, caller: Caller) -> Json:
 
 def _output(outcome: Outcome, status: str) -> list[Json]:
     chat_id, output = outcome.chat.chat_id, []
-    if outcome.run.reasoning:
-        output.append(items.reasoning_item(chat_id, outcome.run.reasoning))
+    if outcome.reasoning:
+        output.append(items.reasoning_item(chat_id, outcome.reasoning))
     if outcome.answer:
         output.append(
             items.answer_item(
                 chat_id, outcome.answer, "completed" if status == "completed" else "incomplete"
             )
         )
-    waiting = {call["id"] for call in awaiting_caller(outcome.notes)}
+    waiting = {call.id for call in outcome.pending_calls}
     return output + [
         item for item in items.callers_tool_items(outcome) if item["call_id"] in waiting
     ]
@@ -93,7 +92,7 @@ class ResponseStream:
         yield self._encode(self._opening())
         async with aclosing(self.turn.events(Position())) as events:
             async for event in events:
-                if isinstance(event, Silence):
+                if isinstance(event, Silence | Reset):
                     yield KEEP_ALIVE
                 else:
                     yield self._encode(
@@ -127,7 +126,7 @@ class ResponseStream:
                     "content_part.added",
                     self._part(answer_id, part=items.text_part("")),
                 )
-            number = _TEXT + piece.position.text
+            number = _TEXT + piece.position.offset
             yield (
                 number,
                 "output_text.delta",
@@ -141,7 +140,7 @@ class ResponseStream:
                     "reasoning_summary_part.added",
                     self._part(reasoning_id, part={"type": "summary_text", "text": ""}),
                 )
-            number = _REASONING + piece.position.reasoning
+            number = _REASONING + piece.position.offset
             yield (
                 number,
                 "reasoning_summary_text.delta",

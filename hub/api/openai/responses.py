@@ -9,7 +9,6 @@ from django.http.response import HttpResponseBase
 from pydantic import BaseModel, BeforeValidator, Field
 from rest_framework.request import Request
 
-from agents.notes import awaiting_caller
 from agents.prompts.prompt import images_in
 from chats.access import find_chat
 from chats.actions.assign_user import names_nobody
@@ -21,7 +20,7 @@ from chats.runtime.turns import STOP_WAIT_SECONDS, TurnHandle, start_turn, stop_
 from chats.store.outcome import Outcome, outcome_of_chat, outcome_of_run
 from chats.store.queries import last_chat
 from chats.store.versions import busy_with
-from chats.turn import TurnRequest
+from chats.turn import Delivery, Supplied, TurnRequest
 from hub.api.bodies import OptionalId
 from hub.api.openai import base, items
 from hub.api.openai.base import Json
@@ -109,28 +108,33 @@ class Responses(base.View):
             caller=self.caller,
             question="",
             agent_id=body.model,
-            before=given.before,
-            remembers=body.store,
             variables=body.variables,
-            options=body.options(
-                max_tokens=body.max_output_tokens,
-                reasoning=base.reasoning_of(body.reasoning.effort),
-                response_format=base.response_format_of(body.text.format, "text.format"),
+            supplied=Supplied(
+                before=given.before,
+                remembers=body.store,
+                options=body.options(
+                    max_tokens=body.max_output_tokens,
+                    reasoning=base.reasoning_of(body.reasoning.effort),
+                    response_format=base.response_format_of(body.text.format, "text.format"),
+                ),
             ),
-            store=body.store,
-            background=body.background,
-            protocol_data=body.model_dump(include=_REPEATED, exclude_defaults=True) or None,
-            idempotency_key=self.idempotency_key,
-            body=self.request.data,
+            delivery=Delivery(
+                streams=body.stream,
+                store=body.store,
+                background=body.background,
+                protocol_data=body.model_dump(include=_REPEATED, exclude_defaults=True) or None,
+                idempotency_key=self.idempotency_key,
+                body=self.request.data,
+            ),
         )
 
 
 def _start(
     asked: TurnRequest, given: SplitMessages, session: SessionInfo | None, node_id: str
 ) -> TurnHandle:
-    waiting = last_chat(session, node_id) if given.has_results and asked.store else None
+    waiting = last_chat(session, node_id) if given.has_results and asked.delivery.store else None
     place: Json = {"session_id": session.session_id if session else "", "node_id": node_id}
-    return start_turn(replace(asked, **place, **given.turn_fields("input", waiting=waiting)))
+    return start_turn(given.put_into(replace(asked, **place), "input", last_chat=waiting))
 
 
 def _start_in_fork(
@@ -145,7 +149,7 @@ def _start_in_fork(
     except Exception:
         yield from discarding
         raise
-    if not asked.store:
+    if not asked.delivery.store:
         yield from discarding
     return turn
 
@@ -232,7 +236,7 @@ class InputItems(_OfResponse):
     @documented("List what a response was asked", dict, query=items.ItemPaging)
     def get(self, request: Request, id: str) -> HttpResponse:
         outcome, query = access_response(self.caller, id), self.query(items.ItemPaging)
-        waiting = {call["id"] for call in awaiting_caller(outcome.notes)}
+        waiting = {call.id for call in outcome.pending_calls}
         tools = [
             item for item in items.callers_tool_items(outcome) if item["call_id"] not in waiting
         ]

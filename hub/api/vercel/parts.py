@@ -6,9 +6,9 @@ from typing import Any
 
 import msgspec
 
-from agents.notes import Note, calls_with_results
 from chats.models import ChatInfo, State
-from chats.pipeline.feed import Piece, Silence
+from chats.parts import Call, Result, records_in
+from chats.pipeline.feed import Piece, Reset, Silence
 from chats.runtime.turns import TurnHandle
 from chats.store.outcome import Outcome
 from hub.api.views import KEEP_ALIVE
@@ -25,12 +25,12 @@ async def chunks(turn: TurnHandle) -> AsyncGenerator[bytes, None]:
     kind, block = "", 0  # of the text or reasoning block that is open
     async with aclosing(turn.events()) as events:
         async for event in events:
-            if isinstance(event, Silence):
+            if isinstance(event, Silence | Reset):
                 yield KEEP_ALIVE
                 continue
             now = (
                 ""
-                if not isinstance(event, Piece) or event.note
+                if not isinstance(event, Piece) or event.part or event.sources
                 else "text"
                 if event.text
                 else "reasoning"
@@ -42,8 +42,10 @@ async def chunks(turn: TurnHandle) -> AsyncGenerator[bytes, None]:
                 parts += [{"type": f"{kind}-start", "id": str(block)}] * bool(kind)
             if not isinstance(event, Piece):
                 yield frames(*parts, *_ending(event)) + b"data: [DONE]\n\n"
-            elif event.note:
-                yield frames(*parts, *_note_chunks(event.note))
+            elif event.part or event.sources:
+                yield frames(
+                    *parts, *_source_chunks(event.sources or []), *_tool_chunks(event.part)
+                )
             else:
                 yield frames(
                     *parts,
@@ -62,14 +64,15 @@ def messages(outcome: Outcome) -> list[Json]:
         "role": "user",
         "parts": [{"type": "text", "text": outcome.question}],
     }
-    parts = [
-        part for note in outcome.notes if note["type"] == "sources" for part in _note_chunks(note)
-    ]
-    parts += [{"type": "reasoning", "text": outcome.run.reasoning}] * bool(outcome.run.reasoning)
-    for call in calls_with_results(outcome.notes):
-        result = {"state": "output-available", "output": call["result"]}
-        if call["is_error"] or call["result"] is None:
-            result = {"state": "output-error", "errorText": call["result"] or "It was stopped."}
+    parts = list(_source_chunks(outcome.run.sources or []))
+    parts += [{"type": "reasoning", "text": outcome.reasoning}] * bool(outcome.reasoning)
+    for call, _, ended in records_in(outcome.parts):
+        result = {"state": "output-available", "output": ended and ended.content}
+        if ended is None or ended.is_error:
+            result = {
+                "state": "output-error",
+                "errorText": ended.content if ended else "It was stopped.",
+            }
         parts.append({"type": "dynamic-tool", **_call_fields(call), **result})
     parts += [{"type": "text", "text": outcome.answer}] * bool(outcome.answer)
     answer = {
@@ -107,43 +110,30 @@ def _ending(outcome: Outcome) -> Iterator[Json]:
         }
 
 
-def _note_chunks(note: Note) -> Iterator[Json]:
+def _source_chunks(sources: list[Json]) -> Iterator[Json]:
+    shown = (each for each in sources if each["kind"] not in ("skill", "memory"))
+    for number, source in enumerate(shown):
+        kind = {"type": "source-document", "mediaType": "text/plain"}
+        if source.get("url"):
+            kind = {"type": "source-url", "url": source["url"]}
+        yield {**kind, "sourceId": str(number), "title": source["title"]}
+
+
+def _tool_chunks(part: object) -> Iterator[Json]:
     ran_here = {"dynamic": True, "providerExecuted": True}
-    if note["type"] == "sources":
-        for number, source in enumerate(
-            each for each in note["sources"] if each["kind"] not in ("skill", "memory")
-        ):
-            kind = (
-                {"type": "source-url", "url": source["url"]}
-                if source.get("url")
-                else {"type": "source-document", "mediaType": "text/plain"}
-            )
-            yield {**kind, "sourceId": str(number), "title": source["title"]}
-    elif note["type"] == "tool_call":
-        yield {"type": "tool-input-available", **_call_fields(note), **ran_here}
-    elif note["is_error"]:
-        yield {
-            "type": "tool-output-error",
-            "toolCallId": _call_id(note),
-            "errorText": note["content"],
-            **ran_here,
-        }
-    else:
-        yield {
-            "type": "tool-output-available",
-            "toolCallId": _call_id(note),
-            "output": note["content"],
-            **ran_here,
-        }
+    if isinstance(part, Call):
+        yield {"type": "tool-input-available", **_call_fields(part), **ran_here}
+    elif isinstance(part, Result):
+        fields = {"toolCallId": f"{part.step}-{part.call_id}", **ran_here}
+        if part.is_error:
+            yield {"type": "tool-output-error", "errorText": part.content, **fields}
+        else:
+            yield {"type": "tool-output-available", "output": part.content, **fields}
 
 
-def _call_id(note: Note) -> str:
-    return f"{note['step']}-{note['id']}"
-
-
-def _call_fields(call: Note) -> Json:
+def _call_fields(call: Call) -> Json:
     try:
-        arguments = msgspec.json.decode(call["arguments"])
+        arguments = msgspec.json.decode(call.arguments)
     except msgspec.DecodeError:
-        arguments = call["arguments"]
-    return {"toolCallId": _call_id(call), "toolName": call["name"], "input": arguments}
+        arguments = call.arguments
+    return {"toolCallId": f"{call.step}-{call.id}", "toolName": call.name, "input": arguments}

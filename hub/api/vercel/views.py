@@ -16,7 +16,7 @@ from chats.runtime.turns import TurnHandle, start_turn, stop_turns
 from chats.store import queries
 from chats.store.attachments import size_of_data_url
 from chats.store.outcome import latest_outcome, outcome_in, outcome_of_chat
-from chats.turn import TurnRequest
+from chats.turn import Delivery, ReAnswer, Supplied, TurnRequest
 from hub.api.bodies import Id, Variables
 from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
 from hub.api.vercel import parts
@@ -139,13 +139,14 @@ class Send(_View):
                 agent_id=agent,
                 session_id=body.id,
                 chat_id=chat_id,
-                images=files,
-                remembers=True,
-                replaces_files=sending is Sending.REPLACEMENT
-                and body.trigger != "regenerate-message",
-                drops_later=sending is Sending.REPLACEMENT,  # as the client has
                 variables=body.variables,
-                idempotency_key=self.idempotency_key,
+                supplied=Supplied(images=files, remembers=True),
+                re_answer=ReAnswer(
+                    replaces_files=sending is Sending.REPLACEMENT
+                    and body.trigger != "regenerate-message",
+                    drops_later=sending is Sending.REPLACEMENT,  # The client has dropped them.
+                ),
+                delivery=Delivery(idempotency_key=self.idempotency_key),
             )
         )
         return _stream(turn)
