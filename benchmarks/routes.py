@@ -30,7 +30,7 @@ _ROUTES = [
     if line and not line.startswith("#")
 ]
 _SWEEP = """
-from chats.figures import sum_ended_hours
+from chats.reports.statistics import sum_ended_hours
 from hub.usage.totals import sum_ended_days
 sum_ended_hours(), sum_ended_days()
 """

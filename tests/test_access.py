@@ -12,6 +12,7 @@ from chats.models import ChatHisInfo, ChatInfo
 from hub.tenants.models import Tenant
 from sessions.models import SessionInfo
 from tests.support.client import Client
+from tests.support.fake_vendor import Calls
 
 # The least that a caller needs.
 ANONYMOUS, TOKEN, KEY = "no key, if that is allowed", "a user token", "an API key"
@@ -75,6 +76,9 @@ ROUTES = {
     "POST api/v1/chats/{chat}/versions/1/restore": users_row(),
     "PUT api/v1/chats/{chat}/feedback": users_row(body={"rating": "up"}),
     "GET api/v1/chats/{chat}/receipt": users_row(KEY),
+    "GET api/v1/tool-calls": Route(KEY),
+    "GET api/v1/tool-calls/{call}": users_row(),
+    "POST api/v1/tool-calls/{call}/decision": users_row(body={"approve": False}),
     "GET api/v1/sessions": Route(TOKEN),
     "POST api/v1/sessions": Route(TOKEN, 201),
     "GET api/v1/sessions/{session}": users_row(),
@@ -155,9 +159,11 @@ def test_every_route_of_the_schema_has_an_expectation(client):
 
 
 @pytest.fixture
-def make_rows(client, make_agent, queued):
+def make_rows(client, make_agent, vendor, settings, queued):
     """Makes one of each kind of row, for the user "owner", and returns their ids."""
     numbers, owner = count(), client.as_user("owner")
+    settings.HUB_TOOLS = ["tests.tools.shop.refund"]
+    make_agent("shop", tools=["refund"], tool_approval={"refund": "user"})
 
     def make():
         number = next(numbers)
@@ -168,7 +174,9 @@ def make_rows(client, make_agent, queued):
         chat = ChatInfo.objects.get(chat_id=ids["chat"], user__name="owner")
         base = client.post("/api/v1/knowledge-bases", json={"name": "ours"}).json()["id"]
         document = client.upload("a.txt", "secret", f"/api/v1/knowledge-bases/{base}/documents")
+        vendor.will(Calls([("refund", {"order": 1})]))
         return ids | {
+            "call": owner.chat(agent="shop")["tool_calls"][0]["key"],
             "earlier": chat.earlier.get().chat_his_id,
             "run": chat.run_id,
             "user": "owner",

@@ -25,6 +25,7 @@ from hub.api.openai.messages import SplitMessages, messages_of_items
 from hub.base import jsonstream
 from hub.base.errors import Refusal
 from sessions.titles import title_from
+from vendors.parts import Message
 from vendors.types import Model
 
 REPEATS = 400
@@ -45,7 +46,7 @@ pieces = st.lists(st.sampled_from(PIECES), min_size=1, max_size=3).map("".join)
 
 
 def in_messages(text, role):
-    return [{"role": role, "content": text[n : n + 2] * 200} for n in range(0, len(text), 2)]
+    return [Message.of_text(role, text[n : n + 2] * 200) for n in range(0, len(text), 2)]
 
 
 def decode_file(text):

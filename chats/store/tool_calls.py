@@ -35,8 +35,10 @@ def calls_of(caller: Caller) -> QuerySet[Part]:
 def access_call(caller: Caller, key: str) -> StoredCall:
     # MySQL ignores spaces at the end when it compares.
     rows = [row for row in calls_of(caller).filter(key=key).defer("data") if row.key == key]
-    if found := stored_calls(rows):
-        return found[0]
+    for found in stored_calls(rows):
+        # A key that acts as one user does not speak for another, though it does for the staff.
+        if caller.user_name in ("", found.chat.user.name) or found.record.call.approval == "staff":
+            return found
     raise not_found("tool_call")
 
 

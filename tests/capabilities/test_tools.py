@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from chats.parts import UNKNOWN_OUTCOME
 from tests.support.client import CHATS, events_of
 from tests.support.fake_vendor import Calls, Refuse, Think
 from tests.support.processes import Process, free_port, wait_for
@@ -110,7 +111,7 @@ def test_results_and_steps_are_bounded(client, vendor):
     assert 20_000 < len(vendor.last.texts[-1]) < 20_100
 
 
-def test_after_a_stop_no_half_pair_is_sent(client, vendor):
+def test_after_a_stop_the_model_is_told_of_the_call_that_was_cut_off(client, vendor):
     vendor.will(Calls([("hang", {}), ("add", {"a": 1})], "Trying."))
     with client.listen(chat := client.begin(session="s")) as events:
         next(event for event in events if event.name == "tool_result")
@@ -119,7 +120,7 @@ def test_after_a_stop_no_half_pair_is_sent(client, vendor):
         "2",
     ]
     assert client.chat("Q2", session="s")["state"] == "completed"
-    assert vendor.last.texts == ["Q", "Trying.", "2", "Q2"]
+    assert vendor.last.texts == ["Q", "Trying.", UNKNOWN_OUTCOME, "2", "Q2"]
 
 
 def test_a_real_mcp_server(client, admin, vendor, make_agent, other_tenant, tmp_path):

@@ -24,6 +24,7 @@ def test_send_and_get(client, vendor):
             "current": True,
             "feedback": None,
             "tool_calls": [],
+            "parts": [{"type": "reasoning", "text": "hm"}, {"type": "text", "text": "A"}],
             "sources": [],
             "attachments": [],
             "url": None,

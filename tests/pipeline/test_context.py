@@ -71,10 +71,7 @@ texts = st.text(max_size=200)
 
 
 @given(
-    st.lists(
-        st.builds(Round, texts, texts, st.just(""), st.just(()), st.just({}), st.just([])),
-        max_size=12,
-    ),
+    st.lists(st.tuples(texts, texts).map(lambda pair: Round(*pair)), max_size=12),
     texts,
     st.integers(700, 2000),
 )
@@ -84,9 +81,9 @@ def test_what_is_sent_is_the_newest_whole_rounds_and_fits(rounds, system, window
     messages = prompt.messages(Model("m"), kept)
 
     assert kept == rounds[len(rounds) - len(kept) :]
-    assert (messages[-1]["role"], messages[-1]["content"][-8:]) == ("user", "question")
-    assert all(a["role"] != b["role"] for a, b in pairwise(messages))
-    assert all(message["content"].strip() for message in messages)
-    assert sum(estimate_tokens(message["content"]) for message in messages) < window
+    assert (messages[-1].role, messages[-1].text[-8:]) == ("user", "question")
+    assert all(a.role != b.role for a, b in pairwise(messages))
+    assert all(message.text.strip() for message in messages)
+    assert sum(estimate_tokens(message.text) for message in messages) < window
     assert len(prompt.rounds_that_fit(Model("m", window=window * 2), None)) >= len(kept)
     assert prompt.rounds_that_fit(Model("m", window=100_000), None) == rounds

@@ -6,7 +6,7 @@ import pytest
 from django.db import OperationalError
 
 from chats.models import ChatInfo, Run, Worker
-from chats.pipeline import save_answer, save_question
+from chats.pipeline import save_answer, save_question, save_step, take_up
 from chats.runtime import leases
 from chats.runtime.runner import runner
 from hub.base import database
@@ -33,7 +33,7 @@ def look(reaper, times):
 
 
 def test_a_process_that_stops_beating_is_dead(client, elsewhere):
-    reaper = leases.Reaper()
+    reaper = leases.Reaper(runner)
     assert look(reaper, leases.LOOKS_UNTIL_DEAD) == "running"
     Worker.objects.update(beat=2)
     assert look(reaper, leases.LOOKS_UNTIL_DEAD) == "running"
@@ -50,7 +50,7 @@ def test_an_outage_starts_the_count_again(elsewhere, monkeypatch):
     def unreachable(*_):
         raise OperationalError(2002, "gone")
 
-    reaper = leases.Reaper()
+    reaper = leases.Reaper(runner)
     look(reaper, leases.LOOKS_UNTIL_DEAD)
     with monkeypatch.context() as outage, pytest.raises(OperationalError):  # noqa: PT012
         outage.setattr(Worker.objects, "values_list", unreachable)
@@ -69,7 +69,7 @@ def test_beats_and_checkpoints_go_on_while_the_event_loop_is_blocked(client, ven
         runner._loop.call_soon_threadsafe(unblocked.wait)
         try:
             before = beats()
-            wait_for(lambda: Run.objects.get().answer == "so far")
+            wait_for(lambda: "so far" in (Run.objects.get().draft or ""))
             wait_for(lambda: beats() >= before + 2)
         finally:
             unblocked.set()
@@ -80,17 +80,17 @@ def test_a_checkpoint_that_fails_does_not_fail_its_neighbours(client, vendor, mo
     def refuse_one(turn):
         if turn.request.question == "refused":
             raise OperationalError(1153, "Got a packet bigger than 'max_allowed_packet' bytes")
-        return storable_answer(turn)
+        return save_checkpoint(turn)
 
-    storable_answer = leases.storable_answer
-    monkeypatch.setattr(leases, "storable_answer", refuse_one)
+    save_checkpoint = save_step.save_checkpoint
+    monkeypatch.setattr(save_step, "save_checkpoint", refuse_one)
     vendor.will("so far", done := threading.Event(), times=3)
     try:
         for question in ("before", "refused", "after"):
             client.begin(question)
-        wait_for(lambda: Run.objects.filter(answer="so far").count() == 2)
-        monkeypatch.setattr(leases, "storable_answer", storable_answer)
-        wait_for(lambda: Run.objects.filter(answer="so far").count() == 3)
+        wait_for(lambda: Run.objects.filter(draft__contains="so far").count() == 2)
+        monkeypatch.setattr(save_step, "save_checkpoint", save_checkpoint)
+        wait_for(lambda: Run.objects.filter(draft__contains="so far").count() == 3)
     finally:
         done.set()
 
@@ -131,5 +131,7 @@ def test_database_errors_lose_and_double_nothing(client, vendor, monkeypatch, mo
 def test_success_is_not_announced_for_what_cannot_be_saved(client, monkeypatch):
     fail_once(monkeypatch, save_answer, "finish", ValueError("a fault"))
     assert client.chat()["state"] == "interrupted"
-    database.atomically(save_answer.interrupt, Run.objects.get().pk)  # as the leases soon would
+    Run.objects.update(output_shown=True)
+    take_up.release(Run.objects.all())  # The leases would soon do both of these.
+    runner.take_up_all()
     assert ChatInfo.objects.get().state == "interrupted"

@@ -56,12 +56,12 @@ def test_of_fifty_sends_at_once_one_runs(pair, vendor, sql):
     assert sql("SELECT COUNT(*) FROM chat_info") == [(1,)]
 
 
-def test_a_paused_process_is_taken_for_dead_and_cannot_overwrite(pair, vendor, sql):
+def test_a_paused_process_is_taken_for_dead_and_cannot_overwrite(pair, vendor):
     paused, here, there = pair
     vendor.will("kept", late := threading.Event(), " late")
     chat = here.begin("Q", agent="3", session="s")
     with here.listen(chat) as its_own, there.listen(chat) as events:
-        wait_for(lambda: sql("SELECT answer FROM chat_run") == [("kept",)], 6)
+        wait_for(lambda: there.get(chat).json()["answer"] == "kept", 6)
         paused.signal(signal.SIGSTOP)
         late.set()
         last = list(events)[-1]

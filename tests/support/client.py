@@ -37,6 +37,17 @@ def text_of(events, name="delta"):
     return "".join(event.data["text"] for event in events if event.name == name)
 
 
+def shown_text(events):
+    """What a listener that honours `reset` has at the end."""
+    text = ""
+    for event in events:
+        if event.name == "delta":
+            text += event.data["text"]
+        elif event.name == "reset":
+            text = text[: event.data["length"]]
+    return text
+
+
 def read_until(events, text):
     """The events up to the one that completes this text."""
     seen = []
