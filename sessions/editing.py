@@ -1,6 +1,5 @@
 from django.db import IntegrityError
 
-from hub.base import prepared
 from hub.base.errors import Refusal
 from hub.base.ids import new_id
 from hub.tenants.access import Caller
@@ -23,7 +22,7 @@ def create_session(
     session.agent_id, session.session_name = agent_id, name
     session.named_by_person = name is not None
     try:
-        prepared.insert(session)
+        session.save(force_insert=True)
     except IntegrityError:
         raise id_taken() from None
     return session
@@ -41,9 +40,13 @@ def edit_session(
     archived: bool | None = None,
 ) -> None:
     """None leaves a thing as it is. None of this counts as activity."""
+    changes: dict[str, str | bool] = {}
     if name is not None:  # a name that a person gave is never replaced by a model's
-        prepared.update(session, session_name=name, named_by_person=True)
+        changes |= {"session_name": name, "named_by_person": True}
     if pinned is not None:
-        prepared.update(session, pinned=pinned)
+        changes["pinned"] = pinned
     if archived is not None:
-        prepared.update(session, archived=archived)
+        changes["archived"] = archived
+    if changes and SessionInfo.objects.filter(pk=session.pk).update(**changes):
+        for field, value in changes.items():
+            setattr(session, field, value)

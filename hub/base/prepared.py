@@ -5,7 +5,6 @@ the ORM as usual. No signal is sent and no `save()` is called.
 """
 
 import threading
-from collections.abc import Sequence
 from functools import cache
 from typing import Any, Generic, TypeVar
 
@@ -13,18 +12,22 @@ from django.db import connections, models
 from django.db.models.expressions import RawSQL
 from django.db.models.query import ModelIterable
 
+from hub.base.inserts import columns_of, insert_statement
+from hub.base.inserts import insert_many as insert_many
+
 R = TypeVar("R")
 
 
 class _Thread(threading.local):
     """A cursor for each statement would cost a quarter of running it, so each thread keeps one."""
 
-    def __init__(self) -> None:
-        self._database: Any = connections["default"]
-        self._connection = None
+    _database: Any = None
+    _connection = None
 
     def cursor(self) -> Any:
-        database = self._database
+        database = self._database = self._database or connections["default"]
+        if database.queries_logged:  # Only a cursor that is made now writes to the log.
+            return database.cursor()
         database.close_if_health_check_failed()
         if database.connection is None or database.connection is not self._connection:
             self._cursor, self._connection = database.cursor(), database.connection
@@ -89,28 +92,14 @@ class Prepared(Generic[R]):
 def insert(row: models.Model) -> None:
     cursor = _thread.cursor()
     given = vars(row)  # NULL needs no saying, and a third of a new row is NULL
-    names = tuple(name for name in _columns(type(row)) if given[name] is not None)
-    sql, fields = _insert_statement(type(row), names)
+    names = tuple(name for name in columns_of(type(row)) if given[name] is not None)
+    sql, fields = insert_statement(type(row), names)
     cursor.execute(
         sql, [field.get_db_prep_save(given[field.attname], cursor.db) for field in fields]
     )
     if row.pk is None:
         row.pk = cursor.lastrowid
     row._state.adding, row._state.db = False, "default"
-
-
-def insert_many(rows: Sequence[models.Model]) -> None:
-    """Of one model, and all with ids or all without. Those without are not told theirs."""
-    if not rows:
-        return
-    database = connections["default"]
-    names = _columns(type(rows[0]), with_id=rows[0].pk is not None)
-    sql, fields = _insert_statement(type(rows[0]), names)
-    values = [
-        [f.get_db_prep_save(getattr(row, f.attname), database) for f in fields] for row in rows
-    ]
-    with database.cursor() as cursor:
-        cursor.executemany(sql, values)
 
 
 def update(row: models.Model, *, only_if: dict[str, Any] | None = None, **values: Any) -> bool:
@@ -135,21 +124,6 @@ def increase(row: models.Model, column: str, amount: int) -> None:
     cursor.execute(
         f"UPDATE {table} SET {column} = {column} + %s WHERE {key} = %s", [amount, row.pk]
     )
-
-
-@cache
-def _columns(model: Any, *, with_id: bool = True) -> tuple[str, ...]:
-    fields = (field for field in model._meta.concrete_fields if not field.generated)
-    return tuple(field.attname for field in fields if with_id or not field.primary_key)
-
-
-@cache
-def _insert_statement(model: Any, names: tuple[str, ...]) -> tuple[str, list[Any]]:
-    quote, meta = connections["default"].ops.quote_name, model._meta
-    fields = [meta.get_field(name) for name in names]
-    columns = ", ".join(quote(field.column) for field in fields)
-    marks = ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({marks})", fields
 
 
 @cache

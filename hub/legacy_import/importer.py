@@ -15,9 +15,9 @@ from agents.models import AgentInfo
 from agents.seeds import AUTHOR
 from chats.models import ChatHisInfo, ChatInfo, State
 from chats.store import content, versions
-from hub.base import prepared
 from hub.base.database import try_atomically
 from hub.base.ids import ID_LENGTH, new_revision
+from hub.base.inserts import insert_many
 from hub.base.models import ImportProgress, Status
 from hub.legacy_import.source import TABLES, Row, Source, plain_answer
 from hub.tenants.access import user_named
@@ -92,7 +92,7 @@ class Importer:
                     **self._shared(row),
                 )
             )
-        prepared.insert_many(sessions)
+        insert_many(sessions)
 
     def _chats(self, rows: list[Row]) -> None:
         wanted = {row["session_id"]: row for row in reversed(rows)}
@@ -118,7 +118,7 @@ class Importer:
             )
             chat.status = chat.status or session.status
             chats.append(chat)
-        prepared.insert_many(chats)
+        insert_many(chats)
         _outdate_caches(session.pk for session in sessions.values())
 
     def _answers(self, rows: list[Row]) -> None:
@@ -148,7 +148,7 @@ class Importer:
         ids = self._free_ids(ChatHisInfo, "chat_his_id", rows)
         for each in earlier:
             each.chat_his_id = ids[each.chat_his_id]
-        prepared.insert_many(earlier)
+        insert_many(earlier)
         _renumber(added)
 
     def _catch_up(self, chat: ChatInfo, row: Row, added: Counter[int]) -> None:

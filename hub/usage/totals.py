@@ -8,8 +8,9 @@ from django.db import IntegrityError
 from django.db.models import Count, DateField, F, Func, Max, Q, QuerySet, Sum
 from django.utils import timezone
 
-from hub.base import background, prepared
+from hub.base import background
 from hub.base.database import Conflict, atomically, retrying
+from hub.base.inserts import insert_many
 from hub.base.models import Installation
 from hub.tenants.models import Tenant
 from hub.usage.models import DailyUsage, UsageEntry
@@ -71,7 +72,7 @@ def _sum_day(tenant_id: int, day: date) -> bool:
         has_lock = Installation.objects.select_for_update().first()
         if not has_lock or day < _first_unsummed(tenant_id):
             return False
-        prepared.insert_many(rows)
+        insert_many(rows)
         return True
 
     try:

@@ -9,7 +9,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from tqdm import tqdm
 
 from hub import first_start
-from hub.base import prepared
+from hub.base.inserts import insert_many
 from hub.base.jsonstream import batches
 from hub.base.models import Installation
 from hub.tenants.models import ApiKey
@@ -52,7 +52,7 @@ def _copy(model: Any) -> int:
     total = rows.count()
     with tqdm(total=total, desc=model._meta.db_table, disable=None, leave=False) as bar:
         for batch in batches(rows):
-            prepared.insert_many(batch)
+            insert_many(batch)
             bar.update(len(batch))
     if (count := model._base_manager.count()) != total:
         raise CommandError(f"{model._meta.db_table} has {count} rows, not {total}.")
