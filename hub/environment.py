@@ -80,7 +80,7 @@ def database(url: str, name: str = "DATABASE_URL") -> dict[str, Any]:
         given = url_options.mysql_options(url)
     except ValueError as error:
         raise ImproperlyConfigured(f"{name}: {error}") from None
-    return {**config, "ENGINE": "hub.base.mysql", "OPTIONS": _mysql_options(name) | given}
+    return {**config, "OPTIONS": _mysql_options(name) | given}
 
 
 _SQLITE_OPTIONS = {

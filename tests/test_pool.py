@@ -8,16 +8,6 @@ from hub.base.database import Pool
 pytestmark = pytest.mark.django_db
 
 
-def test_quiet_work_keeps_to_a_warm_thread():
-    pool = Pool("test", 8)
-
-    async def thread():
-        await asyncio.sleep(0.05)
-        return await pool.run(threading.get_ident)
-
-    assert len({asyncio.run(thread()) for _ in range(8)}) <= 2
-
-
 @pytest.mark.parametrize("ends_first", [0, 1])
 def test_a_waiting_job_takes_whichever_thread_comes_free(ends_first):
     pool, gates, done = Pool("test", 2), [threading.Event(), threading.Event()], []

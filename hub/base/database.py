@@ -7,15 +7,16 @@ import asyncio
 import contextvars
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import nullcontext, suppress
 from functools import partial
-from typing import Any, ParamSpec, TypeVar
+from queue import SimpleQueue
+from typing import Any, ParamSpec, Self, TypeVar
 
 from django.conf import settings
 from django.db import OperationalError, close_old_connections, connection, transaction
+from django.urls import get_script_prefix, set_script_prefix
 
 from hub.base import fair_share
 from hub.base.errors import Refusal
@@ -35,16 +36,14 @@ Batched = Generator[None, None, T]
 
 
 class Pool:
-    """Jobs start in order, each on the thread that worked last, as it and its connection are warm.
+    """Jobs start in order.
 
-    A ThreadPoolExecutor would wake the one that has slept longest. A stranger's jobs run one at a
-    time, and if the pool `is_metered`, within that stranger's share of time.
+    A stranger's jobs run one at a time, and if the pool `is_metered`, within that stranger's share
+    of time.
     """
 
     def __init__(self, name: str, threads: int, *, is_metered: bool = True) -> None:
-        self._idle = [ThreadPoolExecutor(1, name, initializer=_limit_waits) for _ in range(threads)]
-        self._waiting: deque[tuple[Future[Any], Callable[[], Any]]] = deque()
-        self._lock = threading.Lock()
+        self._threads = ThreadPoolExecutor(threads, name, initializer=_limit_waits)
         self._is_metered = is_metered
 
     def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
@@ -74,26 +73,63 @@ class Pool:
         return await asyncio.wrap_future(result)
 
     def _submit(self, work: Callable[[], T]) -> Future[T]:
-        result: Future[T] = Future()
         in_context = contextvars.copy_context().run  # which carries the trace
+        if (lent := _lent_thread.get()) and (result := lent.submit(partial(in_context, work))):
+            return result
+        return self._threads.submit(in_context, _run_job, work, get_script_prefix())
+
+
+class LentThread:
+    """In its `with` block, and in tasks begun there, every pool's jobs run on the current thread.
+
+    They then use its connection, and so see the transaction that a test has open.
+    """
+
+    def __init__(self) -> None:
+        self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        self._lock = threading.Lock()
+        self._is_open = True
+
+    def __enter__(self) -> Self:
+        self._before = _lent_thread.set(self)
+        return self
+
+    def __exit__(self, *_: object) -> None:
         with self._lock:
-            self._waiting.append((result, partial(in_context, _with_good_connection, work)))
-            if self._idle:
-                thread = self._idle.pop()
-                thread.submit(self._work, thread)
+            self._is_open = False
+        while not self._jobs.empty():
+            self._run_next()
+        _lent_thread.reset(self._before)
+
+    def submit(self, job: Callable[[], T]) -> Future[T] | None:
+        """Returns None once the thread has been taken back."""
+        result: Future[T] = Future()
+        with self._lock:
+            if not self._is_open:
+                return None
+            self._jobs.put((result, job))
         return result
 
-    def _work(self, thread: ThreadPoolExecutor) -> None:
-        while True:
-            with self._lock:
-                if not self._waiting:
-                    return self._idle.append(thread)
-                result, job = self._waiting.popleft()
-            if result.set_running_or_notify_cancel():
-                try:
-                    result.set_result(job())
-                except BaseException as error:
-                    result.set_exception(error)
+    def work_until(self, end: Future[T]) -> T:
+        end.add_done_callback(lambda _: self._jobs.put(None))
+        while not end.done():
+            self._run_next()
+        return end.result()
+
+    def _run_next(self) -> None:
+        if (waiting := self._jobs.get()) is None:
+            return
+        result, job = waiting
+        if result.set_running_or_notify_cancel():
+            try:
+                result.set_result(job())
+            except Exception as error:
+                result.set_exception(error)
+
+
+_lent_thread: contextvars.ContextVar[LentThread | None] = contextvars.ContextVar(
+    "lent_thread", default=None
+)
 
 
 def run_whole(work: Batched[T]) -> T:
@@ -123,7 +159,14 @@ def _limit_waits() -> None:
         connection.settings_dict = {**connection.settings_dict, "OPTIONS": options}
 
 
-def _with_good_connection(job: Callable[[], T]) -> T:
+def _run_job(job: Callable[[], T], script_prefix: str) -> T:
+    if script_prefix != "/":  # Django's `reverse` needs it, and it does not follow to a thread.
+        set_script_prefix(script_prefix)
+    _check_connection()
+    return job()
+
+
+def _check_connection() -> None:
     """After this the first query checks the connection, and replaces a dead one.
 
     Under load the check is a round trip wasted: no database restarts between two so close together.
@@ -132,7 +175,6 @@ def _with_good_connection(job: Callable[[], T]) -> T:
     if connection.errors_occurred or now - getattr(_thread, "checked", 0) > _CHECK_SECONDS:
         close_old_connections()
         _thread.checked = now
-    return job()
 
 
 # This one admits and saves turns. All that can take long has threads apart, to never hold one up.
@@ -156,7 +198,9 @@ def atomically(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
 def try_atomically(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """For work that cannot simply be run again: a deadlock is raised as a Conflict."""
     if connection.in_atomic_block:  # as in admin. SQLite's lock is held, and a deadlock undoes all
-        return work(*args, **kwargs)
+        # A test's transaction outlasts a refusal, so what was written before that is undone here.
+        with transaction.atomic() if _lent_thread.get() else nullcontext():
+            return work(*args, **kwargs)
     try:
         with _writer, transaction.atomic():
             return work(*args, **kwargs)
