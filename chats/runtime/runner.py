@@ -108,6 +108,11 @@ class Runner:
         self._loop = asyncio.get_running_loop()
         self.is_open = True
 
+    def running_loop(self) -> asyncio.AbstractEventLoop | None:
+        """Returns None before `open`, and after the loop has ended."""
+        loop: asyncio.AbstractEventLoop | None = getattr(self, "_loop", None)
+        return loop if loop and loop.is_running() else None
+
     def start(self, request: TurnRequest, limits: list[Limit]) -> LiveTurn:
         """Call this on a database thread. When it returns, the question is committed."""
         with tracing.span("execute_up"):

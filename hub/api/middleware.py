@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import lru_cache
 from urllib.parse import unquote
 
+from asgiref.sync import iscoroutinefunction
 from django.conf import settings
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
@@ -12,6 +13,7 @@ from django.urls import Resolver404, ResolverMatch, resolve
 from hub.api import operations
 from hub.api.auth import stranger_behind
 from hub.api.native.files import TakesUpload
+from hub.api.other_handlers import answer_whole
 from hub.api.views import ApiView
 from hub.base import database
 from hub.base.asgi_handler import Plan, Request
@@ -25,6 +27,11 @@ def answer_api_routes(get_response: GetResponse) -> GetResponse:
     """API routes are told a key, never a cookie, so they skip the middleware that pages need."""
 
     def middleware(request: Request) -> HttpResponseBase:
+        if isinstance(request, Request):
+            return answer(request)
+        return answer_whole(request, lambda: answer(request))
+
+    def answer(request: Request) -> HttpResponseBase:
         match = request.resolver_match = _api_route(request)
         if refusal := getattr(request, "refusal", None):
             return _refuse(match, refusal)
@@ -45,12 +52,20 @@ def plan_for(request: Request) -> Plan:
     if view := getattr(match and match.func, "cls", None):
         pool = database.pool if view.is_on_turns_path else database.bulk_pool
         return Plan(pool, view.body_limit()[0], stranger_behind(request, view))
-    if (request.method, request.path) == ("POST", "/admin/login/"):  # Checking a password is slow.
+    if (request.method, request.path_info) == ("POST", "/admin/login/"):
+        # Checking a password is slow.
         address = request.META.get("REMOTE_ADDR", "")
         return Plan(database.admin_pool, usual_limit, stranger_at(address))
-    if request.path.startswith("/admin/"):
+    if request.path_info.startswith("/admin/"):
         return Plan(database.admin_pool, TakesUpload.body_limit()[0])
-    return Plan(database.bulk_pool, usual_limit)
+    return Plan(database.bulk_pool, usual_limit, is_async=not match and _has_async_view(request))
+
+
+def _has_async_view(request: Request) -> bool:
+    try:
+        return iscoroutinefunction(resolve(request.path_info).func)
+    except Resolver404:
+        return False
 
 
 def _refuse(match: ResolverMatch | None, refusal: Refusal) -> HttpResponse:
@@ -63,7 +78,7 @@ def _api_route(request: Request) -> ResolverMatch | None:
     """ASGI decodes the path, in which an id's own slash would then look like the route's."""
     raw_path = getattr(request, "scope", {}).get("raw_path") or b""
     if b"%" not in raw_path:
-        return _resolve(request.path_info)
+        return _resolve(request.path_info.replace("%", "%25"))  # A test client gives no raw path.
     root = request.META["SCRIPT_NAME"]
     segments = map(unquote, raw_path.removeprefix(root.encode()).split(b"/"))
     return _resolve("/".join(each.replace("%", "%25").replace("/", "%2F") for each in segments))

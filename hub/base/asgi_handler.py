@@ -11,22 +11,26 @@ import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO
 
+from asgiref.sync import sync_to_async
 from django.conf import settings
 from django.core.handlers.asgi import ASGIRequest
 from django.core.handlers.base import BaseHandler
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
+from django.urls import set_script_prefix
 
 from hub.base import database, fair_share, logs, tracing
 from hub.base.errors import Refusal, cannot_store, limit_reached
-from hub.base.http import Later, Receive, Scope, Send, send_response
+from hub.base.http import Later, Receive, Scope, Send, Stream, send_response, until_disconnect
 from hub.base.ids import new_id
+from hub.base.request_cycle import RequestCycle, disconnect_djangos_receivers
 
 logger = logging.getLogger("hub.requests")
 
 _REQUEST_ID = re.compile(r"[A-Za-z0-9_.-]{1,64}")
+_CLIENT_LEFT = 499  # This is logged, as nginx does, when no status was sent.
 _SMALL_BODY_BYTES = 2**17
 _SECONDS_BETWEEN_READS = 0.002
 _SECONDS_PER_REFUSAL = 0.02  # Refusing takes the event loop's time too, so a flood is spread out.
@@ -39,6 +43,7 @@ class Plan:
     pool: database.Pool | None  # With none, its view needs no database and runs on the event loop.
     body_limit: int
     stranger: str = ""
+    is_async: bool = False  # An async view may wait for long, so it takes no thread of the pool.
 
 
 class Request(ASGIRequest):
@@ -54,23 +59,27 @@ class Handler(BaseHandler):
     def __init__(self, plan_for: Callable[[Request], Plan]) -> None:
         self.load_middleware()
         self._plan_for = plan_for
+        disconnect_djangos_receivers()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         parent = {"traceparent": dict(scope["headers"]).get(b"traceparent", b"").decode("latin-1")}
         with tracing.span(scope["method"], kind="SERVER", parent=parent), ExitStack() as held:
-            began = time.monotonic()
-            if not (answered := await self._answer(scope, receive, held)):
-                return
-            response, route = answered
+            began, cycle = time.monotonic(), RequestCycle(type(self), scope)
             try:
-                await send_response(response, receive, send)
+                if (route := await self._answer(scope, receive, cycle, held)) is None:
+                    return
+                delivery = _Delivery(cycle, send, head_only=scope["method"] == "HEAD")
+                try:
+                    await delivery.run(receive)
+                finally:
+                    _report(scope["method"], route, delivery.status, time.monotonic() - began)
             finally:
-                _report(scope["method"], route, response.status_code, time.monotonic() - began)
+                await cycle.finish()
 
     async def _answer(
-        self, scope: Scope, receive: Receive, held: ExitStack
-    ) -> tuple[HttpResponseBase, str] | None:
-        """With the route, or None if the client left. No stream keeps its request in memory.
+        self, scope: Scope, receive: Receive, cycle: RequestCycle, held: ExitStack
+    ) -> str | None:
+        """Gives the cycle its response. Returns the route, or None if the body never came whole.
 
         What is put on `held` is let go once the response has been sent.
         """
@@ -82,8 +91,12 @@ class Handler(BaseHandler):
             try:
                 request = Request(scope, body)
             except (ValueError, LookupError):
-                refusal = HttpResponse("The Content-Type cannot be read.", "text/plain", status=400)
-                return refusal, ""
+                await cycle.start_from_event_loop()
+                problem = "The Content-Type cannot be read."
+                cycle.response = HttpResponse(problem, "text/plain", status=400)
+                return ""
+            if request.META["SCRIPT_NAME"]:
+                set_script_prefix(request.META["SCRIPT_NAME"])
             plan = self._plan_for(request)
             share = held.enter_context(fair_share.request_of(plan.stranger))
             if share and (too_many := share.requests_too_many):
@@ -95,23 +108,78 @@ class Handler(BaseHandler):
                 await share.wait_for_large_body()
             if not (request.refusal or await _read_body(request, body, receive, plan.body_limit)):
                 return None
-            response = await self._run_view(request, plan.pool)
-            if isinstance(response, Later) and response.uses_body:
+            response = cycle.response = await self._run_view(request, plan, cycle, receive)
+            if isinstance(response, Later | Stream):
+                # These last long, and must not keep their request in memory.
+                response._resource_closers.remove(request.close)  # type: ignore[union-attr]
+            if _may_read_body(response):
                 held.push(with_body.pop_all())
-        response._resource_closers.clear()  # which hold the request
-        return response, f"/{request.resolver_match.route}" if request.resolver_match else ""
+        return f"/{request.resolver_match.route}" if request.resolver_match else ""
 
-    async def _run_view(self, request: Request, pool: database.Pool | None) -> Any:
+    async def _run_view(
+        self, request: Request, plan: Plan, cycle: RequestCycle, receive: Receive
+    ) -> HttpResponseBase | None:
+        """Returns None if the client left while an async view ran, which cancels that view."""
         given = request.META.get("HTTP_X_REQUEST_ID", "")
         logs.request_id.set(request_id := given if _REQUEST_ID.fullmatch(given) else new_id())
-        if pool is None or request.refusal:
+
+        def start_and_respond() -> HttpResponseBase:
+            cycle.start()
+            return self.get_response(request)
+
+        response: HttpResponseBase | None
+        if plan.pool is None or request.refusal:
+            await cycle.start_from_event_loop()
             response = self.get_response(request)
-        elif pool is database.pool and request.body_size > _SMALL_BODY_BYTES:
-            response = await database.bulk_pool.run(self.get_response, request)
+        elif plan.is_async:
+            await cycle.use_own_thread()
+            response = await until_disconnect(receive, sync_to_async(start_and_respond)())
+        elif plan.pool is database.pool and request.body_size > _SMALL_BODY_BYTES:
+            response = await database.bulk_pool.run(start_and_respond)
         else:
-            response = await pool.run(self.get_response, request)
-        response["X-Request-Id"] = request_id
+            response = await plan.pool.run(start_and_respond)
+        if response is not None:
+            response["X-Request-Id"] = request_id
         return response
+
+
+class _Delivery:
+    """Sends a cycle's response, and knows which status the client was given."""
+
+    def __init__(self, cycle: RequestCycle, send: Send, *, head_only: bool) -> None:
+        self._cycle, self._send, self._head_only = cycle, send, head_only
+        self.status = _CLIENT_LEFT
+
+    async def run(self, receive: Receive) -> None:
+        if (response := self._cycle.response) is None:
+            return
+        if response.streaming or isinstance(response, Later):
+            await until_disconnect(receive, self._deliver(response))
+        else:
+            await self._deliver(response)
+
+    async def _deliver(self, response: HttpResponseBase) -> None:
+        if isinstance(response, Later):
+            try:
+                response = self._cycle.response = await response.resolve()
+            except Exception:
+                self.status = 500  # The server sends this when the error reaches it.
+                raise
+        if _is_djangos_stream(response):
+            await self._cycle.use_own_thread()
+        self.status = response.status_code
+        await send_response(response, self._send, head_only=self._head_only)
+
+
+def _is_djangos_stream(response: HttpResponseBase) -> bool:
+    """Its iterator may block or use the ORM, which that of a `Stream` never does."""
+    return response.streaming and not isinstance(response, Stream)
+
+
+def _may_read_body(response: HttpResponseBase | None) -> bool:
+    if isinstance(response, Later):
+        return response.uses_body
+    return response is not None and _is_djangos_stream(response)
 
 
 def _may_be_large(request: Request, limit: int) -> bool:

@@ -5,11 +5,12 @@ What takes long, a stream or a wait for a vendor, is handed back by its view and
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, Awaitable, Callable, Iterator
-from contextlib import aclosing
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import asynccontextmanager
 from typing import Any, TypeVar
 
-from django.http import HttpResponse
+from asgiref.sync import sync_to_async
+from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
 from hub.base import database
@@ -24,13 +25,11 @@ Receive = Callable[[], Awaitable[dict[str, Any]]]
 Send = Callable[[dict[str, Any]], Awaitable[None]]
 
 
-class Stream(HttpResponseBase):
+class Stream(StreamingHttpResponse):
     """A response whose body is made on the event loop, piece by piece."""
 
-    streaming = True
-
     def __init__(self, pieces: AsyncGenerator[bytes, None], **options: Any) -> None:
-        super().__init__(**options)
+        super().__init__(pieces, **options)
         self.pieces = pieces
 
 
@@ -55,10 +54,10 @@ class Later(HttpResponse):
                 raise
             response = self.on_error(error)
         del self._make, self.on_error  # a stream may follow, and they hold the request
+        del self["Content-Length"]  # A middleware has measured this empty stand-in.
         for name, value in self.items():
             response.headers.setdefault(name, value)
         response.cookies.update(self.cookies)
-        self.status_code = response.status_code  # for the log
         return response
 
 
@@ -109,16 +108,25 @@ async def _to_its_end(work: Awaitable[T]) -> T:
         raise
 
 
-async def send_response(response: HttpResponseBase, receive: Receive, send: Send) -> None:
-    if isinstance(response, Stream):
-        await _until_disconnect(receive, _send_stream(response, send))
-    elif isinstance(response, Later):
-        await _until_disconnect(receive, _send_later(response, send))
+async def send_response(response: Any, send: Send, *, head_only: bool = False) -> None:
+    """Sends any response but a `Later`, which must be resolved first."""
+    if has_no_body := response.status_code in (204, 304):
+        del response["Content-Length"]
+    if has_no_body or (head_only and response.streaming):
+        await _send_head(response, send)
+        await send({"type": "http.response.body"})
+    elif response.streaming:
+        await _send_stream(response, send)
     else:
+        # A view that answers HEAD itself gives the length of a body that it leaves out.
+        if not (head_only and response.has_header("Content-Length")):
+            response["Content-Length"] = len(response.content)
         await _send_whole(response, send)
 
 
-async def _until_disconnect(receive: Receive, sending: Awaitable[None]) -> None:
+async def until_disconnect(receive: Receive, work: Awaitable[T]) -> T | None:
+    """If the client leaves first, the work is cancelled and this returns None."""
+
     async def end_on_disconnect() -> None:
         while (await receive())["type"] != "http.disconnect":
             pass
@@ -127,30 +135,48 @@ async def _until_disconnect(receive: Receive, sending: Awaitable[None]) -> None:
     watcher = asyncio.create_task(end_on_disconnect())
     try:
         async with asyncio.timeout(None) as connected:
-            await sending
+            return await work
     except TimeoutError:
         if not connected.expired():
             raise
+        return None
     finally:
         watcher.cancel()
 
 
-async def _send_stream(response: Stream, send: Send) -> None:
+@asynccontextmanager
+async def body_of(response: Any) -> AsyncIterator[AsyncIterator[bytes]]:
+    """Gives a streaming response's pieces as they are made, and closes what makes them."""
+    # Django's wrapper does not pass closing on, and a middleware may have added its own.
+    source = response.pieces if isinstance(response, Stream) else response._iterator
+    pieces = response.streaming_content if response.is_async else _made_on_thread(response)
+    try:
+        yield pieces
+    finally:
+        await pieces.aclose()
+        if hasattr(source, "aclose"):
+            await source.aclose()
+
+
+async def _made_on_thread(response: Any) -> AsyncGenerator[bytes, None]:
+    """Django would read a synchronous iterator to its end before it sent the first piece."""
+    if isinstance(response, FileResponse):
+        response.block_size = _BATCH_BYTES
+    pieces = response.streaming_content
+    next_piece = sync_to_async(lambda: next(pieces, None))
+    while (piece := await next_piece()) is not None:
+        yield piece
+
+
+async def _send_stream(response: HttpResponseBase, send: Send) -> None:
     await _send_head(response, send)
-    async with aclosing(response.pieces) as pieces:
+    async with body_of(response) as pieces:
         async for piece in pieces:
             await send({"type": "http.response.body", "body": piece, "more_body": True})
     await send({"type": "http.response.body"})
 
 
-async def _send_later(response: Later, send: Send) -> None:
-    made = await response.resolve()
-    await (_send_stream(made, send) if isinstance(made, Stream) else _send_whole(made, send))
-
-
 async def _send_whole(response: Any, send: Send) -> None:
-    if response.status_code not in (204, 304):
-        response["Content-Length"] = len(response.content)
     await _send_head(response, send)
     is_large = len(content := response.content) > _BATCH_BYTES
     await send({"type": "http.response.body", "body": content, "more_body": is_large})
