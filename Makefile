@@ -1,6 +1,8 @@
 # Each target makes the environment that it needs. Python 3.11 or later is all that they ask for.
 PYTHON ?= python3
 VENV ?= .venv
+# Tests mostly wait for servers, so even two cores gain from this many processes. 0 is for a debugger.
+JOBS ?= 4
 # mysqlclient has to be compiled, so it is installed only when MySQL is asked for.
 MYSQL := $(if $(findstring mysql://,$(DATABASE_URL) $(shell grep -s '^[^\#]*DATABASE_URL' .env)),$(VENV)/has-mysql)
 
@@ -10,7 +12,7 @@ run: $(VENV)/has-base $(MYSQL)
 	@exec $(VENV)/bin/python manage.py serve $(ARGS)
 
 test: $(VENV)/has-test $(MYSQL)
-	$(VENV)/bin/python -m pytest $(ARGS)
+	$(VENV)/bin/python -m pytest -n $(JOBS) --dist worksteal $(ARGS)
 
 lint: $(VENV)/has-dev $(VENV)/has-test
 	$(VENV)/bin/ruff format --check .

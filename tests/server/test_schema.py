@@ -19,6 +19,7 @@ values = ["s", "c", "echo", "ann"]
 """
 
 
+@pytest.mark.timeout(600)  # It keeps a core busy, and other tests run beside it.
 def test_the_schema_is_valid_and_the_api_keeps_to_it(production, vendor):
     pytest.importorskip("schemathesis")
     with production() as hub:

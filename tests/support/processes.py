@@ -34,8 +34,15 @@ def clean_environment():
 
 
 def free_port():
+    """The port is left in TIME_WAIT, so that no test in another process is given it meanwhile.
+
+    A server can still bind it, as all of them set SO_REUSEADDR.
+    """
     with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+        address = listener.getsockname()
+        with socket.create_connection(address):
+            listener.accept()[0].close()  # The side that closes first is the one that waits.
+        return address[1]
 
 
 def program(name):
