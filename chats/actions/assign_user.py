@@ -7,8 +7,7 @@ delete a conversation name nobody, and must reach it all the same.
 from dataclasses import replace
 
 from chats.models import Attachment, ChatHisInfo, ChatInfo, Run
-from hub.base import prepared
-from hub.base.database import atomically
+from hub.base.database import atomically, update_row
 from hub.base.errors import invalid
 from hub.base.ids import id_problem
 from hub.tenants.access import Caller, user_named
@@ -48,7 +47,7 @@ def _hand_over(session: SessionInfo, user: User) -> None:
     locked = lock_session(session.pk)
     if locked is None or locked.user_id != session.user_id:
         return
-    prepared.update(locked, user_id=user.pk, user_named_in_body=True, **locked.next_revisions(None))
+    update_row(locked, user_id=user.pk, user_named_in_body=True, **locked.next_revisions(None))
     elsewhere = ChatInfo.objects.filter(user=session.user_id).exclude(session_ref=session)
     files = Attachment.objects.filter(chats__session_ref=session).exclude(chats__in=elsewhere)
     Attachment.objects.filter(pk__in=list(files.values_list("pk", flat=True))).update(user=user)

@@ -16,8 +16,8 @@ from chats.runtime.turns import resume_turn
 from chats.store import storage_quota
 from chats.store.parts import add_parts
 from chats.store.tool_calls import StoredCall, access_call
-from hub.base import background, prepared
-from hub.base.database import atomically
+from hub.base import background
+from hub.base.database import atomically, update_row
 from hub.base.errors import Refusal, invalid
 from hub.base.ids import new_revision
 from hub.tenants.access import Caller
@@ -71,10 +71,10 @@ def _record(run_id: str, decision: Decision) -> tuple[bool, bool]:
     if not waiting.filter(key=decision.key).update(state=state):
         return False, False
     add_parts(run, [decision], first_position=run.part_count)
-    prepared.update(run, part_count=run.part_count + 1, revision=new_revision())
+    update_row(run, part_count=run.part_count + 1, revision=new_revision())
     if waiting.exists():
         return True, False
-    prepared.update(run, state=State.RUNNING, worker=NO_WORKER, restarts=0, resumed=timezone.now())
+    update_row(run, state=State.RUNNING, worker=NO_WORKER, restarts=0, resumed=timezone.now())
     ChatInfo.objects.filter(pk=run.chat_ref_id, run=run).update(state=State.RUNNING)
     return True, True
 

@@ -13,8 +13,8 @@ from chats.runtime.turns import stop_turns
 from chats.store import rounds, rounds_cache
 from chats.store.batching import first_batch
 from chats.store.soft_delete import SoftDelete, mark_deleted
-from hub.base import background, prepared
-from hub.base.database import Batched, atomically, run_whole
+from hub.base import background
+from hub.base.database import Batched, atomically, run_whole, update_row
 from hub.base.models import Status
 from hub.tenants.models import Tenant
 from sessions.access import lock_session
@@ -36,7 +36,7 @@ def deleting_session(
         locked, chats = lock_session(session.pk), SoftDelete(session.pk)
         if locked is None or locked.status or (if_idle_since and locked.updated > if_idle_since):
             return chats
-        prepared.update(
+        update_row(
             locked,
             status=Status.DELETED,
             deleted_at=timezone.now(),

@@ -11,10 +11,10 @@ from chats.store import content, queries, storage_quota
 from chats.store.outcome import Outcome
 from chats.store.parts import PartsByRun, parts_of_runs, row_of
 from chats.store.soft_delete import finish_soft_delete
-from hub.base import prepared
-from hub.base.database import Batched, atomically
+from hub.base.database import Batched, atomically, update_row
 from hub.base.errors import not_found
 from hub.base.ids import new_id
+from hub.base.inserts import insert_many
 from hub.base.models import PendingJob, Status
 from hub.tenants.access import Caller
 from sessions.access import lock_session
@@ -79,7 +79,7 @@ def _hidden_session(
 ) -> tuple[SessionInfo, PendingJob]:
     session = create_session(caller, session_id=session_id, agent_id=source.agent_id, name=name)
     name = name or source.session_name
-    prepared.update(session, session_name=name, title_asked=True, status=Status.DELETED)
+    update_row(session, session_name=name, title_asked=True, status=Status.DELETED)
     storage_quota.charge(caller, session, storage_quota.size_of(name))
     return session, finish_soft_delete.schedule_in(_GIVEN_UP_SECONDS, session.pk, None)
 
@@ -90,7 +90,7 @@ def _reveal(session: SessionInfo, source: SessionInfo, clean_up: PendingJob) -> 
     if not (is_wanted and SessionInfo.objects.filter(pk=source.pk, status=Status.NORMAL).exists()):
         raise not_found("session")
     try:
-        prepared.update(session, status=Status.NORMAL)
+        update_row(session, status=Status.NORMAL)
     except IntegrityError:
         raise id_taken() from None
 
@@ -122,7 +122,7 @@ def _copy_chats(
     if lock_session(session.pk) is None:  # Its user has just been erased.
         raise not_found("session")
     original_of = {new_id(): original for original in originals}
-    prepared.insert_many(
+    insert_many(
         [_chat_like(original, chat_id, session) for chat_id, original in original_of.items()]
     )
     made = ChatInfo.objects.filter(tenant=session.tenant_id, chat_id__in=original_of, alive=1)
@@ -143,12 +143,12 @@ def _copy_chats(
             runs.append(run)
             copied = enumerate(parts.get(original.run_id or "", ()))
             rows += [row_of(part, run, position) for position, part in copied]
-    prepared.insert_many(runs)
+    insert_many(runs)
     if rows:
         for row in rows:
             row.key = None  # The call is listed and found only where it was made.
-        prepared.insert_many(rows)
-        prepared.update(session, has_tool_calls=True)
+        insert_many(rows)
+        update_row(session, has_tool_calls=True)
     storage_quota.charge_new_chats(caller, charges)
 
 

@@ -4,8 +4,7 @@ from agents.access import access_agent
 from agents.llm.background_call import call_in_background
 from agents.prompts.outgoing import rewritten
 from chats.models import ChatInfo
-from hub.base import prepared
-from hub.base.database import atomically
+from hub.base.database import atomically, update_row
 from hub.base.errors import Refusal
 from hub.base.jobs import TryAgain, job
 from sessions.access import lock_session, owner_of
@@ -52,4 +51,4 @@ def rename_if_named_after(session: SessionInfo, changed: ChatInfo) -> None:
     """A name quotes or sums up the first chat, so it must not outlive that chat's text."""
     first = session.chats.filter(status=0).order_by("id").first()
     if not session.named_by_person and (first is None or changed.pk <= first.pk):
-        prepared.update(session, session_name=first and title_from(first.question or ""))
+        update_row(session, session_name=first and title_from(first.question or ""))

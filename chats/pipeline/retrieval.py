@@ -17,11 +17,11 @@ from agents.knowledge.search import search
 from agents.llm.endpoint_health import model_to_call
 from agents.prompts import outgoing
 from agents.prompts.quotes import Quote, quoted, share
-from chats.models import Attachment
+from chats.models import Attachment, Run
 from chats.pipeline import stored_request
 from chats.store import attachments
 from chats.turn import Turn
-from hub.base import database, prepared
+from hub.base import database
 from hub.base.errors import Refusal
 from hub.base.fair_share import giving_way
 
@@ -153,8 +153,10 @@ def _store_request_without(turn: Turn, attached: list[str]) -> None:
     supplied = turn.request.supplied
     addresses = [url for url in supplied.images if url not in attached]
     turn.request = replace(turn.request, supplied=replace(supplied, images=addresses))
-    guard = {"revision": turn.progress.revision}
-    prepared.update(turn.run, only_if=guard, request=stored_request.if_small(turn))
+    turn.run.request = stored_request.if_small(turn)
+    Run.objects.filter(pk=turn.run.pk, revision=turn.progress.revision).update(
+        request=turn.run.request
+    )
 
 
 async def _look_up(turn: Turn) -> list[Quote]:

@@ -9,7 +9,7 @@ from chats.pipeline import save_answer
 from chats.pipeline.restarts import may_be_taken_up
 from chats.store.parts import draft_of
 from chats.turn import INTERRUPTED, STOPPED, Ending
-from hub.base import prepared
+from hub.base.database import update_row
 from hub.base.ids import new_revision
 from sessions.access import lock_session
 from sessions.models import SessionInfo
@@ -35,7 +35,7 @@ def claim(run_id: str, worker: str) -> Run | None:
         save_answer.end_from_store(session, run, INTERRUPTED)
     else:
         usage = save_answer.book_estimate(run, draft_of(run))
-        prepared.update(run, worker=worker, revision=new_revision(), **usage)
+        update_row(run, worker=worker, revision=new_revision(), **usage)
         _ = run.usage  # It is read on the event loop, where no query may run.
         return run
     return None

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from chats.models import CallState, Part, Run
 from chats.parts import AnswerPart, Call, ContextPart, Result
-from hub.base import prepared
 from hub.base.fair_share import giving_way
+from hub.base.inserts import insert_many
 from vendors.parts import FilePart, ReasoningPart, TextPart
 
 _part_decoder = msgspec.json.Decoder(AnswerPart)
@@ -22,7 +22,7 @@ PartsByRun = Mapping[str, list[AnswerPart]]
 
 def add_parts(run: Run, parts: Sequence[AnswerPart], *, first_position: int) -> None:
     """The caller also raises the run's `part_count`."""
-    prepared.insert_many([row_of(part, run, n) for n, part in enumerate(parts, first_position)])
+    insert_many([row_of(part, run, n) for n, part in enumerate(parts, first_position)])
 
 
 def row_of(part: AnswerPart, run: Run, position: int) -> Part:

@@ -17,6 +17,7 @@ from hub.base import prepared
 from hub.base.database import atomically
 from hub.base.errors import Refusal
 from hub.base.fair_share import give_way
+from hub.base.inserts import insert_many
 from hub.base.jsonstream import encode
 from hub.base.models import Status
 from hub.base.prepared import Prepared, arg
@@ -68,7 +69,7 @@ def charge(caller: Caller, row: ChatInfo | SessionInfo | Attachment, size: int) 
 
 def charge_new_chats(caller: Caller, sizes: Mapping[int, int]) -> None:
     if caller.is_stranger:
-        prepared.insert_many(
+        insert_many(
             [StorageCharge(user_id=caller.user_id, chat_id=pk, size=n) for pk, n in sizes.items()]
         )
         _add_to_total(caller, sum(sizes.values()))

@@ -16,6 +16,7 @@ from typing import Any, ParamSpec, Self, TypeVar
 
 from django.conf import settings
 from django.db import OperationalError, close_old_connections, connection, transaction
+from django.db.models import Model
 from django.urls import get_script_prefix, set_script_prefix
 
 from hub.base import fair_share
@@ -208,6 +209,13 @@ def try_atomically(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T
         if error.args[0] == _DEADLOCK:
             raise Conflict from error
         raise
+
+
+def update_row(row: Model, **values: Any) -> None:
+    """Set these fields on the row and in the database. It is no error if the row has gone."""
+    type(row)._base_manager.filter(pk=row.pk).update(**values)
+    for name, value in values.items():
+        setattr(row, name, value)
 
 
 class Conflict(Exception):

@@ -13,7 +13,6 @@ from django.db.models.expressions import RawSQL
 from django.db.models.query import ModelIterable
 
 from hub.base.inserts import columns_of, insert_statement
-from hub.base.inserts import insert_many as insert_many
 
 R = TypeVar("R")
 
