@@ -39,6 +39,7 @@ class Supplied:
     before: Sequence[Message] = ()  # These come before the question.
     after: Sequence[Message] = ()  # These tool calls and results come after it.
     images: Sequence[str] = ()  # Each is an address, or a `data:` URL of any file.
+    file_names: Sequence[str] = ()  # These name the `data:` URLs among `images`, in their order.
     remembers: bool = False  # `before` and `images` are context for the session's later turns.
     # These answer, by their ids, the calls that the chat ended with.
     tool_results: dict[str, str] | None = None

@@ -6,6 +6,7 @@ What came with earlier questions that are still in context is read again, with w
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from itertools import zip_longest
 from typing import Any
 
 from django.conf import settings
@@ -17,16 +18,18 @@ from agents.knowledge.search import search
 from agents.llm.endpoint_health import model_to_call
 from agents.prompts import outgoing
 from agents.prompts.quotes import Quote, quoted, share
-from chats.models import Attachment, Run
+from chats.models import Attachment, ChatInfo, Run
 from chats.pipeline import stored_request
 from chats.store import attachments
 from chats.turn import Turn
 from hub.base import database
 from hub.base.errors import Refusal
 from hub.base.fair_share import giving_way
+from sessions.access import lock_session
 
 _MAX_EARLIER_IMAGES = 8
 _MAX_EARLIER_TEXTS = 40
+_STOP_GRACE_SECONDS = 2
 
 
 async def gather(turn: Turn) -> list[dict[str, Any]]:
@@ -119,7 +122,7 @@ async def _take_inline_files(turn: Turn) -> list[Quote]:
     prompt, quotes = turn.prompt, []
     inline = [url for url in prompt.images if url.startswith("data:")]
     if inline and turn.request.supplied.remembers:
-        await _attach(turn, inline)
+        await _attach_despite_a_stop(turn, inline)
         prompt.images = [url for url in prompt.images if not url.startswith("data:")]
         return []
     max_bytes = turn.config.material_tokens * 4
@@ -132,31 +135,47 @@ async def _take_inline_files(turn: Turn) -> list[Quote]:
     return quotes
 
 
+async def _attach_despite_a_stop(turn: Turn, urls: list[str]) -> None:
+    """A question that is stopped at once keeps its files, unless they are slow to read."""
+    attaching = asyncio.create_task(_attach(turn, urls))
+    try:
+        await asyncio.shield(attaching)
+    except asyncio.CancelledError:
+        with suppress(TimeoutError, Refusal):
+            await asyncio.wait_for(attaching, _STOP_GRACE_SECONDS)
+        raise
+
+
 async def _attach(turn: Turn, urls: list[str]) -> None:
-    """All of them or none. They are read one by one, so that a stop is not kept waiting."""
+    """All of them or none. They are read one by one, so that a stop has only one reader to end."""
     kept: list[Attachment] = []
     try:
-        for url in urls:
-            file = await database.bulk_pool.run(attachments.from_data_url, url)
+        for url, name in zip_longest(urls, turn.request.supplied.file_names, fillvalue=""):
+            file = await database.bulk_pool.run(attachments.from_data_url, url, name)
             kept.append(await attachments.add_attachment(turn.request.caller, file))
         await database.bulk_pool.run(database.atomically, lambda: turn.chat.attachments.add(*kept))
     except BaseException:
         unused = Attachment.objects.filter(pk__in=[attachment.pk for attachment in kept])
         database.bulk_pool.run(attachments.delete_attachments, unused)
         raise
-    turn.chat.inputs = {**(turn.chat.inputs or {}), "files": [each.as_input() for each in kept]}
-    await database.bulk_pool.run(database.atomically, _store_request_without, turn, urls)
+    inputs = turn.chat.inputs or {}
+    files = [*inputs.get("files", ()), *(each.as_input() for each in kept)]
+    turn.chat.inputs = {**inputs, "files": files}
+    await database.bulk_pool.run(database.atomically, _save_inputs, turn, urls)
 
 
-def _store_request_without(turn: Turn, attached: list[str]) -> None:
+def _save_inputs(turn: Turn, attached: list[str]) -> None:
     """With its files stored apart, the request is small, and a resumed turn does not attach them again."""
     supplied = turn.request.supplied
     addresses = [url for url in supplied.images if url not in attached]
-    turn.request = replace(turn.request, supplied=replace(supplied, images=addresses))
+    supplied = replace(supplied, images=addresses, file_names=())
+    turn.request = replace(turn.request, supplied=supplied)
+    lock_session(turn.session.pk)
     turn.run.request = stored_request.if_small(turn)
-    Run.objects.filter(pk=turn.run.pk, revision=turn.progress.revision).update(
-        request=turn.run.request
-    )
+    ours = Run.objects.filter(pk=turn.run.pk, revision=turn.progress.revision)
+    if ours.update(request=turn.run.request) and turn.request.delivery.store:
+        # A first answer's chat gets them now: the turn may wait, or be ended by another process.
+        ChatInfo.objects.filter(pk=turn.chat.pk, run=turn.run.pk).update(inputs=turn.chat.inputs)
 
 
 async def _look_up(turn: Turn) -> list[Quote]:

@@ -22,9 +22,9 @@ from hub.base.files import store_files
 from hub.base.jsonstream import batches
 from hub.tenants.access import Caller
 
-_PIECE_BYTES = (
-    12 * 2**13
-)  # Base64 can be cut only after whole groups of three bytes and four letters.
+# Base64 can be cut only after whole groups of three bytes and four letters.
+_PIECE_BYTES = 12 * 2**13
+_MAX_NAME_CHARS = 255
 
 
 async def add_attachment(caller: Caller, file: "File[bytes]") -> Attachment:
@@ -38,7 +38,7 @@ async def add_attachment(caller: Caller, file: "File[bytes]") -> Attachment:
 def _store(caller: Caller, file: "File[bytes]", reading: Reading) -> Attachment:
     attachment = Attachment(
         user_id=caller.user_id,
-        name=str(file.name)[-255:],
+        name=str(file.name)[-_MAX_NAME_CHARS:],
         size=file.size,
         image_type=reading.image_type,
     )
@@ -93,7 +93,8 @@ def as_data_url(attachment: Attachment) -> str:
     return url
 
 
-def from_data_url(url: str) -> "File[bytes]":
+def from_data_url(url: str, name: str = "") -> "File[bytes]":
+    """A file that comes with no name gets one from its media type."""
     start = url.find(",") + 1
     suffix = mimetypes.guess_extension(url[:start].removeprefix("data:").partition(";")[0]) or ""
     data = io.BytesIO()
@@ -102,7 +103,14 @@ def from_data_url(url: str) -> "File[bytes]":
             data.write(base64.b64decode(url[place : place + _PIECE_BYTES], validate=True))
     except (binascii.Error, ValueError):
         raise invalid("file", "a data: URL must be in base64") from None
-    return File(data, f"attachment{suffix}")
+    return File(data, _plain_name(name) or f"attachment{suffix}")
+
+
+def _plain_name(name: str) -> str:
+    """Without folders and control characters, as Django leaves the name of an upload."""
+    last_segment = name[-_MAX_NAME_CHARS:].replace("\\", "/").rpartition("/")[2]
+    plain = "".join(filter(str.isprintable, last_segment)).strip()
+    return "" if plain in (".", "..") else plain
 
 
 def size_of_data_url(url: str) -> int:
