@@ -1,0 +1,74 @@
+"""A user's file parts. A stored file goes out as its address, and may come back as that."""
+
+import mimetypes
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from chats.models import Attachment, ChatInfo
+from chats.store.attachments import size_of_data_url
+from hub.api.vercel.bodies import UIMessage
+from hub.api.vercel.chunks import Json
+
+FILES_PATH = "/api/v1/files/"
+NO_TEXT = "[file]"  # This is stored as the question of a message that has only files.
+
+Inputs = Mapping[str, Any]
+
+_STORED_FILE = re.compile(rf"{FILES_PATH}([0-9a-f]{{32}})\Z")
+
+
+@dataclass(slots=True)
+class PostedFiles:
+    stored_ids: list[str] = field(default_factory=list)
+    urls: list[str] = field(default_factory=list)  # Each is a `data:` URL or an image's address.
+    names: list[str] = field(default_factory=list)  # There is one for each `data:` URL.
+
+    def differ_from(self, chat: ChatInfo) -> bool:
+        """Told by their ids, addresses and sizes, which needs no file to be read."""
+        inputs = chat.inputs or {}
+        stored = stored_files([inputs])
+        inline_sizes = [size_of_data_url(url) for url in self.urls if url.startswith("data:")]
+        other_sizes = [file.size for file in stored.values() if file.pk not in self.stored_ids]
+        addresses = [url for url in self.urls if not url.startswith("data:")]
+        return (
+            not stored.keys() >= set(self.stored_ids)
+            or sorted(inline_sizes) != sorted(other_sizes)
+            or addresses != inputs.get("images", [])
+        )
+
+
+def files_in(message: UIMessage) -> PostedFiles:
+    files = PostedFiles()
+    for part in message.parts:
+        if part.type != "file":
+            continue
+        if part.url.startswith("data:"):
+            files.urls.append(part.url)
+            files.names.append(part.filename or "")
+        elif stored := _STORED_FILE.search(part.url):  # A proxy may have changed the host.
+            files.stored_ids.append(stored[1])
+        else:
+            files.urls.append(part.url)
+    return files
+
+
+def stored_files(all_inputs: Iterable[Inputs]) -> dict[str, Attachment]:
+    """By their ids, in one query at most. Those that have been deleted are missing."""
+    ids = [file["id"] for inputs in all_inputs for file in inputs.get("files", ())]
+    return Attachment.objects.in_bulk(ids)
+
+
+def file_parts(inputs: Inputs, stored: Mapping[str, Attachment], files_url: str) -> Iterator[Json]:
+    for entry in inputs.get("files", ()):
+        if file := stored.get(entry["id"]):
+            media_type = file.image_type or mimetypes.guess_type(file.name)[0]
+            yield {
+                "type": "file",
+                "mediaType": media_type or "application/octet-stream",
+                "filename": file.name,
+                "url": files_url + file.pk,
+            }
+    for address in inputs.get("images", ()):
+        yield {"type": "file", "mediaType": "image/*", "url": address}
