@@ -1,14 +1,12 @@
 import json
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from chats.store import soft_delete
+from tests.protocols.vercel_pages import FOLDER
 from tests.support.fake_vendor import Refuse, Think
 from tests.support.processes import program, wait_for
-
-FOLDER = Path(__file__).parent / "vercel"
 
 
 def test_the_real_client_with_only_an_address_and_a_token(client, server_url, vendor):
