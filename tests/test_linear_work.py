@@ -27,6 +27,7 @@ from hub.base.errors import Refusal
 from sessions.titles import title_from
 from vendors.parts import Message
 from vendors.types import Model
+from vendors.wires.chat_messages import message_json
 
 REPEATS = 400
 MAX_GROWTH = 35  # between linear, which is 10, and quadratic, which is 100
@@ -72,7 +73,9 @@ FUNCTIONS = {
     "items": lambda text: messages_of_items(
         [{"type": "function_call", "call_id": c, "name": c, "arguments": c} for c in text], "input"
     ),
-    "a round's content": lambda text: content.columns(in_messages(text, "user"), text),
+    "a round's content": lambda text: content.columns(
+        list(map(message_json, in_messages(text, "user"))), text
+    ),
     "closing fences": _with_fences_closed,
     "a snippet": lambda text: search.snippet(ChatInfo(question=text), text[1:199] + "z"),
     "markdown": blocks_of,

@@ -19,6 +19,7 @@ from chats import metrics
 from chats.jobs import titles, webhooks
 from chats.models import CallState, ChatInfo, Run, State
 from chats.parts import AnswerPart, calls_in, reasoning_of, text_of
+from chats.pipeline import stored_request
 from chats.pipeline.answer_size import TOO_LARGE, cut_output, is_plain
 from chats.pipeline.save_step import add_usage, what_was_learnt
 from chats.store import content, rounds, storage_quota, summaries, versions
@@ -73,7 +74,8 @@ def end_from_store(session: SessionInfo, run: Run, ending: Ending) -> None:
     chat = run.chat_ref
     parts = outcome_aside(run, chat).parts
     committed, output = parts[: run.part_count], parts[run.part_count :]
-    _settle(session, chat, run, ending, committed, output, book_estimate(run, output), chat.inputs)
+    inputs = stored_request.read(run).inputs if run.request else chat.inputs
+    _settle(session, chat, run, ending, committed, output, book_estimate(run, output), inputs)
 
 
 def book_estimate(run: Run, output: Sequence[AnswerPart]) -> dict[str, Any]:

@@ -84,5 +84,5 @@ def rate(chat: ChatInfo, *, rating: str, comment: str) -> None:
 
 
 def busy_with(chat_id: str) -> Refusal:
-    message = f"Chat {chat_id} is still being answered in this session."
+    message = f"Chat {chat_id} of this session is still being answered, or waits for approval."
     return Refusal(409, "session_busy", message, chat=chat_id)

@@ -10,11 +10,11 @@ from django.utils import timezone
 from standardwebhooks import Webhook
 
 from chats.actions.decide_call import deny_overdue_calls
-from chats.models import Part, Run
+from chats.models import ChatInfo, Part, Run
 from chats.runtime.runner import runner
 from hub.usage.models import Limit
 from tests.support.client import CHATS, events_of, refusal, text_of
-from tests.support.fake_vendor import Calls, Think
+from tests.support.fake_vendor import CLOSE, Calls, Think
 from tests.support.processes import wait_for
 from tests.support.receiver import http_server
 from tests.tools import shop
@@ -310,3 +310,13 @@ def test_a_turn_keeps_its_request_only_until_it_ends(ann, waiting):
     decide(ann, waiting)
     assert text_of(ann.events(f"{CHATS}/{waiting['id']}")).startswith("May I? ")
     assert Run.objects.get().request is None
+
+
+def test_an_edit_that_is_stopped_while_it_waits_keeps_its_own_inputs(ann, vendor, make_agent):
+    make_agent(tools=["refund"], tool_approval={"refund": "user"}, variables=["city"])
+    vendor.will("Half", CLOSE)
+    path = f"{CHATS}/{ann.chat(variables={'city': 'Oslo'})['id']}"
+    vendor.will(REFUND)
+    ann.post(f"{path}/regenerate", json={"variables": {"city": "Rome"}})
+    ann.post(f"{path}/stop")
+    assert ChatInfo.objects.get().inputs == {"variables": {"city": "Rome"}}

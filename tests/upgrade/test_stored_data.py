@@ -11,14 +11,30 @@ from tests.upgrade.scenario import BASES, CONTRACT, IMAGE, STORED_VENDOR_KEY
 
 pytestmark = pytest.mark.standalone
 
+REORDERED = "/vercel/clerk/chat/tools/messages"  # The release put all text after the calls.
+
 
 def test_every_route_still_gives_all_that_the_release_gave(hub):
     found = [
         difference
         for old, new in zip(hub.snapshot.reads, hub.first_answers, strict=True)
         for difference in differences(old["answer"], new, f"GET {old['path']} ")
+        if old["path"] != REORDERED
     ]
     assert not found, "\n".join(found)
+
+
+def test_a_vercel_message_has_the_same_parts_in_the_order_in_which_they_happened(hub):
+    [(old, new)] = [
+        (old["answer"]["body"][1]["parts"], new["body"][1]["parts"])
+        for old, new in zip(hub.snapshot.reads, hub.first_answers, strict=True)
+        if old["path"] == REORDERED
+    ]
+    reasoning, *calls, text = old
+    before, after = ({"type": "text", "text": each} for each in ("Looking. ", "Both have shipped."))
+    assert text["text"] == before["text"] + after["text"]
+    expected = [reasoning, before, *calls, {"type": "step-start"}, after]
+    assert not list(differences(expected, new, REORDERED))
 
 
 @pytest.mark.parametrize(
