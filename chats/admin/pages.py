@@ -7,12 +7,14 @@ from typing import Any
 from django import forms
 from django.contrib import admin
 from django.core.paginator import Paginator
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
 
 from chats.actions.delete import delete_chats, delete_session
 from chats.actions.write_round import edit_round
-from chats.models import ACTIVE, ChatHisInfo, ChatInfo, Run
+from chats.admin.call_display import shown_calls
+from chats.admin.transcript import transcript_context
+from chats.models import ACTIVE, ChatInfo
 from chats.reports.receipts import receipt_of
 from chats.store import versions
 from chats.store.outcome import latest_outcome
@@ -23,13 +25,12 @@ from sessions.editing import edit_session
 from sessions.models import SessionInfo
 from sessions.titles import title_from
 
-CHATS_PER_PAGE = 50
-
-
 admin.site.index_template = "admin/chats/home.html"
 
 
-class _FirstTenThousand(Paginator):
+class _CappedPaginator(Paginator):
+    """Counts no further than 10,000 rows, as a full count would read the whole table."""
+
     @cached_property
     def count(self) -> int:
         return self.object_list.values("pk")[:10_000].count()  # type: ignore[attr-defined]
@@ -38,14 +39,16 @@ class _FirstTenThousand(Paginator):
 class _LargeTableAdmin(PrivateRowsAdmin, SoftDeleteAdmin):
     """Counts, joins and searches only in ways that an index serves, whatever the table's size."""
 
-    paginator = _FirstTenThousand
+    paginator = _CappedPaginator
     show_full_result_count = False
     sortable_by = ()
     ordering = ["-id"]
-    list_select_related = ()  # with a join, MySQL may start from the small table and sort the large
+    # With a join, MySQL may start from the small table and sort the large one.
+    list_select_related = ()
     list_prefetch: list[str] = []
 
     def matching(self, term: str, tenants: list[int]) -> Q:
+        """The rows that a search finds. Their indexes begin with the tenant, so it names them all."""
         raise NotImplementedError
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
@@ -53,9 +56,8 @@ class _LargeTableAdmin(PrivateRowsAdmin, SoftDeleteAdmin):
 
     def get_search_results(self, request: HttpRequest, queryset: Any, search_term: str) -> Any:
         if term := search_term.strip():
-            queryset = queryset.filter(
-                self.matching(term, list(Tenant.objects.values_list("pk", flat=True)))
-            )
+            tenants = list(Tenant.objects.values_list("pk", flat=True))
+            queryset = queryset.filter(self.matching(term, tenants))
         return queryset, False
 
     def has_add_permission(self, request: HttpRequest) -> bool:
@@ -69,7 +71,7 @@ class SessionAdmin(_LargeTableAdmin):
     list_prefetch = ["user", "tenant"]
     search_fields = ["session_id__exact", "user__name__exact"]
     search_help_text = "A session's id or a user's name"
-    fields = ["session_name", ("session_id", "agent_id"), ("tenant", "user")]
+    fields = ["session_name", "session_id", "agent_id", ("tenant", "user")]
     readonly_fields = ["session_id", "agent_id", "tenant", "user"]
     change_form_outer_after_template = "admin/chats/transcript.html"
 
@@ -87,20 +89,7 @@ class SessionAdmin(_LargeTableAdmin):
     def render_change_form(
         self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
     ) -> Any:
-        earlier = ChatHisInfo.objects.select_related("run__usage").order_by("version")
-        set_aside = (
-            Run.objects.filter(question__isnull=False).select_related("usage").order_by("started")
-        )
-        chats = (
-            kwargs["obj"]
-            .chats.filter(status=0)
-            .select_related("run__usage")
-            .prefetch_related(
-                Prefetch("earlier", earlier), Prefetch("runs", set_aside, "set_aside")
-            )
-            .order_by("id")
-        )
-        context["page"] = Paginator(chats, CHATS_PER_PAGE).get_page(request.GET.get("page"))
+        context.update(transcript_context(kwargs["obj"], request.GET))
         return super().render_change_form(request, context, *args, **kwargs)
 
 
@@ -114,20 +103,22 @@ def _fingerprint(chat: ChatInfo) -> str:
 class ChatForm(forms.ModelForm):
     question = ExactText(rows=4)
     answer = ExactText(rows=12)
-    shown = forms.CharField(widget=forms.HiddenInput)  # what the admin was looking at
+    # This is the fingerprint of the chat as it was when the form was opened.
+    shown = forms.CharField(widget=forms.HiddenInput)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.initial["shown"] = _fingerprint(self.instance)
 
     def clean(self) -> None:
-        lock_session(self.instance.session_ref_id)  # held until admin's transaction ends
-        now = ChatInfo.objects.get(pk=self.instance.pk)
-        if self.cleaned_data.get("shown") != _fingerprint(now) or now.runs.filter(state__in=ACTIVE):
+        lock_session(self.instance.session_ref_id)  # It is held until admin's transaction ends.
+        stored = ChatInfo.objects.get(pk=self.instance.pk)
+        has_changed = self.cleaned_data.get("shown") != _fingerprint(stored)
+        if has_changed or stored.runs.filter(state__in=ACTIVE).exists():
             raise forms.ValidationError(
                 "This chat has changed, or is being answered. Open it again."
             )
-        if not self.cleaned_data["question"].strip():
+        if "question" in self.cleaned_data and not self.cleaned_data["question"].strip():
             self.add_error("question", "A question cannot be blank. Delete the chat instead.")
 
 
@@ -135,7 +126,7 @@ class ChatForm(forms.ModelForm):
 class ChatAdmin(_LargeTableAdmin):
     form = ChatForm
     readonly_fields = ["session_ref", "node_id", "user", "state", "remark"]
-    list_display = ["chat_id", "beginning", "session_id", "user", "state", "created"]
+    list_display = ["chat_id", "short_question", "session_id", "user", "state", "created"]
     list_prefetch = ["user"]
     change_form_outer_after_template = "admin/chats/receipts.html"
     search_fields = ["chat_id__exact", "session_id__exact"]
@@ -150,9 +141,12 @@ class ChatAdmin(_LargeTableAdmin):
     ]
 
     def save_model(self, request: HttpRequest, obj: ChatInfo, form: Any, change: bool) -> None:
-        if texts := {name: form.cleaned_data[name] for name in form.changed_data if name in _TEXTS}:
-            stored = ChatInfo.objects.get(pk=obj.pk)
-            edit_round(stored, **{name: getattr(stored, name) or "" for name in _TEXTS} | texts)
+        edited = {name: form.cleaned_data[name] for name in _TEXTS if name in form.changed_data}
+        if not edited:
+            return
+        stored = ChatInfo.objects.get(pk=obj.pk)  # The form has already written its text to `obj`.
+        texts = {"question": stored.question or "", "answer": stored.answer or ""}
+        edit_round(stored, **(texts | edited))
 
     def matching(self, term: str, tenants: list[int]) -> Q:
         sessions = SessionInfo.objects.filter(tenant__in=tenants, session_id=term)
@@ -161,15 +155,19 @@ class ChatAdmin(_LargeTableAdmin):
     def render_change_form(
         self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
     ) -> Any:
-        outcomes, latest = versions.versions_of(kwargs["obj"]), latest_outcome(kwargs["obj"])
-        if latest.version is None:
+        chat = kwargs["obj"]
+        outcomes = versions.versions_of(chat)
+        latest = latest_outcome(chat)
+        if latest.version is None:  # It is a re-answer that has not replaced the answer.
             outcomes.append(latest)
-        context["receipts"] = [receipt_of(outcome) for outcome in reversed(outcomes)]
+        context["receipts"] = [
+            (receipt_of(outcome), shown_calls(outcome.parts)) for outcome in reversed(outcomes)
+        ]
         return super().render_change_form(request, context, *args, **kwargs)
 
     def soft_delete(self, row: ChatInfo) -> None:
         delete_chats([row])
 
     @admin.display(description="question")
-    def beginning(self, chat: ChatInfo) -> str:
+    def short_question(self, chat: ChatInfo) -> str:
         return title_from(chat.question or "")

@@ -81,3 +81,9 @@ def test_wrong_passwords_are_throttled(server_url, client, django_user_model):
         browser.submit("/admin/login/", username=u, password=p).status_code for u, p in tries
     ]
     assert statuses == [200] * 5 + [429, 200]
+
+
+def test_a_question_with_a_null_character_is_refused_in_words(admin, client):
+    client.ask()
+    page = f"/admin/chats/chatinfo/{ChatInfo.objects.get().pk}/change/"
+    assert "Null characters are not allowed" in admin.submit(page, question="\0", answer="A").text
