@@ -230,6 +230,15 @@ class Part(models.Model):
         return f"part {self.position} of run {self.run_id}"
 
 
+class ToolCall(Part):
+    """This gives the parts that are tool calls a page and permissions of their own in admin."""
+
+    class Meta:
+        proxy = True
+        default_permissions = ("view",)
+        permissions = [("decide_toolcall", "Can approve or deny tool calls")]
+
+
 class Attachment(models.Model):
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     user = models.ForeignKey(User, models.PROTECT, related_name="+")

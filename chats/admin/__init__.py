@@ -1,3 +1,3 @@
-from chats.admin import pages
+from chats.admin import approvals, pages
 
-__all__ = ["pages"]
+__all__ = ["approvals", "pages"]
