@@ -1,0 +1,3 @@
+from tests.admin.shop import handled
+
+__all__ = ["handled"]
