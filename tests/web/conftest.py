@@ -1,6 +1,9 @@
 import pytest
 
+from tests.admin.shop import handled
 from tests.support.processes import program
+
+__all__ = ["handled"]
 
 
 @pytest.fixture
@@ -31,3 +34,12 @@ def page(client, server_url, monkeypatch):
 @pytest.fixture
 def expect(page):
     return pytest.importorskip("playwright.sync_api").expect
+
+
+@pytest.fixture
+def chat(page, client):
+    page.goto("/")
+    page.get_by_label("API key or user token").fill(client.key)
+    page.keyboard.press("Enter")
+    page.get_by_label("Agent").select_option("test")
+    return page

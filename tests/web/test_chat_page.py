@@ -1,28 +1,9 @@
 import threading
 
-import pytest
-
 from agents.models import AgentInfo
 from chats.models import ChatInfo
 from tests.support.fake_vendor import Calls, Refuse, Think
-
-
-@pytest.fixture
-def chat(page, client):
-    page.goto("/")
-    page.get_by_label("API key or user token").fill(client.key)
-    page.keyboard.press("Enter")
-    page.get_by_label("Agent").select_option("test")
-    return page
-
-
-def ask(page, question):
-    page.get_by_label("Question", exact=True).fill(question)
-    page.keyboard.press("Enter")
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
+from tests.web.actions import ask, press
 
 
 def test_a_reload_in_mid_answer_carries_on(chat, expect, vendor, client):
@@ -171,5 +152,5 @@ def test_files_sources_and_tools(chat, expect, vendor, make_agent, settings):
 
     expect(chat.locator(".answer")).to_have_text("re: 4")
     expect(chat.locator(".given")).to_have_text("notes.txt")
-    expect(chat.locator(".tools summary")).to_have_text("Used add")
+    expect(chat.locator(".call summary")).to_have_text("Used add")
     expect(chat.locator(".sources")).to_contain_text("notes.txt")

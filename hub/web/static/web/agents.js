@@ -36,10 +36,7 @@ export function choose(id) {
   $("#welcome h2").textContent = agent?.name ?? "No agents yet";
   $("#welcome p").textContent = agent ? (agent.lacks ?? (agent.greeting || agent.details)) : "Add one in admin.";
   const suggestions = (agent?.ready ? agent.suggested_questions : []).map((question) => {
-    const onclick = () => {
-      $("#question").value = question;
-      $("#composer").requestSubmit();
-    };
+    const onclick = () => $("#composer").dispatchEvent(new CustomEvent("suggestion", { detail: question }));
     return element("button", { className: "outlined", onclick }, question);
   });
   $("#suggestions").replaceChildren(...suggestions);

@@ -64,37 +64,15 @@ export async function call(...args) {
 // `next` names the host as the hub sees it, which behind a proxy may not be the page's.
 export const nextPage = ({ next }) => next && next.slice(new URL(next).origin.length);
 
-const ENDS = ["completed", "stopped", "failed", "interrupted"];
+const unanswered = new Map();
 
-// A chat's events up to its last, reconnecting from where it was for as long as that takes.
-export async function* chatEvents(id, signal) {
-  let lastId;
-  while (true) {
-    try {
-      const headers = lastId ? { "Last-Event-ID": lastId } : {};
-      const response = await request("GET", path("chats", id, "events"), null, { headers, signal });
-      for await (const event of serverSentEvents(response)) {
-        lastId = event.id;
-        yield { name: event.event, data: JSON.parse(event.data), isLast: ENDS.includes(event.event) };
-        if (ENDS.includes(event.event)) return;
-      }
-    } catch (error) {
-      if (signal.aborted || (error.status >= 400 && error.status < 500)) throw error;
-    }
-    await new Promise((resolve) => setTimeout(resolve, 1000));
-  }
-}
-
-// EventSource cannot send an Authorization header.
-async function* serverSentEvents(response) {
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let pending = "";
-  for (let read; !(read = await reader.read()).done; ) {
-    const blocks = (pending + read.value).split("\n\n");
-    pending = blocks.pop();
-    for (const block of blocks) {
-      const event = Object.fromEntries(block.split("\n").map((line) => line.split(/: (.*)/s, 2)));
-      if (event.data) yield event;
-    }
-  }
+// Starts a turn. If the reply is lost, the same request goes again under the same key, and so is
+// asked only once. With `recover`, the hub goes on after a break in the text.
+export async function startTurn(url, fields) {
+  const body = { ...fields, background: true, recover: true };
+  const identity = JSON.stringify([url, body]);
+  if (!unanswered.has(identity)) unanswered.set(identity, crypto.getRandomValues(new Uint32Array(4)).join("-"));
+  const chat = await call("POST", url, body, { headers: { "Idempotency-Key": unanswered.get(identity) } });
+  unanswered.clear();
+  return chat;
 }

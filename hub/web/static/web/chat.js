@@ -1,27 +1,42 @@
 // One question with its answer.
-import { call, chatEvents, path } from "./api.js";
-import { $, attempt, copy, submitOnEnter } from "./dom.js";
-import { MarkdownView } from "./markdown.js";
-import { givenWith, sourceList, toolList } from "./notes.js";
+import { call, path, startTurn } from "./api.js";
+import { $, attempt, copy, fromTemplate, setText, submitOnEnter } from "./dom.js";
+import { Draft } from "./drafts.js";
+import { LiveAnswer } from "./live-answer.js";
+import { givenWith, sourceList } from "./notes.js";
+import { PartsView } from "./parts.js";
+import { TurnEvents, isEnd } from "./turn-events.js";
+
+const AWAY = "The hub cannot be reached. The answer will go on here when it is back.";
+
+const isActive = (answer) => ["running", "waiting"].includes(answer?.state);
 
 export class ChatView {
+  node = fromTemplate("#chat");
+  #parts = new PartsView(this.$(".parts"), () => this.#events?.wake());
+  #callsSetAside = new PartsView(this.$(".set-aside div"));
+  #events = null; // These are of the turn that is being followed, if there is one.
+  #sources = null;
+
   // `conversation` gives the signal that ends listening, and is told when a turn starts and ends.
   constructor(chat, conversation) {
     this.conversation = conversation;
-    this.node = $("#chat").content.firstElementChild.cloneNode(true);
-    this.markdown = new MarkdownView(this.$(".answer"));
+    this.signal = conversation.signal;
     this.node.onclick = ({ target }) => {
       const button = target.closest("[data-action]");
       if (button) attempt(() => this[button.dataset.action](button));
     };
     const editor = this.$(".editor");
-    submitOnEnter($("textarea", editor));
+    const field = $("textarea", editor);
+    this.edited = new Draft(`edit:${chat.id}`, field);
+    submitOnEnter(field);
     editor.onkeydown = ({ key, isComposing }) => key === "Escape" && !isComposing && this.cancel();
     editor.onsubmit = (event) => {
       event.preventDefault();
-      attempt(() => this.#answerAgain($("textarea", editor).value));
+      attempt(() => this.#askEdited(field.value));
     };
-    this.shown = this.show(chat);
+    this.#showEditor(this.edited.exists);
+    this.show(chat);
   }
 
   $(selector) {
@@ -30,14 +45,34 @@ export class ChatView {
 
   show(chat) {
     this.chat = chat;
-    if (chat.state === "running") return void attempt(() => this.#listen(chat));
-    if (chat.re_answer?.state === "running") return void attempt(() => this.#listen(chat.re_answer));
-    this.#begin(chat, { busy: false });
-    this.#showReasoning(chat.reasoning);
-    this.#showNotes(chat);
+    this.$(".given").replaceChildren(...givenWith(chat));
+    const active = [chat, chat.re_answer].find(isActive);
+    if (active) return this.#startFollowing(active);
+    this.$(".question").textContent = chat.question;
+    this.#showAnswer(chat);
+    this.#showSetAside(chat.re_answer);
+    this.#showFooter(chat);
     const error = chat.re_answer?.error ?? chat.error;
     this.$(".problem").hidden = !error;
     this.$(".problem span").textContent = (chat.re_answer ? "No new answer. " : "") + error?.message;
+  }
+
+  #showAnswer(answer) {
+    this.node.ariaBusy = answer.state === "running";
+    this.node.classList.toggle("active", isActive(answer));
+    this.#parts.show(answer);
+    if (answer.sources !== this.#sources) this.$(".sources").replaceChildren(...sourceList(answer.sources));
+    this.#sources = answer.sources;
+  }
+
+  // A re-answer that came to nothing leaves no text, but its calls may have taken effect.
+  #showSetAside(reAnswer) {
+    const parts = reAnswer?.parts.filter(({ type }) => type === "tool_call") ?? [];
+    this.#callsSetAside.show({ ...reAnswer, parts });
+    this.$(".set-aside").hidden = !parts.length;
+  }
+
+  #showFooter(chat) {
     this.$(".versions").hidden = chat.versions < 2;
     this.$(".versions span").textContent = `${chat.version} / ${chat.versions}`;
     this.$("[data-action=older]").disabled = chat.version === 1;
@@ -47,53 +82,41 @@ export class ChatView {
     }
     const endings = { stopped: "stopped", completed: chat.finish_reason === "length" && "cut at its output cap" };
     this.$("footer small").textContent = [chat.model, endings[chat.state]].filter(Boolean).join(" · ");
-    return this.markdown.show(chat.answer);
   }
 
-  #begin({ question }, { busy }) {
-    this.node.ariaBusy = busy;
-    this.$(".question").textContent = question;
-    this.$(".question").hidden = false;
-    this.$(".given").replaceChildren(...givenWith(this.chat));
-    this.$(".editor").hidden = this.$(".problem").hidden = true;
+  #showEditor(isOpen) {
+    this.$(".question").hidden = isOpen;
+    this.$(".editor").hidden = !isOpen;
   }
 
-  #showReasoning(text) {
-    this.$(".reasoning").hidden = !text;
-    this.$(".reasoning p").textContent = text;
-  }
-
-  #showNotes({ sources, tool_calls }) {
-    this.$(".sources").replaceChildren(...sourceList(sources));
-    this.$(".tools").replaceChildren(...toolList(tool_calls, this.node.ariaBusy === "true"));
-  }
-
-  async #listen(run) {
-    const { signal } = this.conversation;
-    const texts = { delta: "", reasoning: "" };
-    this.#begin(run, { busy: true });
-    this.#showReasoning("");
-    const notes = { sources: [], tool_calls: [] };
-    this.#showNotes(notes);
-    this.markdown.show("");
-    this.conversation.turnStarted(this);
-    try {
-      for await (const { name, data, isLast } of chatEvents(this.chat.id, signal)) {
-        if (name in texts) texts[name] += data.text;
-        if (name === "delta") this.markdown.show(texts.delta, { growing: true });
-        if (name === "reasoning") this.#showReasoning(texts.reasoning);
-        if (name === "sources") notes.sources = data.sources;
-        if (name === "tool_call") notes.tool_calls.push({ ...data, result: null });
-        if (name === "tool_result") {
-          const call = notes.tool_calls.findLast(({ id }) => id === data.id);
-          Object.assign(call, { result: data.content, is_error: data.is_error });
-        }
-        if (data.type) this.#showNotes(notes);
-        // A re-answer that came to nothing has left the answer before it in place.
-        if (isLast) this.show(data.current ? data : await call("GET", this.#path()));
+  #startFollowing(answer) {
+    attempt(async () => {
+      if (this.#events || this.signal.aborted) return;
+      this.#events = new TurnEvents(this.chat.id, this.signal);
+      this.conversation.turnStarted(this);
+      try {
+        const chat = await this.#follow(answer).finally(() => (this.#events = null));
+        this.show(chat);
+      } finally {
+        // By now another tab may have begun a new answer, which this view then follows.
+        if (!this.#events && !this.signal.aborted) this.conversation.turnEnded(this);
       }
-    } finally {
-      if (!signal.aborted) this.conversation.turnEnded(this);
+    });
+  }
+
+  // Shows the turn as it goes on, and returns the chat as it stands afterwards.
+  async #follow(answer) {
+    const live = new LiveAnswer(answer, this.signal);
+    this.$(".question").textContent = answer.question;
+    this.$(".problem").hidden = true;
+    this.#showSetAside(null);
+    this.#showAnswer(live);
+    for await (const event of this.#events) {
+      setText(this.$(".connection"), event.name === "disconnected" ? AWAY : "");
+      // A re-answer that came to nothing has left the answer before it in place.
+      if (isEnd(event.name)) return event.data.current ? event.data : call("GET", this.#path());
+      await live.apply(event);
+      this.#showAnswer(live);
     }
   }
 
@@ -102,8 +125,14 @@ export class ChatView {
   }
 
   async #answerAgain(content) {
-    const body = { content, background: true, ...this.conversation.choices() };
-    await this.#listen(await call("POST", this.#path("regenerate"), body));
+    this.#startFollowing(await startTurn(this.#path("regenerate"), { content, ...this.conversation.choices() }));
+  }
+
+  async #askEdited(content) {
+    await this.#answerAgain(content);
+    if (this.edited.field.value !== content) return; // The user has typed more meanwhile.
+    this.cancel();
+    $("#question").focus();
   }
 
   async #restore(version) {
@@ -117,7 +146,6 @@ export class ChatView {
 
   // What the buttons do.
 
-  stop = () => call("POST", this.#path("stop"));
   regenerate = () => this.#answerAgain();
   retry = () => this.#answerAgain(this.chat.re_answer?.question);
   older = () => this.#restore(this.chat.version - 1);
@@ -125,12 +153,22 @@ export class ChatView {
   up = () => this.#rate("up");
   down = () => this.#rate("down");
   copy = (button) => copy(this.chat.answer, button);
-  cancel = () => this.show(this.chat);
+
+  async stop() {
+    await call("POST", this.#path("stop"));
+    this.#events?.wake();
+  }
 
   edit() {
-    this.$(".question").hidden = true;
-    this.$(".editor").hidden = false;
-    this.$(".editor textarea").value = this.chat.question;
-    this.$(".editor textarea").focus();
+    // An edit whose answer was stopped or failed is offered again, so that it need not be retyped.
+    if (!this.edited.exists) this.edited.field.value = (this.chat.re_answer ?? this.chat).question;
+    this.#showEditor(true);
+    this.edited.field.focus();
+  }
+
+  cancel() {
+    this.edited.clear();
+    this.#showEditor(false);
+    this.$("[data-action=edit]").focus();
   }
 }

@@ -1,18 +1,19 @@
 // The open session: its chats, its menu and the box to ask in.
 import * as agents from "./agents.js";
-import { call, nextPage, path, request } from "./api.js";
+import { call, nextPage, path, request, startTurn } from "./api.js";
 import { ChatView } from "./chat.js";
-import { $, attempt, element, submitOnEnter } from "./dom.js";
+import { $, announce, attempt, element, submitOnEnter } from "./dom.js";
+import { Draft } from "./drafts.js";
 import * as extras from "./extras.js";
 import * as sidebar from "./sidebar.js";
 
 const scroller = $("#scroller");
 const question = $("#question");
+const draft = new Draft("question", question);
 let session = null;
 let running = null;
 let leaving = new AbortController();
 let sending = false;
-let unsent = null;
 
 const conversation = {
   get signal() {
@@ -20,15 +21,19 @@ const conversation = {
   },
   choices: () => ({ agent: agents.chosen()?.agent_id, variables: agents.variables() }),
   turnStarted: setRunning,
-  turnEnded({ chat }) {
-    setRunning(null);
-    $("#announcer").textContent = chat.error?.message ?? chat.answer;
-    sidebar.refresh().catch(() => {}); // only its order and names may have changed
+  turnEnded(view) {
+    if (running === view) setRunning(null);
+    const answer = view.chat.re_answer ?? view.chat;
+    announce(answer.error?.message ?? answer.answer);
+    sidebar.refresh().catch(() => {}); // Only its order and names may have changed.
   },
 };
 
 function setRunning(view) {
   running = view;
+  // A button that is hidden loses the keyboard's focus.
+  if (document.activeElement === $(view ? "#send" : "#stop")) question.focus();
+  $("#busy-hint").hidden = true;
   $("#send").hidden = Boolean(view);
   $("#stop").hidden = !view;
 }
@@ -65,22 +70,19 @@ async function showEarlier(url) {
   $("#earlier").onclick = () => attempt(() => showEarlier(nextPage(page)));
 }
 
-async function send() {
-  const content = question.value;
-  if (!content.trim() || running || sending) return;
-  if (extras.isUploading()) throw new Error("A file is still being read.");
-  const body = { content, session: session?.id, background: true, ...conversation.choices(), ...extras.fields() };
-  // If the reply is lost, the same question goes again under the same key, and is asked only once.
-  if (unsent?.body !== JSON.stringify(body)) {
-    unsent = { body: JSON.stringify(body), key: crypto.getRandomValues(new Uint32Array(4)).join("-") };
+async function send(content) {
+  if (!content.trim() || sending) return;
+  if (running) {
+    $("#busy-hint").hidden = false;
+    return;
   }
+  if (extras.isUploading()) throw new Error("A file is still being read.");
+  const fields = { content, session: session?.id, ...conversation.choices(), ...extras.fields() };
   const { signal } = leaving;
   sending = true;
-  const headers = { "Idempotency-Key": unsent.key };
-  const chat = await call("POST", path("chats"), body, { headers }).finally(() => (sending = false));
-  unsent = null;
+  const chat = await startTurn(path("chats"), fields).finally(() => (sending = false));
   extras.clear();
-  if (question.value === content) question.value = "";
+  if (question.value === content) draft.clear();
   if (signal.aborted) return sidebar.refresh();
   following = true;
   $("#welcome").hidden = true;
@@ -119,8 +121,12 @@ $("#session-menu").onclick = ({ target, currentTarget }) => {
 submitOnEnter(question);
 $("#composer").onsubmit = (event) => {
   event.preventDefault();
-  attempt(send);
+  attempt(() => send(question.value));
 };
+// A suggested question goes by itself, and leaves what the user has typed in the box.
+$("#composer").addEventListener("suggestion", ({ detail, target: form }) => {
+  if (form.reportValidity()) attempt(() => send(detail));
+});
 $("#stop").onclick = () => attempt(() => running?.stop());
 question.addEventListener("keydown", (event) => event.key === "Escape" && !event.isComposing && $("#stop").click());
 

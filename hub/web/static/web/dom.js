@@ -6,6 +6,18 @@ export function element(tag, properties = {}, ...children) {
   return node;
 }
 
+export const fromTemplate = (selector) => $(selector).content.firstElementChild.cloneNode(true);
+
+// Writing the same text again would end the user's selection, and a screen reader might repeat it.
+export function setText(node, text) {
+  if (node.textContent !== text) node.textContent = text;
+  node.hidden = !text;
+}
+
+export function announce(text) {
+  $("#announcer").textContent = text;
+}
+
 export function icon(name) {
   const [svg, use] = ["svg", "use"].map((tag) => document.createElementNS("http://www.w3.org/2000/svg", tag));
   use.setAttribute("href", `#i-${name}`);

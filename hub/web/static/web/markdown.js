@@ -38,6 +38,7 @@ function nodeOf({ html }) {
 export class MarkdownView {
   #wanted = null;
   #busy = false;
+  #rendered = "";
   #settledLines = 0;
   #settledNodes = 0;
 
@@ -59,7 +60,8 @@ export class MarkdownView {
   }
 
   async #render(text, growing) {
-    if (!growing || !text) this.#settledLines = this.#settledNodes = 0;
+    if (!growing || !text.startsWith(this.#rendered)) this.#settledLines = this.#settledNodes = 0;
+    this.#rendered = text;
     const tail = text.split(/\r\n?|\n/).slice(this.#settledLines).join("\n");
     const blocks = tail ? await blocksOf(tail) : [];
     const nodes = blocks?.map(nodeOf) ?? [element("p", { className: "plain" }, tail)];

@@ -1,17 +1,10 @@
-// What stands around an answer: what came with its question, its tool calls and its sources.
+// What stands around an answer: what came with its question, and its sources.
 import { element } from "./dom.js";
 
 const folded = (title, ...content) => element("details", {}, element("summary", {}, title), ...content);
 
 export const givenWith = ({ attachments, url }) =>
   [...attachments.map(({ name }) => name), url].filter(Boolean).map((name) => element("span", {}, name));
-
-export const toolList = (calls, isRunning) =>
-  calls.map((call) => {
-    const waiting = isRunning ? `Using ${call.name}…` : `${call.name} did not finish`;
-    const title = call.result === null ? waiting : call.is_error ? `${call.name} failed` : `Used ${call.name}`;
-    return folded(title, element("p", {}, call.arguments), element("p", {}, call.result ?? ""));
-  });
 
 export function sourceList(sources) {
   const items = sources.map(({ kind, title, text, cut }) => {
