@@ -219,6 +219,7 @@ class Part(models.Model):
     # Only a tool call has the rest. A fork's copy of one has no key here, as it is the same call.
     key = models.CharField(max_length=32, null=True, unique=True)
     state = models.CharField(max_length=12, choices=CallState, null=True)
+    approval = models.CharField(max_length=5, null=True, db_index=True)
     tenant_id = models.BigIntegerField(null=True)
 
     class Meta:

@@ -47,6 +47,7 @@ class Decision(BasePart, frozen=True, kw_only=True, tag="decision"):
 class Result(ToolResultPart, frozen=True, kw_only=True, tag="result"):
     key: str
     step: int
+    state: CallState = CallState.COMPLETED  # This is what it leaves its call in.
     ran: bool = True  # This is false if the tool is known never to have begun.
 
 
@@ -80,12 +81,21 @@ class CallRecord(NamedTuple):
             and self.call.state == CallState.UNKNOWN
             and not self.call.repeatable
         ):
-            return result_of(self.call, UNKNOWN_OUTCOME, is_error=True)
+            return unknown_result(self.call)
         return self.result
 
 
-def result_of(call: Call, content: str, *, is_error: bool = False, ran: bool = True) -> Result:
-    return Result(call.id, call.name, content, is_error, key=call.key, step=call.step, ran=ran)
+def result_of(
+    call: Call, content: str, state: CallState = CallState.COMPLETED, *, ran: bool = True
+) -> Result:
+    is_error = state != CallState.COMPLETED
+    return Result(
+        call.id, call.name, content, is_error, key=call.key, step=call.step, state=state, ran=ran
+    )
+
+
+def unknown_result(call: Call) -> Result:
+    return result_of(call, UNKNOWN_OUTCOME, CallState.UNKNOWN)
 
 
 def text_of(parts: Iterable[AnswerPart]) -> str:

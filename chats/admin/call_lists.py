@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, QuerySet
 from django.db.models.functions import Left
 
 from chats.admin.call_display import ShownCall
@@ -14,13 +14,8 @@ from hub.tenants.models import Tenant
 
 CALLS_PER_PAGE = 50
 MAX_COUNT = 1000
-# No index tells which calls were decided, so one page of those looks at only this many parts.
-PARTS_PER_SEARCH = 100_000
 QUESTION_CHARS = 2000
 
-# A call's approver is in its JSON alone. Its arguments cannot spell this, as their quotes are escaped.
-_HAS_APPROVER = '"approval":"'
-_STAFF_APPROVES = '"approval":"staff"'
 # Given the bare column, a database may walk the whole table in its order, and skip the state's index.
 _ID_WITHOUT_INDEX = F("pk") + 0
 
@@ -70,7 +65,7 @@ def _questions_of(calls: Sequence[StoredCall]) -> list[str]:
 
 
 def _waiting_for_staff() -> QuerySet[Part]:
-    return all_calls().filter(state=CallState.WAITING, data__contains=_STAFF_APPROVES)
+    return all_calls().filter(state=CallState.WAITING, approval="staff")
 
 
 def _waiting_page(after: int | None) -> CallPage:
@@ -79,21 +74,21 @@ def _waiting_page(after: int | None) -> CallPage:
 
 
 def _unknown_page(before: int | None) -> CallPage:
-    calls = all_calls().filter(state=CallState.UNKNOWN).alias(place=_ID_WITHOUT_INDEX)
-    if before:
-        calls = calls.filter(place__lt=before)
-    return _first_page(calls.order_by("-place"))
+    return _newest_page(all_calls().filter(state=CallState.UNKNOWN), before)
 
 
 def _decided_page(before: int | None) -> CallPage:
-    end = before or (Part.objects.aggregate(last=Max("pk"))["last"] or 0) + 1
-    start = end - PARTS_PER_SEARCH
-    calls = all_calls().filter(pk__gte=start, pk__lt=end, data__contains=_HAS_APPROVER)
-    page = _first_page(calls.exclude(state=CallState.WAITING).order_by("-pk"))
-    decided = [each for each in page.calls if each.record.decision]
-    if page.next_cursor is None and Part.objects.filter(pk__lt=start).exists():
-        return CallPage(decided, start)
-    return CallPage(decided, page.next_cursor)
+    calls = all_calls().filter(approval__in=["user", "staff"]).exclude(state=CallState.WAITING)
+    page = _newest_page(calls, before)
+    # A call that was stopped while it waited has no decision.
+    return page._replace(calls=[each for each in page.calls if each.record.decision])
+
+
+def _newest_page(calls: QuerySet[Part], before: int | None) -> CallPage:
+    calls = calls.alias(place=_ID_WITHOUT_INDEX)
+    if before:
+        calls = calls.filter(place__lt=before)
+    return _first_page(calls.order_by("-place"))
 
 
 def _first_page(calls: QuerySet[Part]) -> CallPage:

@@ -159,6 +159,7 @@ class Migration(migrations.Migration):
                         null=True,
                     ),
                 ),
+                ("approval", models.CharField(db_index=True, max_length=5, null=True)),
                 ("tenant_id", models.BigIntegerField(null=True)),
                 (
                     "chat",

@@ -33,6 +33,7 @@ def parts_of(notes, reasoning, answer):
         elif keys.get(place):
             result = {"type": "result", "key": keys[place].pop(0), "call_id": note["id"]}
             result |= {name: note[name] for name in ("name", "content", "is_error", "step")}
+            result["state"] = "failed" if note["is_error"] else "completed"
             parts.append((result, None))
     if answer[start:]:
         parts.append(({"type": "text", "text": answer[start:]}, None))

@@ -15,7 +15,6 @@ from agents.prompts.quotes import CUT_NOTICE, cut_to
 from agents.tools.tool import ToolOutput
 from chats.models import CallState
 from chats.parts import (
-    UNKNOWN_OUTCOME,
     AnswerPart,
     Call,
     CallRecord,
@@ -24,6 +23,7 @@ from chats.parts import (
     calls_in,
     records_in,
     result_of,
+    unknown_result,
 )
 from chats.pipeline.recorder import Recorder
 from chats.pipeline.save_step import Change
@@ -51,10 +51,10 @@ def plan_calls(turn: Turn, asked: Sequence[ToolCallPart]) -> list[AnswerPart]:
         elif (to_run := to_run + 1) > _MAX_CALLS_PER_STEP:
             call = replace(call, state=CallState.FAILED)
             refusal = f"At most {_MAX_CALLS_PER_STEP} calls are run at once."
-            results.append(result_of(call, refusal, is_error=True, ran=False))
+            results.append(result_of(call, refusal, CallState.FAILED, ran=False))
         elif not turn.toolbox.is_repeatable(call.name) and (earlier := replays.find(call)):
             call = replace(call, state=earlier.call.state, replay_of=earlier.call.key)
-            result = earlier.result or result_of(call, UNKNOWN_OUTCOME, is_error=True)
+            result = earlier.result or unknown_result(call)
             results.append(replace(result, call_id=call.id, key=call.key, step=step))
         else:
             call = replace(call, repeatable=turn.toolbox.is_repeatable(call.name))
@@ -77,9 +77,9 @@ async def finish_open_step(turn: Turn, recorder: Recorder) -> None:
             states[call.key] = CallState.RUNNING
         elif call.state == CallState.RUNNING and not call.repeatable:
             states[call.key] = CallState.UNKNOWN
-            results.append(result_of(call, UNKNOWN_OUTCOME, is_error=True))
+            results.append(unknown_result(call))
         elif decision and not decision.approved and not result:
-            results.append(result_of(call, _denial(decision), is_error=True, ran=False))
+            results.append(result_of(call, _denial(decision), CallState.DENIED, ran=False))
     if results or states:
         await recorder.commit(Change(results, states))
     await run_calls(turn, recorder)
@@ -96,9 +96,9 @@ async def run_calls(turn: Turn, recorder: Recorder) -> None:
             call.name, call.arguments, turn.request.caller, key=call.key
         )
         text = _cut(output.text, max_tokens)
-        result = result_of(call, text, is_error=output.is_error, ran=output.effect != "not_run")
+        result = result_of(call, text, _state_after(call, output), ran=output.effect != "not_run")
         result = replace(result, files=tuple(map(FilePart, output.images)))
-        await recorder.commit(Change([result], {call.key: _state_after(call, output)}))
+        await recorder.commit(Change([result], {call.key: result.state}))
 
     # Whatever one of them raises, the others' results are committed before the turn ends.
     for failure in await asyncio.gather(*map(run, calls), return_exceptions=True):

@@ -29,6 +29,7 @@ def row_of(part: AnswerPart, run: Run, position: int) -> Part:
     row = Part(run_id=run.pk, chat_id=run.chat_ref_id, position=position)
     if isinstance(part, Call):
         row.key, row.state, row.tenant_id = part.key, part.state, run.tenant_id
+        row.approval = part.approval
         part = replace(part, state=CallState.RUNNING)  # As the default, it is left out of the JSON.
     elif isinstance(part, Result) and part.files:
         row.files, part = encode(part.files), replace(part, files=())

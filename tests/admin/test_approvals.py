@@ -205,8 +205,10 @@ def test_a_call_whose_outcome_is_unknown_is_listed(admin, ask_for, settings):
     assert keys_on_every_page(admin, "unknown") == [key]
 
 
-def test_the_list_of_decided_calls_reaches_past_one_search(admin, ask_for, client, monkeypatch):
-    monkeypatch.setattr(call_lists, "PARTS_PER_SEARCH", 2)
+def test_the_list_of_decided_calls_has_only_those_and_the_newest_first(
+    admin, ask_for, client, monkeypatch
+):
+    monkeypatch.setattr(call_lists, "CALLS_PER_PAGE", 1)
     decided = []
     for verdict in ("approve", "deny"):
         chat, key = ask_for()

@@ -55,6 +55,7 @@ def _piece_event(piece: Piece) -> tuple[str, dict[str, object]]:
             fields |= {
                 "arguments": part.arguments,
                 "by_caller": part.by_caller,
+                "replay_of": part.replay_of or None,
                 "approval": part.approval,
             }
         case Decision():
@@ -68,7 +69,11 @@ def _piece_event(piece: Piece) -> tuple[str, dict[str, object]]:
         case Result():
             name = "tool_result"
             fields = {"id": part.call_id, "key": part.key, "name": part.name, "step": part.step}
-            fields |= {"content": part.content, "is_error": part.is_error}
+            fields |= {
+                "content": part.content,
+                "is_error": part.is_error,
+                "state": part.state.value,
+            }
         case None if piece.sources:
             name, fields = "sources", {"sources": piece.sources}
         case None:

@@ -17,7 +17,7 @@ export function titleOf({ name, state, approval, replay_of }) {
     cancelled: `${name} was cancelled, and did not run`,
     unknown: `The outcome of ${name} is unknown`,
   };
-  return titles[state] ?? `${name} has ended`;
+  return titles[state];
 }
 
 export function explanationOf({ state, approval, decision, replay_of }) {

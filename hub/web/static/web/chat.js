@@ -106,7 +106,7 @@ export class ChatView {
 
   // Shows the turn as it goes on, and returns the chat as it stands afterwards.
   async #follow(answer) {
-    const live = new LiveAnswer(answer, this.signal);
+    const live = new LiveAnswer(answer);
     this.$(".question").textContent = answer.question;
     this.$(".problem").hidden = true;
     this.#showSetAside(null);
@@ -115,7 +115,7 @@ export class ChatView {
       setText(this.$(".connection"), event.name === "disconnected" ? AWAY : "");
       // A re-answer that came to nothing has left the answer before it in place.
       if (isEnd(event.name)) return event.data.current ? event.data : call("GET", this.#path());
-      await live.apply(event);
+      live.apply(event);
       this.#showAnswer(live);
     }
   }

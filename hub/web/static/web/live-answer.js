@@ -1,5 +1,4 @@
 // An answer that is built from its events, in the shape in which the API gives a stored one.
-import { call, path } from "./api.js";
 
 export class LiveAnswer {
   parts = [];
@@ -7,18 +6,17 @@ export class LiveAnswer {
   state = "running";
 
   // The events begin at the answer's start, so `stored` may know more of a call than they do.
-  constructor(stored, signal) {
+  constructor(stored) {
     this.tool_calls = structuredClone(stored.tool_calls);
-    this.signal = signal;
   }
 
-  async apply({ name, data }) {
+  apply({ name, data }) {
     if (name === "delta") this.#append("text", data.text);
     if (name === "reasoning") this.#append("reasoning", data.text);
     if (name === "sources") this.sources = data.sources;
     if (name === "tool_call") this.#addCall(data);
     if (name === "tool_decision") this.#addDecision(data);
-    if (name === "tool_result") await this.#addResult(data);
+    if (name === "tool_result") this.#addResult(data);
     if (name === "waiting") Object.assign(this, { state: "waiting", tool_calls: data.tool_calls });
     if (name === "reset") {
       this.#keepOnly("text", data.length);
@@ -61,12 +59,7 @@ export class LiveAnswer {
     if (!this.tool_calls.some(({ state }) => state === "waiting")) this.state = "running";
   }
 
-  // The event does not say whether the result was replayed, nor whether an error left the outcome
-  // unknown. The stored call does. If that cannot be read, the page claims only that the call ended.
-  async #addResult({ key, content }) {
-    const toolCall = this.#callWith(key);
-    if (toolCall.result !== null) return;
-    const stored = await call("GET", path("tool-calls", key), null, { signal: this.signal }).catch(() => null);
-    Object.assign(toolCall, stored ?? { state: "ended", result: content });
+  #addResult({ key, state, content }) {
+    Object.assign(this.#callWith(key), { state, result: content });
   }
 }
