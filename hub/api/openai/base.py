@@ -31,12 +31,24 @@ _CODES = {
     "quota": "insufficient_quota",
 }
 # The vendor's refusal of the hub's key is not the caller's 401, so it is among the 502s.
-_STATUSES = {"rate_limit": 429, "quota": 429, "timeout": 504, "internal_error": 500}
-_STATUSES |= dict.fromkeys(("context_overflow", "content_filter", "bad_request"), 400)
-_STATUSES |= dict.fromkeys(
-    ("invalid_request", "file_damaged", "file_unsupported", "file_too_large"), 400
-)
-_STATUSES |= {"storage_full": 413, "storage_unavailable": 507, "approval_required": 409}
+_STATUSES = {
+    "bad_request": 400,
+    "content_filter": 400,
+    "context_overflow": 400,
+    "file_damaged": 400,
+    "file_too_large": 400,
+    "file_unsupported": 400,
+    "invalid_request": 400,
+    "approval_required": 409,
+    "storage_full": 413,
+    "quota": 429,
+    "rate_limit": 429,
+    "internal_error": 500,
+    "timeout": 504,
+    "storage_unavailable": 507,
+}
+# The SDK sends a request again after any 409 or 5xx, and these would only be refused again.
+_PERMANENT_CODES = ("not_configured", "already_decided", "not_waiting")
 
 
 class OpenAIProblem(BaseModel):
@@ -44,6 +56,7 @@ class OpenAIProblem(BaseModel):
     type: str
     param: str | None
     code: str
+    chat: str | None = Field(None, description="The chat that is waiting or still running.")
 
 
 class OpenAIError(BaseModel):
@@ -54,20 +67,20 @@ def error_json(refusal: Refusal) -> Json:
     kind = _TYPES.get(
         refusal.status, "server_error" if refusal.status >= 500 else "invalid_request_error"
     )
-    code = _CODES.get(refusal.code, refusal.code)
-    return {
-        "error": {
-            "message": refusal.message,
-            "type": kind,
-            "param": refusal.details.get("field"),
-            "code": code,
-        }
+    error = {
+        "message": refusal.message,
+        "type": kind,
+        "param": refusal.details.get("field"),
+        "code": _CODES.get(refusal.code, refusal.code),
     }
+    if "chat" in refusal.details:
+        error["chat"] = refusal.details["chat"]
+    return {"error": error}
 
 
 def failure_of(outcome: Outcome) -> Refusal:
     error = outcome.why_incomplete
-    return Refusal(_STATUSES.get(error["code"], 502), error["code"], error["message"])
+    return Refusal(_STATUSES.get(error["code"], 502), **error)
 
 
 def failed_response(outcome: Outcome) -> HttpResponse:
@@ -108,11 +121,11 @@ class View(UserView):
 
     def handle_exception(self, exc: Exception) -> Any:
         response = super().handle_exception(exc)
-        is_hopeless = (
-            int(response.get("Retry-After", 0)) > 60 or getattr(exc, "code", "") == "not_configured"
-        )
+        is_permanent = getattr(exc, "code", "") in _PERMANENT_CODES
+        is_long_wait = int(response.get("Retry-After", 0)) > 60
         # When the database fails, the question may have been committed all the same.
-        if is_hopeless or (response.status_code >= 500 and not isinstance(exc, Refusal)):
+        may_be_committed = response.status_code >= 500 and not isinstance(exc, Refusal)
+        if is_permanent or is_long_wait or may_be_committed:
             response["x-should-retry"] = "false"
         return response
 
@@ -147,9 +160,13 @@ class ModelRequest(Strict):
     user: str = Field("", description="With a key and no X-User, whose turn it is.")
     variables: Variables = {}
 
+    def functions(self) -> list[Json]:
+        """The tools that the caller runs itself."""
+        return self.tools
+
     def options(self, **others: Any) -> Json:
         """Only what differs from OpenAI's defaults, since each is sent or refused."""
-        choice = self.tool_choice
+        choice, functions = self.tool_choice, self.functions()
         if self.tools and (problem := why_not_storable([self.tools, choice])):
             raise invalid("tools", problem)
         if isinstance(choice, dict):
@@ -157,15 +174,15 @@ class ModelRequest(Strict):
                 "type": "function",
                 "function": {"name": _function(choice, "tool_choice")["name"]},
             }
-        if choice not in ("auto", "none") and not self.tools:
-            raise unsupported("tool_choice", "needs tools")
+        if choice not in ("auto", "none") and not functions:
+            raise unsupported("tool_choice", "needs tools of type function")
         options = {"temperature": self.temperature, "top_p": self.top_p, **others}
         options["tool_choice"] = None if choice == "auto" else choice
-        if self.tools:
+        if functions:
             options |= {
                 "tools": [
                     {"type": "function", "function": _function(tool, "tools")}
-                    for tool in giving_way(self.tools)
+                    for tool in giving_way(functions)
                 ],
                 "parallel_tool_calls": None if self.parallel_tool_calls else False,
             }

@@ -19,6 +19,7 @@ from chats.store.queries import last_chat
 from chats.turn import Delivery, Supplied, TurnRequest
 from hub.api.openai import base
 from hub.api.openai.base import Json
+from hub.api.openai.call_ids import shown_call_ids
 from hub.api.openai.messages import SplitMessages, checked_message
 from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
 from hub.api.views import KEEP_ALIVE, event_stream, json_response
@@ -84,10 +85,8 @@ class Completions(base.View):
         headers=(_SESSION, IDEMPOTENCY_KEY),
     )
     def post(self, request: Request) -> HttpResponseBase:
-        body, session_id = (
-            self.body(CompletionRequest),
-            unquote(request.META.get("HTTP_X_SESSION_ID", "")),
-        )
+        body = self.body(CompletionRequest)
+        session_id = unquote(request.META.get("HTTP_X_SESSION_ID", ""))
         if problem := id_problem(session_id):
             raise invalid("X-Session-Id", problem)
         given = SplitMessages.split(
@@ -124,7 +123,8 @@ class Completions(base.View):
 
 class _Completion:
     def __init__(self, turn: TurnHandle, body: CompletionRequest, *, stops_on_close: bool) -> None:
-        self.turn, self.stops_on_close, run = turn, stops_on_close, turn.known.run
+        run = turn.known.run
+        self.turn, self.stops_on_close = turn, stops_on_close
         self.streams, self.with_usage = body.stream, body.stream_options.include_usage
         self.head = {
             "id": f"chatcmpl-{run.pk}",
@@ -147,7 +147,9 @@ class _Completion:
         if outcome.state != State.COMPLETED:
             return base.failed_response(outcome)
         own = outcome.parts[outcome.run.inherited_parts :]
-        message = {"role": "assistant", "content": text_of(own) or None, **_tool_calls(outcome)}
+        message: Json = {"role": "assistant", "content": text_of(own) or None}
+        if calls := _tool_calls(outcome):
+            message["tool_calls"] = calls
         if reasoning := reasoning_of(own):
             message["reasoning_content"] = reasoning
         choice = {"index": 0, "message": message, "finish_reason": _finish_reason(outcome)}
@@ -156,6 +158,7 @@ class _Completion:
         )
 
     async def _events(self) -> AsyncGenerator[Event, None]:
+        """Its own output, without what earlier completions gave of the same answer."""
         event, known = None, self.turn.known
         start = Position(length_of(known.parts[: known.run.inherited_parts]))
         try:
@@ -164,6 +167,7 @@ class _Completion:
                     if not (isinstance(event, Piece) and (event.part or event.sources)):
                         yield event
         finally:
+            # A turn that waits for approval, or was handed over, has had its last event, and lives on.
             if self.stops_on_close and not isinstance(event, Outcome):
                 self.turn.stop()
 
@@ -176,14 +180,8 @@ class _Completion:
                 if isinstance(event, Silence | Reset):
                     yield KEEP_ALIVE
                 elif isinstance(event, Piece):
-                    yield self._chunk(
-                        role
-                        | (
-                            {"content": event.text}
-                            if event.text
-                            else {"reasoning_content": event.reasoning}
-                        )
-                    )
+                    name = "content" if event.text else "reasoning_content"
+                    yield self._chunk(role | {name: event.text or event.reasoning})
                     role = {}
                 elif event.state != State.COMPLETED:
                     yield b"data: %s\n\n" % encode(base.error_json(base.failure_of(event)))
@@ -192,9 +190,7 @@ class _Completion:
                 event = await anext(rest, None)
 
     def _last_chunks(self, outcome: Outcome, role: Json) -> bytes:
-        calls = [
-            call | {"index": n} for n, call in enumerate(_tool_calls(outcome).get("tool_calls", ()))
-        ]
+        calls = [call | {"index": index} for index, call in enumerate(_tool_calls(outcome))]
         chunks = [self._chunk(role | {"tool_calls": calls})] if calls else []
         chunks.append(self._chunk({}, _finish_reason(outcome)))
         if self.with_usage:
@@ -208,17 +204,14 @@ class _Completion:
         return b"data: %s\n\n" % encode({**self.head, "object": "chat.completion.chunk", **fields})
 
 
-def _tool_calls(outcome: Outcome) -> Json:
-    calls = outcome.pending_calls
-    return {"tool_calls": list(map(call_json, calls))} if calls else {}
+def _tool_calls(outcome: Outcome) -> list[Json]:
+    ids = shown_call_ids(outcome.parts)
+    return [call_json(call) | {"id": ids[call.key]} for call in outcome.pending_calls]
 
 
 def _finish_reason(outcome: Outcome) -> str:
-    return (
-        outcome.run.finish_reason
-        if outcome.run.finish_reason in ("length", "tool_calls")
-        else "stop"
-    )
+    reason = outcome.run.finish_reason
+    return reason if reason in ("length", "tool_calls") else "stop"
 
 
 def _ending(outcome: Outcome) -> Json:

@@ -13,10 +13,11 @@ from chats.actions.write_round import record_round, remove_part
 from chats.models import ChatInfo, State
 from chats.pipeline import permissions
 from chats.store import queries, storage_quota
-from chats.store.outcome import outcome_in
+from chats.store.outcome import Outcome, latest_outcome, outcome_in
 from hub.api.openai import base, items
 from hub.api.openai.base import Json
-from hub.api.openai.messages import messages_of_items
+from hub.api.openai.messages import APPROVAL_ITEMS, messages_of_items
+from hub.api.openai.response import latest_response
 from hub.api.schema import documented
 from hub.api.views import json_response
 from hub.base import prepared
@@ -52,29 +53,68 @@ def _conversation(session: SessionInfo) -> HttpResponse:
 
 def _add_items(caller: Caller, session: SessionInfo, given: list[Json]) -> list[str]:
     """Returns the chats' ids. A question and its answer make one; any other message is half of one."""
-    pairs: list[list[str]] = []
+    if any(item.get("type") in APPROVAL_ITEMS for item in given):
+        raise base.unsupported("items", "takes no approvals. Send those as a response's input")
+    rounds: list[dict[str, str]] = []
     for message in messages_of_items(given, "items"):
         permissions.check_role(caller, message.role)
         if message.role == "system" or not message.is_plain_text:
             raise base.unsupported("items", "takes only a user's or an assistant's text")
-        if message.role == "user" or not pairs or pairs[-1][1]:
-            pairs.append(["", ""])
-        pairs[-1][message.role == "assistant"] = message.text
-    place = {"session_id": session.session_id, "node_id": ""}
-    return [record_round(caller=caller, **place, request=q, response=a) for q, a in pairs]
+        if message.role == "user" or not rounds or rounds[-1].get("assistant"):
+            rounds.append({})
+        rounds[-1][message.role] = message.text
+    return [
+        record_round(
+            caller=caller,
+            session_id=session.session_id,
+            node_id="",
+            request=texts.get("user", ""),
+            response=texts.get("assistant", ""),
+        )
+        for texts in rounds
+    ]
 
 
 def _items(chat: ChatInfo) -> list[Json]:
-    """A conversation gains a response's items once it has ended."""
-    return [] if chat.state == State.RUNNING else items.items_of(outcome_in(chat, chat))
+    """A conversation gains a response's items once that has ended, and never its reasoning."""
+    outcome = _answer_of(chat)
+    end = len(outcome.parts)
+    if outcome.state == State.RUNNING:
+        if not outcome.run.pauses:
+            return []
+        end = latest_response(outcome, before=end).start
+    placed = items.answer_items(outcome, is_cut_off=outcome.state != State.COMPLETED)
+    answer = [p.item for p in placed if p.position < end and p.item["type"] != "reasoning"]
+    return items.question_items(outcome) + answer
+
+
+def _answer_of(chat: ChatInfo) -> Outcome:
+    """A run that goes on after tool results is not the chat's until it ends, but may wait before."""
+    if chat.last_run_id != chat.run_id:
+        latest = latest_outcome(chat)
+        goes_on = chat.run_id in (latest.run.earlier_runs or ())
+        if goes_on and latest.is_active and latest.run.pauses:
+            return latest
+    return outcome_in(chat, chat)
 
 
 def _access_item(caller: Caller, session: SessionInfo, item_id: str) -> tuple[ChatInfo, Json]:
-    chat = find_chat(caller, item_id.partition("_")[2])
-    for item in _items(chat) if chat and chat.session_ref_id == session.pk else ():
-        if chat and item["id"] == item_id:
-            return chat, item
+    for chat in giving_way(_chats_that_may_hold(caller, session, item_id)):
+        for item in _items(chat):
+            if item["id"] == item_id:
+                return chat, item
     raise not_found("item")
+
+
+def _chats_that_may_hold(caller: Caller, session: SessionInfo, item_id: str) -> Iterator[ChatInfo]:
+    if item_id.startswith(items.APPROVAL_REQUEST_PREFIX):
+        # Its id names no chat, and a call that a fork has copied cannot be found by its key.
+        chats = queries.main_thread(session, newest_first=True)
+        yield from (chat for chat in chats if chat.run and chat.run.part_count)
+    elif (
+        chat := find_chat(caller, item_id.partition("_")[2])
+    ) and chat.session_ref_id == session.pk:
+        yield chat
 
 
 class Conversations(base.View):
@@ -152,8 +192,12 @@ class OneItem(_InConversation):
         kind = item_id.partition("_")[0]
         if len(_items(chat)) == 1:
             delete_chats([chat])
-        elif kind.startswith("fc"):
-            raise base.unsupported("item_id", "can be deleted only with its response")
+        elif kind.startswith("msg"):
+            remove_part(chat, "answer")
+        elif kind == "in":
+            remove_part(chat, "question")
+        elif kind.startswith("in"):
+            remove_part(chat, int(kind.removeprefix("in")))
         else:
-            remove_part(chat, {"in": "question", "msg": "answer"}.get(kind) or int(kind[2:]))
+            raise base.unsupported("item_id", "can be deleted only with its response")
         return _conversation(session)

@@ -10,6 +10,7 @@ from chats.models import ChatInfo
 from chats.store.outcome import outcome_of_chat
 from chats.turn import TurnRequest
 from hub.api.openai.base import Json, unsupported
+from hub.api.openai.call_ids import pending_by_shown_id, results_by_vendors_id
 from hub.base.errors import invalid
 from hub.base.fair_share import give_way, giving_way
 from vendors.parts import (
@@ -30,6 +31,9 @@ _ROLES: dict[str, Role] = {
     "assistant": "assistant",
     "tool": "tool",
 }
+APPROVAL_ITEMS = ("mcp_approval_request", "mcp_approval_response")
+# These come back with a history, and are not context for the model.
+_HUBS_OWN_ITEMS = ("reasoning", *APPROVAL_ITEMS)
 
 
 @dataclass
@@ -61,8 +65,7 @@ class SplitMessages:
     @property
     def results(self) -> dict[str, str]:
         """Of the tool calls that the messages end with."""
-        last = takewhile(lambda message: message.role == "tool", reversed(self.after))
-        return {r.call_id: r.content for message in last for r in message.parts_of(ToolResultPart)}
+        return _last_results(self.after)
 
     @property
     def has_results(self) -> bool:
@@ -75,18 +78,16 @@ class SplitMessages:
         if self.after and not self.results:
             raise invalid(field, "must end with a user's message or with tool results")
         supplied = replace(request.supplied, instructions=self.instructions, images=self.images)
-        pending = (
-            {call.id for call in outcome_of_chat(last_chat).pending_calls} if last_chat else set()
-        )
+        pending = pending_by_shown_id(outcome_of_chat(last_chat)) if last_chat else {}
         if self.results and last_chat and pending:
-            supplied = replace(supplied, tool_results=self.results)
+            supplied = replace(supplied, tool_results=results_by_vendors_id(self.results, pending))
             return replace(
                 request,
                 question=last_chat.question or "",
                 chat_id=last_chat.chat_id,
                 supplied=supplied,
             )
-        if any(r.call_id in pending for each in self.before for r in each.parts_of(ToolResultPart)):
+        if pending.keys() & _last_results(self.before).keys():
             raise unsupported(field, "cannot go on after tool results. Send those alone first")
         if self.question is None:
             raise invalid(
@@ -95,6 +96,15 @@ class SplitMessages:
         return replace(
             request, question=self.question, supplied=replace(supplied, after=self.after)
         )
+
+
+def _last_results(messages: Sequence[Message]) -> dict[str, str]:
+    last = takewhile(lambda message: message.role == "tool", reversed(messages))
+    return {
+        result.call_id: result.content
+        for message in last
+        for result in message.parts_of(ToolResultPart)
+    }
 
 
 def checked_message(given: Json, field: str) -> Message:
@@ -152,7 +162,7 @@ def messages_of_items(items: str | list[Json], field: str) -> list[Message]:
                 }
             messages.append(checked_message(item, where))
             calling = None
-        elif kind != "reasoning":  # That is the hub's own, sent back, and is not context.
+        elif kind not in _HUBS_OWN_ITEMS:
             raise unsupported(f"{where}.type")
     return messages
 

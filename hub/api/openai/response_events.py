@@ -1,192 +1,164 @@
-"""A run as a Response, and as the stream of events that builds one.
+"""A response as the stream of events that builds it.
 
-A `sequence_number` says how far into the text its event is. The numbers rise with gaps, and mean
-the same in every replay, however the text is cut into deltas: that is what lets a stream resume.
+`sequence_number` rises by one for each event, but for a delta by its length. So a number means
+the same in every replay, however the text is cut into deltas, and that lets a stream resume.
 """
 
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
-from chats.models import State
-from chats.pipeline.feed import Piece, Position, Reset, Silence
+from chats.parts import Decision
+from chats.pipeline.feed import Piece, Position, Reset, Silence, length_of
 from chats.runtime.turns import TurnHandle
-from chats.store.outcome import Outcome
-from hub.api.openai import items
+from chats.store.outcome import Outcome, outcome_of_run
+from hub.api.openai import base
 from hub.api.openai.base import Json
+from hub.api.openai.items import Passage, Passages
+from hub.api.openai.response import Response
 from hub.api.views import KEEP_ALIVE
+from hub.base import database
+from hub.base.errors import Refusal, not_found
 from hub.base.jsonstream import encode
 from hub.tenants.access import Caller
 
-_REASONING, _TEXT, _CLOSING = 10, 10**9, 2 * 10**9  # where each part's numbers begin
-_STATUSES: dict[str, str] = {
-    State.RUNNING: "in_progress",
-    State.COMPLETED: "completed",
-    State.STOPPED: "cancelled",
-}
-_ERROR_CODES = {"rate_limit": "rate_limit_exceeded", "quota": "rate_limit_exceeded"}
-_ERROR_CODES |= dict.fromkeys(
-    ("context_overflow", "content_filter", "bad_request"), "invalid_prompt"
-)
-_DEFAULTS = {"tools": [], "tool_choice": "auto", "parallel_tool_calls": True, "metadata": {}}
-
-Numbered = Iterator[tuple[int, str, Json]]
-
-
-def response_json(outcome: Outcome, caller: Caller) -> Json:
-    run, chat, used = outcome.run, outcome.chat, outcome.run.total_usage
-    status = _STATUSES.get(outcome.state, "failed")
-    if status == "completed" and run.finish_reason == "length":
-        status = "incomplete"
-    error, request = outcome.error, dict(run.protocol_data or {})
-    if caller.is_stranger:  # Only a key gives these, and they are as private as a system prompt.
-        request.pop("instructions", None)
-    return {
-        **_DEFAULTS,
-        **request,
-        "id": f"resp_{run.pk or chat.chat_id}",
-        "object": "response",
-        "created_at": int(run.started.timestamp()),
-        "model": run.agent_id,
-        "system_fingerprint": f"{run.vendor}/{run.model}",
-        "status": status,
-        "background": run.background,
-        "conversation": None if chat.status else {"id": chat.session_id},
-        "output": [] if outcome.state == State.RUNNING else _output(outcome, status),
-        "incomplete_details": {"reason": "max_output_tokens"} if status == "incomplete" else None,
-        "error": error
-        and {"code": _ERROR_CODES.get(error["code"], "server_error"), "message": error["message"]},
-        "usage": used
-        and {
-            "input_tokens": used.input_tokens,
-            "input_tokens_details": {"cached_tokens": used.cached_tokens, "cache_write_tokens": 0},
-            "output_tokens": used.output_tokens,
-            "output_tokens_details": {"reasoning_tokens": used.reasoning_tokens},
-            "total_tokens": used.input_tokens + used.output_tokens,
-        },
-    }
-
-
-def _output(outcome: Outcome, status: str) -> list[Json]:
-    chat_id, output = outcome.chat.chat_id, []
-    if outcome.reasoning:
-        output.append(items.reasoning_item(chat_id, outcome.reasoning))
-    if outcome.answer:
-        output.append(
-            items.answer_item(
-                chat_id, outcome.answer, "completed" if status == "completed" else "incomplete"
-            )
-        )
-    waiting = {call.id for call in outcome.pending_calls}
-    return output + [
-        item for item in items.callers_tool_items(outcome) if item["call_id"] in waiting
-    ]
+# After a crash less text may be stored than was sent. A client that resumes must still get the end.
+_CLOSING_NUMBER = 2 * 10**9
+_LAST_EVENTS = {"completed": "completed", "failed": "failed"}
+_WITHDRAWN = "Text that this stream has sent was withdrawn. Retrieve the response from its start."
 
 
 class ResponseStream:
-    def __init__(self, turn: TurnHandle, caller: Caller, after: int = -1) -> None:
-        self.caller = caller
-        self.turn, self.after, self.chat_id = turn, after, turn.known.chat.chat_id
-        self.indexes: dict[str, int] = {}  # of the items that have been opened, by id
+    def __init__(
+        self, response: Response, turn: TurnHandle, caller: Caller, *, after: int = -1
+    ) -> None:
+        self._response, self._turn, self._caller = response, turn, caller
+        self._after, self._number = after, -1
+        self._earlier_parts = response.outcome.parts[: response.start]
+        self._passages = Passages(response.outcome.chat.chat_id, self._earlier_parts)
+        self._frames: list[bytes] = []
 
     async def frames(self) -> AsyncGenerator[bytes, None]:
-        yield self._encode(self._opening())
-        async with aclosing(self.turn.events(Position())) as events:
+        self._open_response()
+        yield self._flush()
+        resets = self._response.outcome.run.resets or ()
+        start = Position(length_of(self._earlier_parts), resets=len(resets))
+        async with aclosing(self._turn.events(start)) as events:
             async for event in events:
-                if isinstance(event, Silence | Reset):
+                if isinstance(event, Silence):
                     yield KEEP_ALIVE
-                else:
-                    yield self._encode(
-                        self._deltas(event) if isinstance(event, Piece) else self._closing(event)
-                    )
+                elif not isinstance(event, Piece) or isinstance(event.part, Decision):
+                    break
+                elif event.text or event.reasoning:
+                    self._add_output(event)
+                    yield self._flush()
+        if isinstance(event, Reset):
+            yield _error_frame(Refusal(502, "interrupted", _WITHDRAWN))
+        elif isinstance(event, Outcome):
+            yield self._ending(event)
+        else:  # What follows a decision belongs to the next response.
+            yield self._ending(await self._outcome_past_the_wait())
 
-    def _encode(self, events: Numbered) -> bytes:
-        return b"".join(
-            b"event: response.%s\ndata: %s\n\n"
-            % (
-                name.encode(),
-                encode({"type": f"response.{name}", "sequence_number": number, **fields}),
+    async def _outcome_past_the_wait(self) -> Outcome | None:
+        known = self._response.outcome
+        if self._response.pause is not None:
+            return known
+        return await database.pool.run(outcome_of_run, known.run.pk)
+
+    def _ending(self, outcome: Outcome | None) -> bytes:
+        if outcome is None:
+            return _error_frame(not_found("response"))
+        response = self._response.with_outcome(outcome)
+        if response.status == "in_progress":  # This server has handed the turn over.
+            return _error_frame(base.failure_of(outcome))
+        self._close_response(response.as_json(self._caller))
+        return self._flush()
+
+    def _open_response(self) -> None:
+        empty: Json = {"output": [], "error": None, "incomplete_details": None, "usage": None}
+        response = self._response.as_json(self._caller) | empty | {"status": "in_progress"}
+        self._emit("created", {"response": response})
+        self._emit("in_progress", {"response": response})
+
+    def _add_output(self, piece: Piece) -> None:
+        text, before = piece.text or piece.reasoning, self._passages.current
+        passage = self._passages.add(piece.part_index, text, is_reasoning=not piece.text)
+        index = len(self._passages.all) - 1
+        if passage is not before:
+            if before:
+                self._close_item(index - 1, before.item())
+            self._open_passage(index, passage)
+        unseen = text[max(0, self._after - self._number) :]
+        fields = {"item_id": passage.id, "output_index": index, "delta": unseen}
+        if passage.is_reasoning:
+            self._emit("reasoning_summary_text.delta", fields | {"summary_index": 0}, len(text))
+        else:
+            self._emit(
+                "output_text.delta", fields | {"content_index": 0, "logprobs": []}, len(text)
             )
-            for number, name, fields in events
-            if number > self.after
+
+    def _close_response(self, response: Json) -> None:
+        self._number = _CLOSING_NUMBER - 1
+        opened = {passage.id for passage in self._passages.all}
+        still_open = self._passages.current
+        for index, item in enumerate(response["output"]):
+            if item["id"] not in opened:
+                self._open_whole_item(index, item)
+                self._close_item(index, item)
+            elif still_open and item["id"] == still_open.id:
+                self._close_item(index, item)
+        self._emit(_LAST_EVENTS.get(response["status"], "incomplete"), {"response": response})
+
+    def _open_passage(self, index: int, passage: Passage) -> None:
+        self._emit(
+            "output_item.added", {"output_index": index, "item": passage.item("in_progress")}
         )
+        fields = {"item_id": passage.id, "output_index": index, "part": passage.part("")}
+        if passage.is_reasoning:
+            self._emit("reasoning_summary_part.added", fields | {"summary_index": 0})
+        else:
+            self._emit("content_part.added", fields | {"content_index": 0})
 
-    def _opening(self) -> Numbered:
-        response = response_json(self.turn.known, self.caller)
-        response |= {"status": "in_progress", "output": [], "error": None}
-        yield 0, "created", {"response": response}
-        yield 1, "in_progress", {"response": response}
+    def _open_whole_item(self, index: int, item: Json) -> None:
+        if item["type"] != "function_call":
+            self._emit("output_item.added", {"output_index": index, "item": item})
+            return
+        empty = item | {"arguments": "", "status": "in_progress"}
+        self._emit("output_item.added", {"output_index": index, "item": empty})
+        place = {"item_id": item["id"], "output_index": index}
+        self._emit("function_call_arguments.delta", place | {"delta": item["arguments"]})
 
-    def _deltas(self, piece: Piece) -> Numbered:
-        answer_id, reasoning_id = f"msg_{self.chat_id}", f"rs_{self.chat_id}"
-        if piece.text:
-            if answer_id not in self.indexes:
-                yield _TEXT - 2, *self._add(items.answer_item(self.chat_id, None, "in_progress"))
-                yield (
-                    _TEXT - 1,
-                    "content_part.added",
-                    self._part(answer_id, part=items.text_part("")),
-                )
-            number = _TEXT + piece.position.offset
-            yield (
-                number,
-                "output_text.delta",
-                self._part(answer_id, delta=self._unseen(piece.text, number), logprobs=[]),
-            )
-        elif piece.reasoning and answer_id not in self.indexes:  # what comes later is in its `done`
-            if reasoning_id not in self.indexes:
-                yield 2, *self._add(items.reasoning_item(self.chat_id, None))
-                yield (
-                    3,
-                    "reasoning_summary_part.added",
-                    self._part(reasoning_id, part={"type": "summary_text", "text": ""}),
-                )
-            number = _REASONING + piece.position.offset
-            yield (
-                number,
-                "reasoning_summary_text.delta",
-                self._part(reasoning_id, delta=self._unseen(piece.reasoning, number)),
-            )
-
-    def _closing(self, outcome: Outcome) -> Numbered:
-        response = response_json(outcome, self.caller)
-        events = [event for item in response["output"] for event in self._finish(item)]
-        response["output"].sort(key=lambda item: self.indexes[item["id"]])
-        last = {"completed": "completed", "failed": "failed"}.get(response["status"], "incomplete")
-        for number, (name, fields) in enumerate(
-            [*events, (last, {"response": response})], _CLOSING
-        ):
-            yield number, name, fields
-
-    def _finish(self, item: Json) -> Iterator[tuple[str, Json]]:
-        item_id = item["id"]
-        if item_id not in self.indexes:
-            yield self._add(
-                item | {"arguments": "", "status": "in_progress"} if "arguments" in item else item
-            )
-        place = {"item_id": item_id, "output_index": self.indexes[item_id]}
+    def _close_item(self, index: int, item: Json) -> None:
+        place = {"item_id": item["id"], "output_index": index}
         if item["type"] == "message":
             [part] = item["content"]
-            yield "output_text.done", self._part(item_id, text=part["text"], logprobs=[])
-            yield "content_part.done", self._part(item_id, part=part)
+            place["content_index"] = 0
+            self._emit("output_text.done", place | {"text": part["text"], "logprobs": []})
+            self._emit("content_part.done", place | {"part": part})
         elif item["type"] == "reasoning":
             [part] = item["summary"]
-            yield "reasoning_summary_text.done", self._part(item_id, text=part["text"])
-            yield "reasoning_summary_part.done", self._part(item_id, part=part)
-        else:
-            yield "function_call_arguments.delta", place | {"delta": item["arguments"]}
-            yield (
-                "function_call_arguments.done",
-                place | {"name": item["name"], "arguments": item["arguments"]},
+            place["summary_index"] = 0
+            self._emit("reasoning_summary_text.done", place | {"text": part["text"]})
+            self._emit("reasoning_summary_part.done", place | {"part": part})
+        elif item["type"] == "function_call":
+            call = {"name": item["name"], "arguments": item["arguments"]}
+            self._emit("function_call_arguments.done", place | call)
+        self._emit("output_item.done", {"output_index": index, "item": item})
+
+    def _emit(self, name: str, fields: Json, length: int = 1) -> None:
+        self._number += length
+        if self._number > self._after:
+            event = {"type": f"response.{name}", "sequence_number": self._number, **fields}
+            self._frames.append(
+                b"event: response.%s\ndata: %s\n\n" % (name.encode(), encode(event))
             )
-        yield "output_item.done", {"output_index": self.indexes[item_id], "item": item}
 
-    def _add(self, item: Json) -> tuple[str, Json]:
-        index = self.indexes[item["id"]] = len(self.indexes)
-        return "output_item.added", {"output_index": index, "item": item}
+    def _flush(self) -> bytes:
+        frames, self._frames = self._frames, []
+        return b"".join(frames)
 
-    def _part(self, item_id: str, **fields: object) -> Json:
-        index = "summary_index" if item_id.startswith("rs_") else "content_index"
-        return {"item_id": item_id, "output_index": self.indexes[item_id], index: 0, **fields}
 
-    def _unseen(self, text: str, number: int) -> str:
-        return text[max(0, len(text) - (number - self.after)) :]
+def _error_frame(refusal: Refusal) -> bytes:
+    """The stream fails, but the response does not. So this has no number, and no replay has it."""
+    body = base.error_json(refusal)
+    event = {"type": "error", "code": refusal.code, "message": refusal.message, **body}
+    return b"event: error\ndata: %s\n\n" % encode(event)

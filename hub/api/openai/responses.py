@@ -1,4 +1,4 @@
-"""Responses. A response is a run, and a conversation is a session."""
+"""The routes of the Responses API. A conversation is a session."""
 
 from dataclasses import replace
 from functools import partial
@@ -11,25 +11,27 @@ from rest_framework.request import Request
 
 from agents.prompts.prompt import images_in
 from chats.access import find_chat
-from chats.actions.assign_user import names_nobody
 from chats.actions.delete import delete_chats, deleting_session
 from chats.actions.fork import fork
-from chats.models import ChatInfo, State
+from chats.models import ChatInfo
 from chats.pipeline import idempotency
 from chats.runtime.turns import STOP_WAIT_SECONDS, TurnHandle, start_turn, stop_turns
-from chats.store.outcome import Outcome, outcome_of_chat, outcome_of_run
+from chats.store.outcome import Outcome
 from chats.store.queries import last_chat
 from chats.store.versions import busy_with
 from chats.turn import Delivery, Supplied, TurnRequest
 from hub.api.bodies import OptionalId
-from hub.api.openai import base, items
+from hub.api.openai import approvals, base, items
+from hub.api.openai.approvals import Approvals
 from hub.api.openai.base import Json
+from hub.api.openai.mcp_tool import check_mcp_tools, is_mcp
 from hub.api.openai.messages import SplitMessages, messages_of_items
-from hub.api.openai.response_events import ResponseStream, response_json
+from hub.api.openai.response import Response, access_response, session_of_response
+from hub.api.openai.response_events import ResponseStream
 from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
 from hub.api.views import event_stream, json_response
 from hub.base.database import Batched
-from hub.base.errors import invalid, not_found
+from hub.base.errors import invalid
 from hub.base.http import Later, made_in_batches
 from hub.tenants.access import Caller
 from sessions.access import access_session
@@ -37,8 +39,18 @@ from sessions.models import SessionInfo
 
 _EITHER = {200: dict, EVENTS: ServerSentEvent}
 # What a response says again of its request.
-_REPEATED = {"instructions", "metadata", "user", "tools", "tool_choice", "parallel_tool_calls"}
-_REPEATED |= {"temperature", "top_p", "max_output_tokens", "previous_response_id"}
+_REPEATED = {
+    "instructions",
+    "max_output_tokens",
+    "metadata",
+    "parallel_tool_calls",
+    "previous_response_id",
+    "temperature",
+    "tool_choice",
+    "tools",
+    "top_p",
+    "user",
+}
 
 
 class ReasoningSetting(base.Strict):
@@ -69,6 +81,9 @@ class ResponseRequest(base.ModelRequest):
     reasoning: ReasoningSetting = ReasoningSetting()
     text: TextSetting = TextSetting()
 
+    def functions(self) -> list[Json]:
+        return [tool for tool in self.tools if not is_mcp(tool)]
+
 
 class Responses(base.View):
     is_on_turns_path = True
@@ -81,23 +96,49 @@ class Responses(base.View):
             raise invalid("previous_response_id", "cannot go with conversation")
         if body.background and not body.store:
             raise invalid("background", "needs store, or its answer could never be read")
+        if body.tools:
+            check_mcp_tools(body.tools, own_host=request.get_host())
         given = SplitMessages.split(messages_of_items(body.input, "input"))
-        session_id = body.conversation or _session_of(self.caller, body.previous_response_id)
-        self.act_for(body, session_id)
         given.instructions = "\n\n".join(filter(None, [body.instructions, given.instructions]))
-        asked, respond = self._turn_request(body, given), partial(_respond, body, self.caller)
-        if earlier := idempotency.earlier_turn(asked):  # before a fork is made for nothing
-            return respond(TurnHandle(earlier))
-        if not body.previous_response_id:
-            session = access_session(self.caller, body.conversation) if body.conversation else None
-            return respond(_start(asked, given, session, ""))
-        previous = access_response(self.caller, body.previous_response_id)
+        approved = Approvals.read(self.caller, body.input)
+        named = body.conversation or session_of_response(self.caller, body.previous_response_id)
+        self.act_for(body, named or approved.session_id)
+        asked = self._turn_request(body, given)
+        if earlier := idempotency.earlier_turn(asked):  # This spares a fork that would go unused.
+            return _respond(body, self.caller, TurnHandle(earlier))
+        if approved.verdicts:
+            return self._decide(body, given, approved)
+        if body.previous_response_id:
+            return self._follow_previous(body, asked, given)
+        if body.conversation:
+            session = access_session(self.caller, body.conversation)
+            return _respond(body, self.caller, _start_in(session, "", asked, given))
+        return _respond(body, self.caller, _start_from_history(body, asked, given, approved))
+
+    def _decide(
+        self, body: ResponseRequest, given: SplitMessages, approved: Approvals
+    ) -> HttpResponseBase:
+        """The turn goes on as it was asked, so nothing else in this request reaches the model."""
+        assert approved.call
+        outcome = approvals.access_turn(self.caller, approved.call)
+        _check_same_turn(self.caller, body, given, outcome)
+        response = approvals.decide(self.caller, outcome, approved.verdicts)
+        return _respond(body, self.caller, TurnHandle(response.outcome), response.after_decision)
+
+    def _follow_previous(
+        self, body: ResponseRequest, asked: TurnRequest, given: SplitMessages
+    ) -> HttpResponseBase:
+        """A response that ended with a wait stands for its whole run here."""
+        previous = access_response(self.caller, body.previous_response_id).outcome
         chat = previous.chat
-        if previous.state == State.RUNNING:
+        if previous.is_active:
             raise busy_with(chat.chat_id)
         if previous.is_current and last_chat(chat.session_ref, chat.node_id) == chat:
-            return respond(_start(asked, given, chat.session_ref, chat.node_id))
+            return _respond(
+                body, self.caller, _start_in(chat.session_ref, chat.node_id, asked, given)
+            )
         starting = _start_in_fork(asked, given, previous)
+        respond = partial(_respond, body, self.caller)
         return made_in_batches(starting, respond, finish=True, uses_body=True)
 
     def _turn_request(self, body: ResponseRequest, given: SplitMessages) -> TurnRequest:
@@ -129,12 +170,44 @@ class Responses(base.View):
         )
 
 
-def _start(
-    asked: TurnRequest, given: SplitMessages, session: SessionInfo | None, node_id: str
+def _check_same_turn(
+    caller: Caller, body: ResponseRequest, given: SplitMessages, outcome: Outcome
+) -> None:
+    """Refuses what a request with approvals asks for, and the turn that waits cannot give."""
+    if body.model != outcome.run.agent_id:
+        raise invalid("model", f"must be {outcome.run.agent_id}, which asked for the approval")
+    if not body.store:
+        raise invalid("store", "cannot be false for a turn that is stored already")
+    if given.question not in (None, outcome.question):
+        raise base.unsupported("input", "cannot hold a new question beside an approval")
+    if body.conversation not in ("", outcome.chat.session_id):
+        raise invalid("conversation", "is not the one that asked for the approval")
+    previous = body.previous_response_id and access_response(caller, body.previous_response_id)
+    if previous and previous.outcome.chat != outcome.chat:
+        raise invalid("previous_response_id", "is not the one that asked for the approval")
+
+
+def _start_in(
+    session: SessionInfo, node_id: str, asked: TurnRequest, given: SplitMessages
 ) -> TurnHandle:
-    waiting = last_chat(session, node_id) if given.has_results and asked.delivery.store else None
-    place: Json = {"session_id": session.session_id if session else "", "node_id": node_id}
-    return start_turn(given.put_into(replace(asked, **place), "input", last_chat=waiting))
+    last = last_chat(session, node_id) if given.has_results and asked.delivery.store else None
+    asked = replace(asked, session_id=session.session_id, node_id=node_id)
+    return start_turn(given.put_into(asked, "input", last_chat=last))
+
+
+def _start_from_history(
+    body: ResponseRequest, asked: TurnRequest, given: SplitMessages, approved: Approvals
+) -> TurnHandle:
+    """In a new session, unless the input has results for a turn in which a call was approved.
+
+    The caller's history does not show what that call did, so the model would make it again.
+    """
+    chat = None
+    if approved.call and approved.session_id and given.results and body.store:
+        chat = find_chat(asked.caller, approved.call.chat.chat_id)
+        steps = approved.steps_before(body.input)
+        asked = replace(asked, supplied=replace(asked.supplied, after=steps))
+    return start_turn(given.put_into(asked, "input", last_chat=chat))
 
 
 def _start_in_fork(
@@ -145,7 +218,7 @@ def _start_in_fork(
     session = yield from fork(asked.caller, chat.session_ref, up_to=chat, ending_with=previous)
     discarding = deleting_session(session, stops_turns=False)
     try:
-        turn = _start(asked, given, session, chat.node_id)
+        turn = _start_in(session, chat.node_id, asked, given)
     except Exception:
         yield from discarding
         raise
@@ -154,45 +227,30 @@ def _start_in_fork(
     return turn
 
 
-def _respond(body: ResponseRequest, caller: Caller, turn: TurnHandle) -> HttpResponseBase:
+def _respond(
+    body: ResponseRequest, caller: Caller, turn: TurnHandle, after_decision: int = 0
+) -> HttpResponseBase:
+    response = Response(turn.known, after_decision)
     if body.stream:
-        return base.with_ids(event_stream(ResponseStream(turn, caller).frames()), turn)
+        return base.with_ids(event_stream(ResponseStream(response, turn, caller).frames()), turn)
     if body.background:
-        return base.with_ids(json_response(response_json(turn.known, caller)), turn)
+        return base.with_ids(json_response(response.as_json(caller)), turn)
 
     async def when_ended() -> HttpResponse:
-        outcome = await turn.outcome()
-        if outcome.error:
-            return base.failed_response(outcome)
-        return json_response(response_json(outcome, caller))
+        ended = response
+        if response.pause is None:  # Otherwise it has ended, though its turn may be running again.
+            ended = response.with_outcome(await turn.outcome())
+        if ended.status in ("failed", "in_progress"):  # The latter has been handed over.
+            return base.failed_response(ended.outcome)
+        return json_response(ended.as_json(caller))
 
     return base.with_ids(Later(when_ended), turn)
-
-
-def access_response(caller: Caller, response_id: str) -> Outcome:
-    """By a run's id, or by a chat's for its current answer."""
-    bare = response_id.removeprefix("resp_")
-    outcome = outcome_of_run(bare) if bare.isalnum() and bare.isascii() else None
-    chat = find_chat(caller, outcome.chat.chat_id if outcome else bare)
-    if chat is None or (outcome and outcome.chat != chat):
-        raise not_found("response")
-    return outcome or outcome_of_chat(chat)
-
-
-def _session_of(caller: Caller, response_id: str) -> str:
-    """The id of the session that holds this response, whichever of the tenant's users has it."""
-    if not (response_id and names_nobody(caller)):
-        return ""
-    bare = response_id.removeprefix("resp_")
-    chats = ChatInfo.objects.filter(tenant=caller.tenant_id, alive=1).values_list("session_id")
-    found = chats.filter(runs=bare).first() or chats.filter(chat_id=bare).first()
-    return found[0] if found else ""
 
 
 class _OfResponse(base.View):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        self.act_in(_session_of(self.caller, kwargs["id"]))
+        self.act_in(session_of_response(self.caller, kwargs["id"]))
 
 
 class Retrieval(BaseModel):
@@ -203,16 +261,16 @@ class Retrieval(BaseModel):
 class OneResponse(_OfResponse):
     @documented("Get a response, or its stream", _EITHER, query=Retrieval)
     def get(self, request: Request, id: str) -> HttpResponseBase:
-        outcome, query = access_response(self.caller, id), self.query(Retrieval)
-        if query.stream:
-            return event_stream(
-                ResponseStream(TurnHandle(outcome), self.caller, query.starting_after).frames()
-            )
-        return json_response(response_json(outcome, self.caller))
+        response, query = access_response(self.caller, id), self.query(Retrieval)
+        if not query.stream:
+            return json_response(response.as_json(self.caller))
+        turn = TurnHandle(response.outcome)
+        stream = ResponseStream(response, turn, self.caller, after=query.starting_after)
+        return event_stream(stream.frames())
 
     @documented("Delete a response, with its chat", dict)
     def delete(self, request: Request, id: str) -> HttpResponse:
-        delete_chats([access_response(self.caller, id).chat])
+        delete_chats([access_response(self.caller, id).outcome.chat])
         return json_response({"id": id, "object": "response", "deleted": True})
 
 
@@ -220,14 +278,17 @@ class Cancel(_OfResponse):
     is_on_turns_path = True
 
     @documented("Stop a response", dict)
-    def post(self, request: Request, id: str) -> Later:
-        outcome = access_response(self.caller, id)
-        if outcome.state == State.RUNNING:
-            stop_turns(ChatInfo.objects.filter(pk=outcome.chat.pk))
+    def post(self, request: Request, id: str) -> HttpResponseBase:
+        response = access_response(self.caller, id)
+        if not response.holds_its_turn:
+            return json_response(response.as_json(self.caller))
+        stop_turns(ChatInfo.objects.filter(pk=response.outcome.chat.pk))
+        # A turn that was waiting has ended by now, and has no feed that would say so.
+        response = access_response(self.caller, response.id)
 
         async def when_ended() -> HttpResponse:
-            ended = await TurnHandle(outcome).outcome(STOP_WAIT_SECONDS)
-            return json_response(response_json(ended, self.caller))
+            ended = await TurnHandle(response.outcome).outcome(STOP_WAIT_SECONDS)
+            return json_response(response.with_outcome(ended).as_json(self.caller))
 
         return Later(when_ended)
 
@@ -235,10 +296,6 @@ class Cancel(_OfResponse):
 class InputItems(_OfResponse):
     @documented("List what a response was asked", dict, query=items.ItemPaging)
     def get(self, request: Request, id: str) -> HttpResponse:
-        outcome, query = access_response(self.caller, id), self.query(items.ItemPaging)
-        waiting = {call.id for call in outcome.pending_calls}
-        tools = [
-            item for item in items.callers_tool_items(outcome) if item["call_id"] not in waiting
-        ]
-        found = items.input_items(outcome) + tools
+        response, query = access_response(self.caller, id), self.query(items.ItemPaging)
+        found = response.input_items()
         return json_response(query.page(found if query.order == "asc" else reversed(found)))

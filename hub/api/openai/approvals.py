@@ -1,0 +1,149 @@
+"""The `mcp_approval_response` items in a request's input, and the decisions that they make."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+
+from pydantic import BaseModel, Field, StrictBool, ValidationError
+
+from chats.access import find_chat
+from chats.actions.decide_call import MAX_REASON_CHARS, decide_call
+from chats.models import CallState
+from chats.parts import CallRecord, Decision, records_in
+from chats.store.outcome import Outcome, outcome_of_run
+from chats.store.tool_calls import StoredCall, access_call
+from hub.api.openai.base import Json, unsupported
+from hub.api.openai.items import APPROVAL_REQUEST_PREFIX
+from hub.api.openai.messages import APPROVAL_ITEMS, SplitMessages, messages_of_items
+from hub.api.openai.response import Response, latest_response
+from hub.base.errors import Refusal, invalid, not_found, problems
+from hub.base.fair_share import giving_way
+from hub.tenants.access import Caller
+from vendors.parts import Message
+
+
+class Verdict(BaseModel):
+    approval_request_id: str = Field(max_length=64, pattern=r"^[\w-]+$")
+    approve: StrictBool
+    reason: str | None = Field(None, max_length=MAX_REASON_CHARS)
+
+    @property
+    def key(self) -> str:
+        return self.approval_request_id.removeprefix(APPROVAL_REQUEST_PREFIX)
+
+
+@dataclass(frozen=True, slots=True)
+class Approvals:
+    """A client that keeps the history itself sends its earlier verdicts again with each request."""
+
+    verdicts: Sequence[Verdict] = ()  # The input ends with these.
+    call: StoredCall | None = None  # The input's last verdict is about this call.
+    # This is where the first verdict since the user's last message is in the input.
+    first_in_turn: int | None = None
+
+    @classmethod
+    def read(cls, caller: Caller, given: str | list[Json]) -> "Approvals":
+        if isinstance(given, str):
+            return cls()
+        found, first_in_turn = {}, None
+        for number, item in enumerate(giving_way(given)):
+            if item.get("type") == "mcp_approval_response":
+                found[number] = _checked_verdict(item, f"input.{number}")
+                first_in_turn = number if first_in_turn is None else first_in_turn
+            elif item.get("role") == "user":
+                first_in_turn = None
+        if not found:
+            return cls()
+        ending = takewhile(lambda item: item.get("type") in APPROVAL_ITEMS, reversed(given))
+        first_of_ending = len(given) - len(list(ending))
+        verdicts = [verdict for number, verdict in found.items() if number >= first_of_ending]
+        call = _find_call(caller, found[max(found)].key)
+        if verdicts and call is None:
+            raise not_found("approval_request")
+        if not verdicts and call and call.record.call.state == CallState.WAITING:
+            raise unsupported("input", "cannot go on after an approval. Send that alone first")
+        return cls(verdicts, call, first_in_turn)
+
+    @property
+    def session_id(self) -> str:
+        """Of the turn that the input goes on with. It is empty if a new question has followed."""
+        return self.call.chat.session_id if self.call and self.first_in_turn is not None else ""
+
+    def steps_before(self, given: str | list[Json]) -> list[Message]:
+        """The calls and results that the caller brought along when it began the approved turn."""
+        earlier = messages_of_items(given[: self.first_in_turn], "input")
+        steps = SplitMessages.split(earlier).after
+        while steps and steps[-1].role != "tool":
+            steps.pop()
+        return steps
+
+
+def access_turn(caller: Caller, call: StoredCall) -> Outcome:
+    """A key finds any call of its tenant, but reads answers only as the user that it acts for."""
+    outcome = outcome_of_run(call.run.pk)
+    if outcome is None or find_chat(caller, outcome.chat.chat_id) != outcome.chat:
+        raise not_found("approval_request")
+    return outcome
+
+
+def decide(caller: Caller, outcome: Outcome, verdicts: Sequence[Verdict]) -> Response:
+    """Record the verdicts that are new, and return the response that follows their step's last."""
+    records = {each.call.key: each for each in records_in(outcome.parts) if each.call.approval}
+    by_key: dict[str, Verdict] = {}
+    for verdict in giving_way(
+        verdicts
+    ):  # All are checked first, so that a refusal decides nothing.
+        if verdict.key not in records:
+            raise not_found("approval_request")
+        if by_key.setdefault(verdict.key, verdict).approve != verdict.approve:
+            raise invalid("input", f"both approves and denies {verdict.approval_request_id}")
+        _check_verdict(caller, outcome, records[verdict.key], verdict)
+    for key, verdict in by_key.items():
+        if records[key].decision is None:
+            decide_call(caller, key, approve=verdict.approve, reason=verdict.reason or "")
+    if (decided := outcome_of_run(outcome.run.pk)) is None:
+        raise not_found("approval_request")
+    return _response_after(decided, max(records[key].call.step for key in by_key))
+
+
+def _check_verdict(caller: Caller, outcome: Outcome, record: CallRecord, verdict: Verdict) -> None:
+    """A verdict that agrees with the decision needs no right to decide: it only asks for the rest."""
+    call, decision = record.call, record.decision
+    if decision and decision.approved != verdict.approve:
+        message = (
+            f"{verdict.approval_request_id} has been {'approved' if decision.approved else 'denied'}"
+            f" already. The turn went on in {_response_after(outcome, call.step).id}."
+        )
+        raise Refusal(409, "already_decided", message)
+    if call.state == CallState.WAITING and call.approval == "staff" and caller.is_stranger:
+        message = (
+            f"{verdict.approval_request_id} needs the staff's approval, which a user token cannot "
+            "give or refuse. Send it again once they have decided."
+        )
+        raise Refusal(403, "key_required", message)
+
+
+def _response_after(outcome: Outcome, step: int) -> Response:
+    keys = {each.call.key for each in records_in(outcome.parts) if each.call.step == step}
+    last_decision = max(
+        position
+        for position, part in enumerate(outcome.parts)
+        if isinstance(part, Decision) and part.key in keys
+    )
+    return latest_response(outcome, before=last_decision + 1)
+
+
+def _checked_verdict(item: Json, field: str) -> Verdict:
+    try:
+        return Verdict.model_validate(item)
+    except ValidationError as error:
+        name, problem = problems(error)[0]
+        raise invalid(f"{field}.{name}", problem) from None
+
+
+def _find_call(caller: Caller, key: str) -> StoredCall | None:
+    """A history may name a call whose chat has been deleted since."""
+    try:
+        return access_call(caller, key)
+    except Refusal:
+        return None

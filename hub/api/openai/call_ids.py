@@ -1,0 +1,38 @@
+"""The ids by which a caller knows the calls of its own tools.
+
+Some vendors number their calls afresh in each step. If the caller saw those ids, a result that it
+sent twice would pass for the result of the next call.
+"""
+
+from collections.abc import Mapping, Sequence
+
+from chats.parts import AnswerPart, Call
+from chats.store.outcome import Outcome
+from hub.base.errors import invalid
+
+
+def shown_call_ids(parts: Sequence[AnswerPart]) -> dict[str, str]:
+    """By each call's key: the vendor's id, unless the caller was given that in an earlier step."""
+    first_steps: dict[str, int] = {}
+    shown = {}
+    for part in parts:
+        if isinstance(part, Call) and part.by_caller:
+            is_reused = first_steps.setdefault(part.id, part.step) != part.step
+            shown[part.key] = f"call_{part.key}" if is_reused else part.id
+    return shown
+
+
+def pending_by_shown_id(outcome: Outcome) -> dict[str, Call]:
+    shown = shown_call_ids(outcome.parts)
+    return {shown[call.key]: call for call in outcome.pending_calls}
+
+
+def results_by_vendors_id(
+    results: Mapping[str, str], pending: Mapping[str, Call]
+) -> dict[str, str]:
+    if results.keys() != pending.keys():
+        expected = ", ".join(pending)
+        raise invalid(
+            "tool results", f"there must be one for each call that is waiting: {expected}"
+        )
+    return {pending[shown_id].id: result for shown_id, result in results.items()}
