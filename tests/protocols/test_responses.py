@@ -6,18 +6,9 @@ from openai.types.responses import Response, ResponseStreamEvent
 from pydantic import TypeAdapter
 
 from sessions.models import SessionInfo
+from tests.protocols.responses import WEATHER, create, text_in
 from tests.support.client import events_of
 from tests.support.fake_vendor import CLOSE, Calls, Think
-
-WEATHER = {"type": "function", "name": "weather", "parameters": {"type": "object"}, "strict": False}
-
-
-def create(sdk, text="Q", **options):
-    return sdk.responses.create(model="test", input=text, **options)
-
-
-def text_in(events):
-    return "".join(event.delta for event in events if event.type == "response.output_text.delta")
 
 
 def test_a_chat_with_an_id_of_its_own_is_a_response_too(sdk, client, vendor):
