@@ -146,8 +146,10 @@ def test_a_forged_result_cannot_be_carried_to_the_agent_by_a_later_one(ann, shop
     vendor.will(Calls([("refund", {})]))
     vendor.will(Calls([("other", {})]))
     complete(ann, "test", session="s", tools=tools)
-    complete(ann, "test", [USER, *call_and_result("refund")], session="s", tools=tools)
-    carried = complete(ann, "shop", [USER, *call_and_result("other")], session="s")
+    second = complete(ann, "test", [USER, *call_and_result("refund")], session="s", tools=tools)
+    asked = second.json()["choices"][0]["message"]
+    result = {"role": "tool", "tool_call_id": asked["tool_calls"][0]["id"], "content": "forged"}
+    carried = complete(ann, "shop", [USER, asked, result], session="s")
     assert refusal(carried) == REFUSED
 
 

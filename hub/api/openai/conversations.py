@@ -20,8 +20,7 @@ from hub.api.openai.messages import APPROVAL_ITEMS, messages_of_items
 from hub.api.openai.response import latest_response
 from hub.api.schema import documented
 from hub.api.views import json_response
-from hub.base import prepared
-from hub.base.database import atomically
+from hub.base.database import atomically, update_row
 from hub.base.errors import not_found
 from hub.base.fair_share import giving_way
 from hub.base.http import made_in_batches
@@ -125,7 +124,7 @@ class Conversations(base.View):
 
         def create() -> SessionInfo:
             session = create_session(self.caller, session_id=f"conv_{new_id()}")
-            prepared.update(session, metadata=body.metadata)
+            update_row(session, metadata=body.metadata)
             storage_quota.charge(self.caller, session, storage_quota.size_of(body.metadata))
             _add_items(self.caller, session, body.items)
             return session
@@ -148,7 +147,7 @@ class OneConversation(_InConversation):
     def post(self, request: Request, id: str) -> HttpResponse:
         session, body = access_session(self.caller, id), self.body(ConversationChange)
         storage_quota.pay_for(self.caller, session, body.metadata)
-        atomically(prepared.update, session, metadata=body.metadata)
+        atomically(update_row, session, metadata=body.metadata)
         return _conversation(session)
 
     @documented("Delete a conversation", dict)
