@@ -221,6 +221,8 @@ class Part(models.Model):
     state = models.CharField(max_length=12, choices=CallState, null=True)
     approval = models.CharField(max_length=5, null=True, db_index=True)
     tenant_id = models.BigIntegerField(null=True)
+    # By this, a caller's result finds its call. See `chats.pipeline.stateless_loops`.
+    history_digest = models.CharField(max_length=64, null=True, db_index=True)
 
     class Meta:
         db_table = "chat_part"

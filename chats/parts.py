@@ -6,6 +6,8 @@ A step is one response of the model: its output, the calls that it ends with, an
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from chats.models import CallState
 from vendors.parts import (
     BasePart,
@@ -96,6 +98,22 @@ def result_of(
 
 def unknown_result(call: Call) -> Result:
     return result_of(call, UNKNOWN_OUTCOME, CallState.UNKNOWN)
+
+
+def identity_of(call: ToolCallPart) -> tuple[str, bytes]:
+    """What makes two calls the same. Spacing, the order of keys and 1.0 for 1 make no difference."""
+    try:
+        arguments = _arguments_decoder.decode(call.arguments)
+        return call.name, msgspec.json.encode(arguments, order="sorted")
+    except (msgspec.DecodeError, RecursionError, OverflowError, ValueError):
+        return call.name, call.arguments.encode()
+
+
+def _plainest_number(text: str) -> float | int:
+    return int(number) if (number := float(text)).is_integer() else number
+
+
+_arguments_decoder = msgspec.json.Decoder(float_hook=_plainest_number)
 
 
 def text_of(parts: Iterable[AnswerPart]) -> str:

@@ -161,6 +161,7 @@ class Migration(migrations.Migration):
                 ),
                 ("approval", models.CharField(db_index=True, max_length=5, null=True)),
                 ("tenant_id", models.BigIntegerField(null=True)),
+                ("history_digest", models.CharField(db_index=True, max_length=64, null=True)),
                 (
                     "chat",
                     models.ForeignKey(

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from chats.jobs import webhooks
 from chats.models import NO_WORKER, CallState, ChatInfo, Run, State
 from chats.parts import AnswerPart, Call, Result, calls_in
-from chats.pipeline import stored_request
+from chats.pipeline import stateless_loops, stored_request
 from chats.pipeline.answer_size import TOO_LARGE, cut_output, fits_in_a_statement
 from chats.pipeline.feed import length_of
 from chats.reports import receipts
@@ -165,6 +165,8 @@ def _write_parts(turn: Turn, session: SessionInfo, run: Run, change: Change) -> 
         raise Refusal(413, TOO_LARGE.code, TOO_LARGE.message)
     add_parts(run, parts, first_position=run.part_count)
     set_states(change.states)
+    if calls_in(parts, CallState.PENDING):
+        stateless_loops.mark(turn, [*turn.progress.parts, *parts])
     if parts and not session.has_tool_calls:
         prepared.update(session, has_tool_calls=True)
     columns: dict[str, Any] = {"part_count": run.part_count + len(parts)}

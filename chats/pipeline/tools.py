@@ -7,7 +7,6 @@ state may have taken effect, and runs again only if it is repeatable.
 import asyncio
 from collections.abc import Sequence
 
-import msgspec
 from django.conf import settings
 from msgspec.structs import replace
 
@@ -21,6 +20,7 @@ from chats.parts import (
     Decision,
     Result,
     calls_in,
+    identity_of,
     records_in,
     result_of,
     unknown_result,
@@ -112,35 +112,19 @@ class _Replays:
     def __init__(self, earlier: Sequence[CallRecord], own: Sequence[CallRecord]) -> None:
         self._records: dict[tuple[str, bytes], list[CallRecord]] = {}
         for record in earlier:
-            self._records.setdefault(_identity(record.call), []).append(record)
+            self._records.setdefault(identity_of(record.call), []).append(record)
         for record in own:
             if record.call.replay_of:
                 self.find(record.call)
             elif record.call.state == CallState.UNKNOWN:  # The model must not simply try again.
-                self._records[_identity(record.call)] = [record]
+                self._records[identity_of(record.call)] = [record]
 
     def find(self, call: Call) -> CallRecord | None:
         """Calls that were alike give their results in order, and the last one serves any further."""
-        alike = self._records.get(_identity(call)) if self._records else None
+        alike = self._records.get(identity_of(call)) if self._records else None
         if not alike:
             return None
         return alike.pop(0) if len(alike) > 1 else alike[0]
-
-
-def _identity(call: Call) -> tuple[str, bytes]:
-    """Spacing, the order of keys and the spelling of a number make no other call."""
-    try:
-        arguments = _DECODER.decode(call.arguments)
-        return call.name, msgspec.json.encode(arguments, order="sorted")
-    except (msgspec.DecodeError, RecursionError, OverflowError, ValueError):
-        return call.name, call.arguments.encode()
-
-
-def _whole_if_it_is(text: str) -> float | int:
-    return int(number) if (number := float(text)).is_integer() else number
-
-
-_DECODER = msgspec.json.Decoder(float_hook=_whole_if_it_is)
 
 
 def _state_after(call: Call, output: ToolOutput) -> CallState:

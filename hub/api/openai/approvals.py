@@ -14,12 +14,11 @@ from chats.store.outcome import Outcome, outcome_of_run
 from chats.store.tool_calls import StoredCall, access_call
 from hub.api.openai.base import Json, unsupported
 from hub.api.openai.items import APPROVAL_REQUEST_PREFIX
-from hub.api.openai.messages import APPROVAL_ITEMS, SplitMessages, messages_of_items
+from hub.api.openai.messages import APPROVAL_ITEMS
 from hub.api.openai.response import Response, latest_response
 from hub.base.errors import Refusal, invalid, not_found, problems
 from hub.base.fair_share import giving_way
 from hub.tenants.access import Caller
-from vendors.parts import Message
 
 
 class Verdict(BaseModel):
@@ -38,20 +37,19 @@ class Approvals:
 
     verdicts: Sequence[Verdict] = ()  # The input ends with these.
     call: StoredCall | None = None  # The input's last verdict is about this call.
-    # This is where the first verdict since the user's last message is in the input.
-    first_in_turn: int | None = None
+    is_in_turn: bool = False  # No message of the user's follows that verdict.
 
     @classmethod
     def read(cls, caller: Caller, given: str | list[Json]) -> "Approvals":
         if isinstance(given, str):
             return cls()
-        found, first_in_turn = {}, None
+        found, is_in_turn = {}, False
         for number, item in enumerate(giving_way(given)):
             if item.get("type") == "mcp_approval_response":
                 found[number] = _checked_verdict(item, f"input.{number}")
-                first_in_turn = number if first_in_turn is None else first_in_turn
+                is_in_turn = True
             elif item.get("role") == "user":
-                first_in_turn = None
+                is_in_turn = False
         if not found:
             return cls()
         ending = takewhile(lambda item: item.get("type") in APPROVAL_ITEMS, reversed(given))
@@ -62,20 +60,12 @@ class Approvals:
             raise not_found("approval_request")
         if not verdicts and call and call.record.call.state == CallState.WAITING:
             raise unsupported("input", "cannot go on after an approval. Send that alone first")
-        return cls(verdicts, call, first_in_turn)
+        return cls(verdicts, call, is_in_turn)
 
     @property
     def session_id(self) -> str:
         """Of the turn that the input goes on with. It is empty if a new question has followed."""
-        return self.call.chat.session_id if self.call and self.first_in_turn is not None else ""
-
-    def steps_before(self, given: str | list[Json]) -> list[Message]:
-        """The calls and results that the caller brought along when it began the approved turn."""
-        earlier = messages_of_items(given[: self.first_in_turn], "input")
-        steps = SplitMessages.split(earlier).after
-        while steps and steps[-1].role != "tool":
-            steps.pop()
-        return steps
+        return self.call.chat.session_id if self.call and self.is_in_turn else ""
 
 
 def access_turn(caller: Caller, call: StoredCall) -> Outcome:

@@ -7,6 +7,7 @@ from typing import Any
 
 from agents.prompts.prompt import images_in
 from chats.models import ChatInfo
+from chats.pipeline import stateless_loops
 from chats.store.outcome import outcome_of_chat
 from chats.turn import TurnRequest
 from hub.api.openai.base import Json, unsupported
@@ -77,6 +78,8 @@ class SplitMessages:
         """`last_chat` is the one that the session ends with, which tool results go on with."""
         if self.after and not self.results:
             raise invalid(field, "must end with a user's message or with tool results")
+        if self.results and self.question and request.delivery.store and not request.session_id:
+            request, last_chat = stateless_loops.find(request, self.question, self.after)
         supplied = replace(request.supplied, instructions=self.instructions, images=self.images)
         pending = pending_by_shown_id(outcome_of_chat(last_chat)) if last_chat else {}
         if self.results and last_chat and pending:

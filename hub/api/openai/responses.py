@@ -10,7 +10,6 @@ from pydantic import BaseModel, BeforeValidator, Field
 from rest_framework.request import Request
 
 from agents.prompts.prompt import images_in
-from chats.access import find_chat
 from chats.actions.delete import delete_chats, deleting_session
 from chats.actions.fork import fork
 from chats.models import ChatInfo
@@ -113,7 +112,9 @@ class Responses(base.View):
         if body.conversation:
             session = access_session(self.caller, body.conversation)
             return _respond(body, self.caller, _start_in(session, "", asked, given))
-        return _respond(body, self.caller, _start_from_history(body, asked, given, approved))
+        return _respond(
+            body, self.caller, start_turn(given.put_into(asked, "input", last_chat=None))
+        )
 
     def _decide(
         self, body: ResponseRequest, given: SplitMessages, approved: Approvals
@@ -193,21 +194,6 @@ def _start_in(
     last = last_chat(session, node_id) if given.has_results and asked.delivery.store else None
     asked = replace(asked, session_id=session.session_id, node_id=node_id)
     return start_turn(given.put_into(asked, "input", last_chat=last))
-
-
-def _start_from_history(
-    body: ResponseRequest, asked: TurnRequest, given: SplitMessages, approved: Approvals
-) -> TurnHandle:
-    """In a new session, unless the input has results for a turn in which a call was approved.
-
-    The caller's history does not show what that call did, so the model would make it again.
-    """
-    chat = None
-    if approved.call and approved.session_id and given.results and body.store:
-        chat = find_chat(asked.caller, approved.call.chat.chat_id)
-        steps = approved.steps_before(body.input)
-        asked = replace(asked, supplied=replace(asked.supplied, after=steps))
-    return start_turn(given.put_into(asked, "input", last_chat=chat))
 
 
 def _start_in_fork(
