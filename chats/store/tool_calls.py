@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from chats.models import CallState, ChatInfo, Part, Run
 from chats.parts import CallRecord, records_in
-from chats.store.parts import parts_of_runs
+from chats.store.parts import chain_of, joined, read_parts
 from hub.base.errors import not_found
 from hub.tenants.access import Caller
 
@@ -52,10 +52,14 @@ def stored_calls(rows: Sequence[Part]) -> list[StoredCall]:
         .only("chat_id", "session_id", "session_ref", "tenant_id", "user__name")
         .in_bulk({row.chat_id for row in rows})
     )
+    # These are not cut at `part_count`, which was read earlier: a call's state would then be newer
+    # than its decision and its result.
+    run_ids = {run_id for run in runs.values() for run_id in chain_of(run)}
+    by_run = read_parts(Part.objects.filter(run__in=run_ids))
     records = {
         record.call.key: record
-        for parts in parts_of_runs(runs.values()).values()
-        for record in records_in(parts)
+        for run in runs.values()
+        for record in records_in(joined(by_run, chain_of(run)))
     }
     return [
         StoredCall(records[row.key], chats[row.chat_id], runs[row.run_id], row.created)
