@@ -21,6 +21,7 @@ from chats.models import CallState, ChatInfo, Run, State
 from chats.parts import AnswerPart, calls_in, reasoning_of, text_of
 from chats.pipeline import stored_request
 from chats.pipeline.answer_size import TOO_LARGE, cut_output, is_plain
+from chats.pipeline.feed import length_of
 from chats.pipeline.save_step import add_usage, what_was_learnt
 from chats.store import content, rounds, storage_quota, summaries, versions
 from chats.store.outcome import Outcome, outcome_aside, outcome_of_run
@@ -75,7 +76,10 @@ def end_from_store(session: SessionInfo, run: Run, ending: Ending) -> None:
     parts = outcome_aside(run, chat).parts
     committed, output = parts[: run.part_count], parts[run.part_count :]
     inputs = stored_request.read(run).inputs if run.request else chat.inputs
-    _settle(session, chat, run, ending, committed, output, book_estimate(run, output), inputs)
+    columns = book_estimate(run, output)
+    if run.recover and run.state == State.RUNNING:  # Listeners may have more than the checkpoint.
+        columns["resets"] = [*(run.resets or ()), length_of(parts)]
+    _settle(session, chat, run, ending, committed, output, columns, inputs)
 
 
 def book_estimate(run: Run, output: Sequence[AnswerPart]) -> dict[str, Any]:
