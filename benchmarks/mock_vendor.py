@@ -1,6 +1,6 @@
 """A vendor that costs next to nothing, and sends each token in a write of its own.
 
-A question says how it is to be answered, as in "[tokens=200 pause=0.02 en cut=0] ...".
+A question says how it is to be answered, as in "[tokens=200 pause=0.02 en] ...".
 """
 
 import asyncio
@@ -8,7 +8,6 @@ import json
 import re
 import sys
 import time
-from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, cast
@@ -20,7 +19,7 @@ _WORDS = {
     "en": ["The", " quick", " brown", " fox", " jumps", ".\n"],
     "zh": list("敏捷的狐狸跳过。"),
 }
-_HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: %s\r\nTransfer-Encoding: chunked\r\n\r\n"
+HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: %s\r\nTransfer-Encoding: chunked\r\n\r\n"
 _MODELS = {
     "object": "list",
     "data": [{"id": "mock", "object": "model", "created": 1, "owned_by": "x"}],
@@ -30,31 +29,25 @@ _MODELS = {
 _PAGE = "".join(f"<p>Fox number {n} jumps over the lazy dog.</p>" for n in range(500))
 _EMBEDDING = {"embedding": list(range(384))}
 _MAX_PARSED_BYTES = 500_000  # Parsing more would hold up the answers to everyone else.
-_calls: Counter[str] = Counter()
 
 
 @dataclass(frozen=True)
 class Script:
     tokens: int = 200
     pause: float = 0
-    language: str = "en"  # or anything else, which is then a part of every token
-    cut: int = 0  # end the response after this many tokens, with no finish reason
+    language: str = "en"
 
     @classmethod
     def of(cls, question: str) -> "Script":
-        found = re.search(r"\[tokens=(\d+) pause=([\d.]+) (\w+) cut=(\d+)\]", question)
-        return (
-            cls(int(found[1]), float(found[2]), found[3], int(found[4])) if found else cls(tokens=5)
-        )
+        found = re.search(r"\[tokens=(\d+) pause=([\d.]+) (\w+)\]", question)
+        return cls(int(found[1]), float(found[2]), found[3]) if found else cls(tokens=5)
 
     def question(self, text: str) -> str:
-        return f"[tokens={self.tokens} pause={self.pause} {self.language} cut={self.cut}] {text}"
+        return f"[tokens={self.tokens} pause={self.pause} {self.language}] {text}"
 
     @property
     def pieces(self) -> list[str]:
-        words = _WORDS.get(self.language) or [
-            f" {self.language}.{n}狐\n" for n in range(self.tokens)
-        ]
+        words = _WORDS[self.language]
         return [words[n % len(words)] for n in range(self.tokens)]
 
     @property
@@ -62,20 +55,20 @@ class Script:
         return "".join(self.pieces)
 
 
-def _chunk(text: str) -> bytes:
+def chunk(text: str) -> bytes:
     data = text.encode()
     return b"%x\r\n%s\r\n" % (len(data), data)
 
 
-def _event(choices: list[dict[str, Any]], **more: Any) -> str:
-    event = {"id": "chatcmpl-ID", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
-    return f"data: {json.dumps({**event, 'choices': choices, **more}, ensure_ascii=False)}\n\n"
+def event(choices: list[dict[str, Any]], **more: Any) -> str:
+    head = {"id": "chatcmpl-ID", "object": "chat.completion.chunk", "created": 1, "model": "mock"}
+    return f"data: {json.dumps({**head, 'choices': choices, **more}, ensure_ascii=False)}\n\n"
 
 
 @cache
 def _openai_writes(script: Script) -> list[bytes]:
     def choice(delta: dict[str, str], finish: str | None = None) -> str:
-        return _event([{"index": 0, "delta": delta, "finish_reason": finish}])
+        return event([{"index": 0, "delta": delta, "finish_reason": finish}])
 
     usage = {
         "prompt_tokens": 20,
@@ -83,10 +76,8 @@ def _openai_writes(script: Script) -> list[bytes]:
         "total_tokens": script.tokens + 20,
     }
     events = [choice({"role": "assistant", "content": piece}) for piece in script.pieces]
-    end = choice({}, "stop") + _event([], usage=usage) + "data: [DONE]\n\n"
-    if script.cut:
-        return [*map(_chunk, events[: script.cut]), _chunk("")]
-    return [*map(_chunk, events), _chunk(end) + _chunk("")]
+    end = choice({}, "stop") + event([], usage=usage) + "data: [DONE]\n\n"
+    return [*map(chunk, events), chunk(end) + chunk("")]
 
 
 def look_up(animal: str) -> str:
@@ -103,8 +94,8 @@ def hang(animal: str) -> None:
 def _tool_call_writes(name: str) -> list[bytes]:
     function = {"name": name, "arguments": '{"animal": "fox"}'}
     delta = {"tool_calls": [{"index": 0, "id": "call_1", "type": "function", "function": function}]}
-    event = _event([{"index": 0, "delta": delta, "finish_reason": "tool_calls"}])
-    return [_chunk(event + "data: [DONE]\n\n") + _chunk("")]
+    call = event([{"index": 0, "delta": delta, "finish_reason": "tool_calls"}])
+    return [chunk(call + "data: [DONE]\n\n") + chunk("")]
 
 
 @cache
@@ -119,8 +110,8 @@ def _ollama_writes(script: Script) -> list[bytes]:
         "eval_count": script.tokens,
     }
     return [
-        *(_chunk(json.dumps(line) + "\n") for line in lines),
-        _chunk(json.dumps(end) + "\n") + _chunk(""),
+        *(chunk(json.dumps(line) + "\n") for line in lines),
+        chunk(json.dumps(end) + "\n") + chunk(""),
     ]
 
 
@@ -140,31 +131,30 @@ class Connection(asyncio.Protocol):
 
     def on_message_complete(self) -> None:
         if self.url == b"/page":
-            self.transport.write(_HEAD % b"text/html" + _chunk(_PAGE) + _chunk(""))
+            self.transport.write(HEAD % b"text/html" + chunk(_PAGE) + chunk(""))
             return
         if not self.body:
-            body = json.dumps(_calls if self.url == b"/calls" else _MODELS)
-            self.transport.write(_HEAD % b"application/json" + _chunk(body) + _chunk(""))
+            body = json.dumps(_MODELS)
+            self.transport.write(HEAD % b"application/json" + chunk(body) + chunk(""))
             return
         if self.url.endswith(b"/embeddings"):
             body = json.dumps({"data": [_EMBEDDING] * len(json.loads(self.body)["input"])})
-            self.transport.write(_HEAD % b"application/json" + _chunk(body) + _chunk(""))
+            self.transport.write(HEAD % b"application/json" + chunk(body) + chunk(""))
             return
         if len(self.body) > _MAX_PARSED_BYTES:
-            self.transport.write(_HEAD % b"text/event-stream")
+            self.transport.write(HEAD % b"text/event-stream")
             self.send(_openai_writes(Script(tokens=5)), 0, 0)
             return
         call = json.loads(self.body)
         question = next(m for m in reversed(call["messages"]) if m["role"] == "user")
         script = Script.of(str(question["content"]))
-        _calls[script.language] += 1
         if call.get("tools") and call["messages"][-1] is question:
             writes = _tool_call_writes(call["tools"][0]["function"]["name"])
         elif self.url.endswith(b"/api/chat"):
             writes = _ollama_writes(script)
         else:
             writes = _openai_writes(script)
-        self.transport.write(_HEAD % b"text/event-stream")
+        self.transport.write(HEAD % b"text/event-stream")
         self.send(writes, script.pause, 0)
 
     def send(self, writes: list[bytes], pause: float, start: int) -> None:
@@ -177,9 +167,9 @@ class Connection(asyncio.Protocol):
                 return
 
 
-async def serve(port: int) -> None:
+async def serve(port: int, connection: type[Connection] = Connection) -> None:
     server = await asyncio.get_running_loop().create_server(
-        Connection, "127.0.0.1", port, backlog=4096
+        connection, "127.0.0.1", port, backlog=4096
     )
     await server.serve_forever()
 

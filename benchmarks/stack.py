@@ -29,14 +29,15 @@ class Services:
 
 
 @contextmanager
-def services(*, pinned: bool = True) -> Iterator[Services]:
+def services(*, pinned: bool = True, vendor: str = "benchmarks.mock_vendor") -> Iterator[Services]:
+    """`vendor` is the module that serves as the mock."""
     if pinned:
         os.sched_setaffinity(0, {OTHER_CORE})  # children inherit it
     port = free_port()
-    command = [sys.executable, ROOT / "benchmarks/mock_vendor.py", port]
+    command = [sys.executable, "-m", vendor, port]
     with (
         tempfile.TemporaryDirectory() as folder,
-        Process(command, folder, port=port) as mock,
+        Process(command, folder, port=port, env={"PYTHONPATH": str(ROOT)}) as mock,
         MySQL(Path(folder, "mysql")) as mysql,
         Redis(folder) as redis,
     ):
