@@ -76,7 +76,8 @@ class Routes:
             if not response.is_success or '"code":"error"' in response.text[-500:]:
                 raise RuntimeError(f"{line}: {response.status_code} {response.text[-300:]}")
             if name:
-                values[name] = response.json()["id"]
+                made = response.json()
+                values[name] = made["tool_calls"][0]["key"] if name == "call" else made["id"]
             timings.append(ms)
         return statistics.median(timings)
 

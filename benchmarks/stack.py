@@ -82,6 +82,7 @@ for agent_id, more in [
     ("mock", {}),
     ("mock-ollama", {"vendor": "ollama"}),
     ("mock-tools", {"tools": ["look_up"]}),
+    ("mock-approvals", {"tools": ["look_up"], "tool_approval": {"look_up": "staff"}}),
     ("mock-hangs", {"tools": ["hang"]}),
     ("mock-pages", {"web_pages": True}),
 ]:

@@ -21,6 +21,7 @@ from vendors.parts import (
 
 Approver = Literal["user", "staff"]
 
+OPEN_CALL_STATES = (CallState.WAITING, CallState.QUEUED, CallState.RUNNING)
 UNKNOWN_OUTCOME = (
     "The call was cut off before it returned, so it may or may not have taken effect. "
     "Do not call it again: tell the user that its outcome is unknown."

@@ -19,6 +19,7 @@ from chats.access import access_chat, chat_or_free_id
 from chats.models import ACTIVE, CallState, ChatInfo, Run, State
 from chats.parts import calls_in
 from chats.pipeline import (
+    budget_holds,
     context,
     generate,
     idempotency,
@@ -75,7 +76,7 @@ class SimpleContextProcess:
         agent = _choose_agent(request, session, chat)
         run = self._new_run(request, agent, chat)
         turn = _new_turn(request, agent, session, chat, run, is_asked_again=chat.pk is not None)
-        turn.limits, run.vendor, run.model = limits, turn.config.vendor, turn.config.model
+        turn.limits = limits
         permissions.check_turn(turn)
         quotas.check_size(turn)
         context.take_inputs(turn)
@@ -84,6 +85,7 @@ class SimpleContextProcess:
         quotas.check_running(turn, self._running_turns())
         steps.run_before(turn)
         _check_that_it_fits(turn)
+        _note_first_call(turn)
         give_way()
         try_atomically(save_question.begin, turn)
         return turn
@@ -104,8 +106,8 @@ class SimpleContextProcess:
         except Refusal as refusal:  # For one, the agent may have been deleted meanwhile.
             atomically(take_up.give_up, run, Ending(State.FAILED, refusal.code, refusal.message))
             return None
-        if run.restarts and run.recover:  # Listeners may have output of the step that broke.
-            change = Change(withdraws_output=True)
+        if run.restarts:  # With `recover`, listeners may have output of the step that broke.
+            change = Change(withdraws_output=run.recover)
             save_step.apply(turn, change, atomically(save_step.save_change, turn, change))
         return turn
 
@@ -200,6 +202,12 @@ def _build_prompt(turn: Turn) -> None:
     context.recall_rounds(turn)
     quotas.limit_context(turn)
     _choose_models(turn)
+
+
+def _note_first_call(turn: Turn) -> None:
+    first = turn.targets[0]
+    turn.run.vendor, turn.run.model = first.vendor.name, first.model.name
+    turn.run.estimated_input = budget_holds.expected_input(turn)
 
 
 def _caller_has_calls_to_run(turn: Turn) -> bool:

@@ -8,7 +8,7 @@ from benchmarks.drill.faults import SIGTERM
 from benchmarks.drill.journal import INPUT_TOKENS, Response
 
 MISSING = "reported usages missing from the ledger"
-DIED = "usages lost with a process killed between the vendor's last byte and the commit"
+DIED = "usages estimated, as the process was killed between the vendor's last byte and the commit"
 HUNG_UP = "usages estimated, as a stop or a hand-over hung up before the last bytes were read"
 
 
@@ -19,7 +19,9 @@ def unbooked(evidence: Evidence) -> dict[str, list[Response]]:
     for amounts, response in _reported(evidence).items():
         if amounts in booked:
             continue
-        if evidence.was_killed_during(response):
+        if not (evidence.turns[response.turn].end["usage"] or {}).get("estimated"):
+            found[MISSING].append(response)
+        elif evidence.was_killed_during(response):
             found[DIED].append(response)
         else:
             found[HUNG_UP if _was_hung_up_on(evidence, response) else MISSING].append(response)
@@ -44,7 +46,7 @@ def _booked(evidence: Evidence) -> Counter[tuple[int, int]]:
 def _was_hung_up_on(evidence: Evidence, response: Response) -> bool:
     """The usage comes in one write with the finish reason, so a hub that has the one has both."""
     turn = evidence.turns[response.turn]
-    if evidence.is_committed(response) or not (turn.end["usage"] or {}).get("estimated"):
+    if evidence.is_committed(response):
         return False
     read_by = response.reported_at + COMMIT_SECONDS
     if turn.end["state"] == "stopped" and response is evidence.responses_of[turn.number][-1]:

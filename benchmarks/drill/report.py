@@ -95,7 +95,7 @@ def _report_lost_usage(evidence: Evidence) -> None:
     ]
     if gaps:
         print(
-            f"Of {reported} reported usages, {len(gaps)} were lost with a process. From their last",
+            f"Of {reported} reported usages, {len(gaps)} died with a process. From their last",
             f"byte to the kill it was {median(gaps):.0f} ms, and {max(gaps):.0f} ms at most.",
         )
 

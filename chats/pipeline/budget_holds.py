@@ -18,6 +18,12 @@ def prompt_tokens(turn: Turn) -> int:
     return tokens_in(prompt.messages(turn.targets[0].model, prompt.rounds), turn.options)
 
 
+def expected_input(turn: Turn) -> int:
+    """This is booked for a vendor call whose process dies before its first checkpoint."""
+    tokens = prompt_tokens(turn)
+    return min(tokens, turn.prompt.window_for(turn.targets[0].model) or tokens)
+
+
 def set_hold(turn: Turn, prompt_tokens: int) -> None:
     """The most that any of the models that may answer would use.
 

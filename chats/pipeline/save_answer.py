@@ -18,7 +18,7 @@ from agents.llm.targets import model_named
 from chats import metrics
 from chats.jobs import titles, webhooks
 from chats.models import CallState, ChatInfo, Run, State
-from chats.parts import AnswerPart, calls_in, reasoning_of, text_of
+from chats.parts import OPEN_CALL_STATES, AnswerPart, calls_in, reasoning_of, text_of
 from chats.pipeline import stored_request
 from chats.pipeline.answer_size import TOO_LARGE, cut_output, is_plain
 from chats.pipeline.feed import length_of
@@ -34,8 +34,6 @@ from hub.tenants.access import Caller
 from hub.usage import ledger
 from sessions.access import lock_session
 from sessions.models import SessionInfo
-
-_OPEN = (CallState.WAITING, CallState.QUEUED, CallState.RUNNING)
 
 
 def finish(turn: Turn, ending: Ending) -> Outcome:
@@ -162,7 +160,7 @@ def _settle(
     _end_run(run, ending, reasoning=reasoning_of(parts), **columns)
     if needs_rows:
         add_parts(run, output, first_position=len(committed))
-    if calls_in(committed, *_OPEN):
+    if calls_in(committed, *OPEN_CALL_STATES):
         close_open_calls(run)
         parts = parts_of_runs([run])[run.pk]
     if is_kept:

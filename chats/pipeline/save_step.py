@@ -12,8 +12,8 @@ from msgspec.structs import replace
 
 from chats.jobs import webhooks
 from chats.models import NO_WORKER, CallState, ChatInfo, Run, State
-from chats.parts import AnswerPart, Call, Result, calls_in
-from chats.pipeline import stateless_loops, stored_request
+from chats.parts import OPEN_CALL_STATES, AnswerPart, Call, Result, calls_in
+from chats.pipeline import budget_holds, stateless_loops, stored_request
 from chats.pipeline.answer_size import TOO_LARGE, cut_output, fits_in_a_statement
 from chats.pipeline.feed import length_of
 from chats.reports import receipts
@@ -67,14 +67,8 @@ def save_change(turn: Turn, change: Change, **columns: Any) -> Run:
 
 def apply(turn: Turn, change: Change, run: Run) -> None:
     """After the commit, bring the turn up to date."""
-    parts = [
-        replace(part, state=change.states[part.key])
-        if isinstance(part, Call) and part.key in change.states
-        else part
-        for part in turn.progress.parts
-    ]
     turn.run = run
-    turn.progress = Progress([*parts, *change.parts], len(turn.reply.attempts), run.revision)
+    turn.progress = Progress(_parts_after(turn, change), len(turn.reply.attempts), run.revision)
 
 
 def pause(turn: Turn, change: Change) -> None:
@@ -100,7 +94,14 @@ def hand_over(turn: Turn) -> bool:
     if turn.run.request is None and stored_request.whole(turn) is None:
         return False
     draft = encode(output) if output else None
-    save_change(turn, Change(), worker=NO_WORKER, restarts=turn.run.restarts + 1, draft=draft)
+    save_change(
+        turn,
+        Change(),
+        worker=NO_WORKER,
+        restarts=turn.run.restarts + 1,
+        draft=draft,
+        estimated_input=0,
+    )
     return True
 
 
@@ -170,7 +171,9 @@ def _write_parts(turn: Turn, session: SessionInfo, run: Run, change: Change) -> 
     if parts and not session.has_tool_calls:
         prepared.update(session, has_tool_calls=True)
     columns: dict[str, Any] = {"part_count": run.part_count + len(parts)}
-    columns |= {"draft": None, "estimated_input": 0, "output_shown": False}
+    columns |= {"draft": None, "output_shown": False}
+    asks_model_next = not calls_in(_parts_after(turn, change), *OPEN_CALL_STATES, CallState.PENDING)
+    columns["estimated_input"] = budget_holds.expected_input(turn) if asks_model_next else 0
     if run.request is None:
         columns["request"] = stored_request.whole(turn)
     if change.withdraws_output:
@@ -179,6 +182,16 @@ def _write_parts(turn: Turn, session: SessionInfo, run: Run, change: Change) -> 
         size = len(encode(parts)) + len(columns.get("request") or "")
         storage_quota.charge(turn.request.caller, turn.chat, size)
     return columns
+
+
+def _parts_after(turn: Turn, change: Change) -> list[AnswerPart]:
+    earlier = [
+        replace(part, state=change.states[part.key])
+        if isinstance(part, Call) and part.key in change.states
+        else part
+        for part in turn.progress.parts
+    ]
+    return [*earlier, *change.parts]
 
 
 def _agents_own(parts: Sequence[AnswerPart]) -> list[AnswerPart]:

@@ -167,3 +167,19 @@ def test_a_turn_that_was_told_to_stop_is_not_taken_up(client, vendor):
     Run.objects.update(stop_requested=True)
     take_over()
     assert (client.events(chat)[-1].name, len(vendor.calls)) == ("stopped", 1)
+
+
+@pytest.mark.parametrize(
+    ("steps", "exact_entries"), [([], 1), ([REFUND], 2)], ids=["first step", "later step"]
+)
+def test_a_step_that_dies_before_any_checkpoint_is_booked_as_an_estimate(
+    client, vendor, steps, exact_entries
+):
+    for step in [*steps, 600]:
+        vendor.will(step)
+    chat = client.begin("word " * 100)
+    wait_for(lambda: len(vendor.calls) > len(steps))
+    take_over()
+    client.events(chat)
+    assert UsageEntry.objects.get(estimated=True).input_tokens > 100
+    assert UsageEntry.objects.filter(estimated=False).count() == exact_entries
