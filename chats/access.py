@@ -3,13 +3,13 @@
 from django.db.models import QuerySet
 
 from chats.models import ChatHisInfo, ChatInfo
-from hub.tenants.access import Caller, Owned
+from hub.tenants.access import Caller, OwnedLookup
 
-_chats = Owned(ChatInfo, "chat")
+_chats = OwnedLookup(ChatInfo, "chat")
 access_chat = _chats.access
 find_chat = _chats.find
 chat_or_free_id = _chats.row_or_free_id
-access_earlier_answer = Owned(ChatHisInfo, "chat_his").access
+access_earlier_answer = OwnedLookup(ChatHisInfo, "chat_his").access
 
 
 def rounds_of(caller: Caller) -> QuerySet[ChatInfo]:

@@ -12,7 +12,7 @@ from chats.models import CallState
 from vendors.parts import (
     BasePart,
     Message,
-    Part,
+    MessagePart,
     ReasoningPart,
     TextPart,
     ToolCallPart,
@@ -153,7 +153,7 @@ def steps_of(parts: Sequence[AnswerPart], *, with_reasoning: bool) -> tuple[list
     """
     results = {record.call.key: record.result_for_model for record in records_in(parts)}
     messages: list[Message] = []
-    said: list[Part] = []
+    said: list[MessagePart] = []
     text, step = "", None
     for part in parts:
         if isinstance(part, TextPart | ContextPart):

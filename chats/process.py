@@ -9,7 +9,7 @@ from django.conf import settings
 
 from agents.access import access_agent, config_of, first_agent
 from agents.llm.endpoint_health import model_to_call
-from agents.llm.supported_options import able_targets
+from agents.llm.supported_options import capable_targets
 from agents.llm.targets import targets_of
 from agents.models import AgentInfo
 from agents.prompts.prompt import Prompt, images_in, tokens_in
@@ -289,7 +289,7 @@ def _choose_models(turn: Turn) -> None:
         if not re.match("data:(?!image/)", url)
     ]
     images += ["data:" for file in (turn.chat.inputs or {}).get("files", ()) if file["is_image"]]
-    turn.targets = able_targets(targets_of(turn.config), turn.options, asked, images=images)
+    turn.targets = capable_targets(targets_of(turn.config), turn.options, asked, images=images)
 
 
 def _check_that_it_fits(turn: Turn) -> None:

@@ -8,9 +8,9 @@ from pydantic import BaseModel, Field
 
 from chats.models import ChatInfo, Run
 from chats.parts import AnswerPart, Call, CallRecord, Result, records_in
-from chats.store.outcome import Outcome, outcome_aside, outcome_in
+from chats.store.outcome import Outcome, outcome_held_by_run, outcome_in
 from chats.store.parts import parts_of_runs
-from hub.base.fair_share import giving_way
+from hub.base.fair_share import give_way_between
 from hub.usage.models import UsageEntry
 from vendors.parts import ReasoningPart, TextPart
 
@@ -174,11 +174,12 @@ def chats_json(chats: Sequence[ChatInfo]) -> list[Chat]:
 
     def re_answer(chat: ChatInfo) -> Answer | None:
         if run := set_aside.get(chat.last_run_id):
-            return answer_json(outcome_aside(run, chat, loaded))
+            return answer_json(outcome_held_by_run(run, chat, loaded))
         return None
 
     return [
-        outcome_json(outcome_in(chat, chat, loaded), re_answer(chat)) for chat in giving_way(chats)
+        outcome_json(outcome_in(chat, chat, loaded), re_answer(chat))
+        for chat in give_way_between(chats)
     ]
 
 

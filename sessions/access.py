@@ -3,10 +3,10 @@
 from django.db.models import QuerySet
 
 from hub.base.prepared import Prepared, arg
-from hub.tenants.access import Caller, Owned
+from hub.tenants.access import Caller, OwnedLookup
 from sessions.models import SessionInfo
 
-_sessions = Owned(SessionInfo, "session")
+_sessions = OwnedLookup(SessionInfo, "session")
 access_session = _sessions.access
 find_session = _sessions.find
 session_or_free_id = _sessions.row_or_free_id

@@ -108,7 +108,10 @@ def make_agent(tenant):
 def client(server_url, tenant, vendor, make_agent):
     """The default user of the default tenant, which has an agent named "test"."""
     make_agent()
-    for limiter in (rates._here, rates._days_here):  # A user's number can come again in a new test.
+    for limiter in (
+        rates._local_minutes,
+        rates._local_days,
+    ):  # A user's number can come again in a new test.
         limiter.storage.reset()
     with Client(server_url, keys.issue(ApiKey(tenant=tenant))) as client:
         yield client

@@ -3,10 +3,10 @@
 from typing import Any
 
 from vendors.errors import Kind
-from vendors.types import Call, Vendor, without_none
+from vendors.types import Vendor, VendorCall, without_none
 from vendors.wires.chat_completions import OpenAIWire
 
-_SIGNS = (
+_ERROR_PATTERNS = (
     (Kind.QUOTA, r"Free allocated quota|CommodityNotPurchased|BillOverdue|FreeTierOnly|Arrearage"),
     # Here `insufficient_quota` is a limit on tokens a minute, not OpenAI's billing error.
     (Kind.RATE_LIMIT, r"Throttling|limit_requests|limit_burst_rate|insufficient_quota"),
@@ -16,7 +16,7 @@ _SIGNS = (
 )
 
 
-def _parameters(call: Call) -> dict[str, Any]:
+def _parameters(call: VendorCall) -> dict[str, Any]:
     sampling = call.sampling
     # Its ranges are open at one end: a temperature of 2 and a top_p of 0 are refused.
     if sampling.get("temperature") == 2:
@@ -32,7 +32,7 @@ def _parameters(call: Call) -> dict[str, Any]:
 
 ALIYUN = Vendor(
     name="aliyun",
-    wire=OpenAIWire(_parameters, _SIGNS),
+    wire=OpenAIWire(_parameters, _ERROR_PATTERNS),
     default_url="https://dashscope.aliyuncs.com/compatible-mode/v1",
     key_variable="DASHSCOPE_API_KEY",
 )

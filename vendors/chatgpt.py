@@ -3,11 +3,11 @@
 from dataclasses import replace
 from typing import Any
 
-from vendors.types import Call, Vendor, without_none
+from vendors.types import Vendor, VendorCall, without_none
 from vendors.wires.chat_completions import OpenAIWire
 
 
-def _parameters(call: Call) -> dict[str, Any]:
+def _parameters(call: VendorCall) -> dict[str, Any]:
     switch = {True: "medium", False: "none", None: None}[call.thinks]
     if call.options.tools and call.model.reasons == "optional":
         # On Chat Completions these models call tools only with reasoning off.

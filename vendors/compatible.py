@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from vendors.types import Call, Vendor, without_none
+from vendors.types import Vendor, VendorCall, without_none
 from vendors.wires.chat_completions import OpenAIWire
 
 
-def _parameters(call: Call) -> dict[str, Any]:
+def _parameters(call: VendorCall) -> dict[str, Any]:
     # `max_tokens` is the spelling that all of them know.
     return without_none(**call.sampling, max_tokens=call.max_tokens, reasoning_effort=call.effort)
 
 
 def compatible_vendor(name: str) -> Vendor:
     # One that sent reasoning with a call, as DeepSeek does, wants it back.
-    return Vendor(name=name, wire=OpenAIWire(_parameters, calling_message=dict), needs_key=False)
+    return Vendor(
+        name=name, wire=OpenAIWire(_parameters, adapt_tool_call_message=dict), needs_key=False
+    )

@@ -3,10 +3,10 @@
 from typing import Any
 
 from vendors.errors import Kind
-from vendors.types import Call, Vendor, without_none
+from vendors.types import Vendor, VendorCall, without_none
 from vendors.wires.chat_completions import OpenAIWire
 
-_SIGNS = (
+_ERROR_PATTERNS = (
     (Kind.MODEL_NOT_FOUND, r"InvalidEndpointOrModel\.NotFound|ModelNotOpen"),
     (Kind.RATE_LIMIT, r"RateLimitExceeded|RequestBurstTooFast"),
     (Kind.QUOTA, r"SetLimitExceeded|QuotaExceeded|AccountOverdueError"),
@@ -16,7 +16,7 @@ _SIGNS = (
 )
 
 
-def _parameters(call: Call) -> dict[str, Any]:
+def _parameters(call: VendorCall) -> dict[str, Any]:
     switch = {True: {"type": "enabled"}, False: {"type": "disabled"}, None: None}[call.thinks]
     return without_none(
         **call.sampling,
@@ -29,7 +29,7 @@ def _parameters(call: Call) -> dict[str, Any]:
 # A call goes back unchanged, with its reasoning, which is signed.
 DOUBAO = Vendor(
     name="doubao",
-    wire=OpenAIWire(_parameters, _SIGNS, calling_message=dict),
+    wire=OpenAIWire(_parameters, _ERROR_PATTERNS, adapt_tool_call_message=dict),
     default_url="https://ark.cn-beijing.volces.com/api/v3",
     key_variable="ARK_API_KEY",
 )

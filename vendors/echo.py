@@ -5,17 +5,17 @@ import re
 from typing import Any
 
 from vendors.errors import Kind, VendorError
-from vendors.types import Call, Chunk, TakeChunk, Vendor
+from vendors.types import Chunk, TakeChunk, Vendor, VendorCall
 
 _MAX_PIECES = 50
 
 
 class _Wire:
-    def body(self, call: Call) -> dict[str, Any]:
+    def body(self, call: VendorCall) -> dict[str, Any]:
         """It has one answer, so sampling cannot be dishonoured."""
         return {**call.sampling, "seed": call.options.seed, "max_tokens": call.max_tokens}
 
-    async def stream(self, call: Call, take: TakeChunk) -> None:
+    async def stream(self, call: VendorCall, take: TakeChunk) -> None:
         rounds = sum(message.role == "assistant" for message in call.messages)
         given = "1 earlier round" if rounds == 1 else f"{rounds} earlier rounds"
         answer = f"{call.messages[-1].text}\n\n(Offline echo, not a model. I was given {given}.)"
@@ -26,7 +26,7 @@ class _Wire:
             await asyncio.sleep(0.01)
         take(Chunk(finish_reason="length" if pieces[: call.max_tokens] != pieces else "stop"))
 
-    async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
+    async def embed(self, call: VendorCall, texts: list[str]) -> tuple[list[list[float]], int]:
         raise VendorError(Kind.BAD_REQUEST, message="echo has no embeddings.")
 
 

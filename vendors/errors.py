@@ -57,9 +57,9 @@ _KIND_OF_STATUS = {
 UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
 # Patterns to look for in an error's code, type and message. The first match wins.
-Signs = Sequence[tuple[Kind, str]]
+ErrorPatterns = Sequence[tuple[Kind, str]]
 
-_COMMON_SIGNS: Signs = (
+_COMMON_SIGNS: ErrorPatterns = (
     (Kind.QUOTA, r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded"),
     (Kind.MODEL_NOT_FOUND, r"model_not_found|model \S+ (does not exist|not found)"),
     (Kind.CONTEXT_OVERFLOW, r"context_length_exceeded|maximum context length|prompt is too long"),
@@ -90,23 +90,31 @@ class ErrorResponse(Exception):
         self.status, self.headers, self.body = status, headers, body
 
 
-def classify(error: Any, *, signs: Signs, key: str, status: int = 200) -> VendorError:
+def classify(
+    error: Any, *, error_patterns: ErrorPatterns, key: str, status: int = 200
+) -> VendorError:
     """Name the failure behind an `error` value, from a response's body or from inside a stream."""
     if isinstance(error, Mapping):
         error = " ".join(
             str(error[part]) for part in ("code", "type", "message") if error.get(part)
         )
     text = well_formed((str(error).replace(key, "***") if key else str(error))[:1000])
-    kinds = (kind for kind, sign in (*signs, *_COMMON_SIGNS) if re.search(sign, text, re.I))
+    kinds = (
+        kind for kind, sign in (*error_patterns, *_COMMON_SIGNS) if re.search(sign, text, re.I)
+    )
     return VendorError(next(kinds, _kind_of_status(status)), f"HTTP {status}: {text}")
 
 
-def classify_response(response: ErrorResponse, *, signs: Signs, key: str) -> VendorError:
+def classify_response(
+    response: ErrorResponse, *, error_patterns: ErrorPatterns, key: str
+) -> VendorError:
     try:
         body = msgspec.json.decode(response.body, type=dict[str, Any])
     except UNREADABLE:  # such as a proxy's HTML page
         body = {"error": response.body.decode(errors="replace")}
-    error = classify(body.get("error") or body, signs=signs, key=key, status=response.status)
+    error = classify(
+        body.get("error") or body, error_patterns=error_patterns, key=key, status=response.status
+    )
     error.retryable |= error.kind is Kind.TIMEOUT  # a gateway's, which came soon enough to be told
     error.retry_after = _retry_after(response.headers)
     return error

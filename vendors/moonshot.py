@@ -3,11 +3,11 @@
 from typing import Any
 
 from vendors.errors import Kind
-from vendors.types import Call, Vendor, without_none
+from vendors.types import Vendor, VendorCall, without_none
 from vendors.wires.chat_completions import OpenAIWire
 from vendors.wires.chat_messages import Json
 
-_SIGNS = (
+_ERROR_PATTERNS = (
     (Kind.QUOTA, r"exceeded_current_quota_error|\bTPD\b"),  # TPD is the cap on a whole day
     (Kind.UNAVAILABLE, r"engine_overloaded_error"),
     (Kind.MODEL_NOT_FOUND, r"Not found the model"),
@@ -16,7 +16,7 @@ _SIGNS = (
 _EFFORTS = {"low": "low", "medium": "high", "high": "high"}  # it has no medium
 
 
-def _parameters(call: Call) -> dict[str, Any]:
+def _parameters(call: VendorCall) -> dict[str, Any]:
     # Every Kimi model refuses sampling values, also one that is too new for the catalogue.
     fixed_sampling = call.model.name.startswith("kimi-") and not call.model.sampling
     parameters = {} if fixed_sampling else call.sampling
@@ -64,7 +64,7 @@ def _calling_message(message: Json) -> Json:
 
 MOONSHOT = Vendor(
     name="moonshot",
-    wire=OpenAIWire(_parameters, _SIGNS, _calling_message),
+    wire=OpenAIWire(_parameters, _ERROR_PATTERNS, _calling_message),
     fetches_images=False,
     embedding_batch=0,
     default_url="https://api.moonshot.cn/v1",

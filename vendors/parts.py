@@ -49,14 +49,14 @@ class ToolResultPart(BasePart, frozen=True, tag="tool_result"):
     files: tuple[FilePart, ...] = ()
 
 
-Part = TextPart | ReasoningPart | FilePart | ToolCallPart | ToolResultPart
+MessagePart = TextPart | ReasoningPart | FilePart | ToolCallPart | ToolResultPart
 
 
 class Message(msgspec.Struct, frozen=True, omit_defaults=True):
     """A message of the role `tool` holds one result."""
 
     role: Role
-    parts: Sequence[Part]
+    parts: Sequence[MessagePart]
     name: str = ""
 
     @classmethod

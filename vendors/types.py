@@ -96,7 +96,7 @@ class Options:
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class VendorCall:
     endpoint: Endpoint
     model: Model
     messages: list[Message]
@@ -179,9 +179,9 @@ TakeChunk = Callable[[Chunk], None]
 
 
 class Wire(Protocol):
-    def body(self, call: Call) -> dict[str, Any]: ...
-    async def stream(self, call: Call, take: TakeChunk) -> None: ...
-    async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
+    def body(self, call: VendorCall) -> dict[str, Any]: ...
+    async def stream(self, call: VendorCall, take: TakeChunk) -> None: ...
+    async def embed(self, call: VendorCall, texts: list[str]) -> tuple[list[list[float]], int]:
         """A vector for each text, and the tokens that it took."""
 
 

@@ -27,7 +27,7 @@ _PIECE_BYTES = 2**18
 
 
 @dataclass
-class Reading:
+class ExtractedFile:
     """What a file holds. Its text stays on disk, since a small ZIP can hold 50 MB of it."""
 
     name: str
@@ -60,7 +60,7 @@ def check_size(name: str, size: int) -> None:
         raise Refusal(413, "file_too_large", f"{name} is larger than {limit}.")
 
 
-async def read_file_async(file: "File[bytes]", *, page_type: str = "") -> Reading:
+async def read_file_async(file: "File[bytes]", *, page_type: str = "") -> ExtractedFile:
     """Cancelling this ends the reader's process. Raises Refusal."""
     name, unwanted = str(file.name), Future[None]()
     try:
@@ -71,7 +71,7 @@ async def read_file_async(file: "File[bytes]", *, page_type: str = "") -> Readin
 
 def read_file(
     name: str, file: "File[bytes]", page_type: str = "", unwanted: Future[None] | None = None
-) -> Reading:
+) -> ExtractedFile:
     """It waits, until the file is read or `unwanted` is done. Raises Refusal."""
     check_size(name, file.size)
     given = {"name": name, "page_type": page_type, "max_unpacked": settings.HUB_MAX_UNPACKED_BYTES}
@@ -91,7 +91,7 @@ def read_file(
             status = 413 if verdict.cause == "too_large" else 400
             raise Refusal(status, f"file_{verdict.cause}", f"{name} {verdict.why}.")
         until_read.pop_all()
-    return Reading(name, File(text, name), verdict.image_type)
+    return ExtractedFile(name, File(text, name), verdict.image_type)
 
 
 def _run_reader(

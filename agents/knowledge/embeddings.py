@@ -16,7 +16,7 @@ from hub.base.database import atomically
 from hub.tenants.access import Caller
 from hub.usage import budgets, ledger
 from vendors.errors import Kind, VendorError
-from vendors.types import Call, Options, Usage
+from vendors.types import Options, Usage, VendorCall
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Embedder:
             endpoint = endpoint_health.next_endpoint(target, target.endpoints)
             try:
                 vectors, tokens = await target.vendor.wire.embed(
-                    Call(endpoint, target.model, [], Options(), *timeouts), texts
+                    VendorCall(endpoint, target.model, [], Options(), *timeouts), texts
                 )
                 break
             except VendorError as error:

@@ -41,7 +41,7 @@ async def _embedded(base: KnowledgeBase, query: str, caller: Caller, agent_id: s
     try:
         embedder = await database.bulk_pool.run(Embedder.of, base, caller)
         assert embedder
-        if outgoing.is_rewritten():
+        if outgoing.has_rewriters():
             query = await database.bulk_pool.run(outgoing.rewritten, query, caller)
         async with asyncio.timeout(_EMBED_SECONDS):
             [vector] = await embedder.embed([query[:_QUERY_CHARS]], tries=1)

@@ -15,7 +15,7 @@ from agents.llm.targets import Target
 from agents.prompts.prompt import Prompt
 from hub.base import database, tracing
 from vendors.errors import Kind, VendorError
-from vendors.types import Call, Chunk, Endpoint, Model, Options
+from vendors.types import Chunk, Endpoint, Model, Options, VendorCall
 
 FIRST_BACKOFF = 0.5
 
@@ -99,7 +99,7 @@ class FailoverCall:
         rounds = rounds[max(0, len(rounds) - max_rounds) :]
         timeouts = settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT
         messages = [m.for_vendor(target.vendor.name) for m in self.prompt.messages(model, rounds)]
-        call = Call(endpoint, model, messages, self.options, *timeouts)
+        call = VendorCall(endpoint, model, messages, self.options, *timeouts)
         return Attempt(target.vendor.name, call, rounds)
 
     async def _attempt(self, target: Target, attempt: Attempt) -> None:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from agents.llm.tool_calls import ToolCalls, extend_text
+from agents.llm.tool_calls import ToolCallAssembler, extend_text
 from agents.prompts.prompt import Round, estimate_tokens, tokens_in
 from hub.tenants.access import Caller
 from hub.usage import ledger
 from hub.usage.models import Limit, UsageEntry
 from vendors.errors import Kind, VendorError
 from vendors.parts import Opaque, ReasoningPart, TextPart, ToolCallPart
-from vendors.types import Call, Chunk, Usage
+from vendors.types import Chunk, Usage, VendorCall
 
 _MAX_RESPONSE_ID_CHARS = 255
 
@@ -24,7 +24,7 @@ class Attempt:
     """One request to a vendor."""
 
     vendor: str
-    call: Call
+    call: VendorCall
     rounds: list[Round]  # These are the rounds that were sent.
     began: float = field(default_factory=time.monotonic)
     ended: float | None = None
@@ -34,7 +34,7 @@ class Attempt:
     reported_usage: Usage | None = None
     _output: list[tuple[type[Output], list[str]]] = field(default_factory=list)
     _signature: list[str] = field(default_factory=list)
-    _calls: ToolCalls | None = None
+    _calls: ToolCallAssembler | None = None
 
     @property
     def output_started(self) -> bool:
@@ -70,7 +70,7 @@ class Attempt:
 
     def add_calls(self, chunk: Chunk) -> int:
         """Return how many bytes are kept."""
-        self._calls = self._calls or ToolCalls()
+        self._calls = self._calls or ToolCallAssembler()
         return sum(map(self._calls.add, chunk.tool_calls))
 
     def add_output(self, chunk: Chunk) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 from agents.llm.endpoint_health import model_to_call
 from agents.llm.targets import Target
 from hub.base.errors import Refusal
-from vendors.types import Call, Options
+from vendors.types import Options, VendorCall
 
 
-def able_targets(
+def capable_targets(
     targets: list[Target], options: Options, asked: Mapping[str, Any], *, images: list[str]
 ) -> list[Target]:
     """Those that can do all of it. `asked` is the part of `options` that the caller set."""
@@ -33,7 +33,7 @@ def _refusal(
         return Refusal(400, "unsupported_parameter", message, field=name)
 
     def body(options: Options) -> dict[str, Any]:
-        return target.vendor.wire.body(Call(endpoint, model, [], options))
+        return target.vendor.wire.body(VendorCall(endpoint, model, [], options))
 
     if images and model.vision is False:
         return refuse("images", "cannot see images")

@@ -17,7 +17,7 @@ class _Call:
     arguments: list[str] = field(default_factory=list)
 
 
-class ToolCalls:
+class ToolCallAssembler:
     def __init__(self) -> None:
         self._calls: list[_Call] = []
         self._by_index: dict[int, _Call] = {}

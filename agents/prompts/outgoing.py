@@ -16,7 +16,7 @@ from agents.prompts.prompt import Prompt, Round
 from agents.prompts.quotes import CUT_NOTICE, Quote
 from hub.base.plugins import instance_named
 from hub.tenants.access import Caller
-from vendors.parts import FilePart, Message, Part, ToolCallPart, ToolResultPart
+from vendors.parts import FilePart, Message, MessagePart, ToolCallPart, ToolResultPart
 
 _CUT_MARGIN_CHARS = 100
 
@@ -29,7 +29,7 @@ class Rewriter:
         return text
 
 
-def is_rewritten() -> bool:
+def has_rewriters() -> bool:
     return bool(_rewriters())
 
 
@@ -54,7 +54,7 @@ def _tool_text(text: str, caller: Caller) -> str:
 def rewritten_quote(quote: Quote, caller: Caller) -> Quote:
     """A copy. A long file was cut as it was read, perhaps in a number, so its very end is left out."""
     text = rewritten(quote.text, caller)
-    if quote.is_cut and is_rewritten():
+    if quote.is_cut and has_rewriters():
         text = text[:-_CUT_MARGIN_CHARS]
     return replace(quote, title=rewritten(quote.title, caller), text=text)
 
@@ -92,7 +92,7 @@ def _round(earlier: Round, caller: Caller) -> Round:
     )
 
 
-def _part(part: Part, caller: Caller) -> Part:
+def _part(part: MessagePart, caller: Caller) -> MessagePart:
     match part:
         case FilePart():
             return part

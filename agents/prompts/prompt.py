@@ -7,9 +7,9 @@ from typing import Any
 
 from msgspec import structs
 
-from hub.base.fair_share import giving_way
+from hub.base.fair_share import give_way_between
 from vendors.errors import Kind, VendorError
-from vendors.parts import FilePart, Message, Part, TextPart, ToolCallPart, ToolResultPart
+from vendors.parts import FilePart, Message, MessagePart, TextPart, ToolCallPart, ToolResultPart
 from vendors.types import Model, Options
 
 _TOKENS_PER_MESSAGE = 4  # its role and the marks around it
@@ -141,7 +141,7 @@ def tokens_in(messages: Sequence[Message], options: Options = Options()) -> int:
         for schema in (options.tools, options.response_format)
         if schema
     )
-    for message in giving_way(messages):
+    for message in give_way_between(messages):
         total += sum(map(_tokens_in_part, message.parts))
     return total
 
@@ -150,7 +150,7 @@ def images_in(messages: Sequence[Message]) -> list[str]:
     return [part.url for message in messages for part in message.parts_of(FilePart)]
 
 
-def _tokens_in_part(part: Part) -> int:
+def _tokens_in_part(part: MessagePart) -> int:
     if isinstance(part, FilePart):
         return _TOKENS_PER_IMAGE
     tokens = estimate_tokens(_text_of(part))
@@ -165,7 +165,7 @@ def _chars_in(messages: Sequence[Message]) -> int:
     return sum(len(_text_of(part)) for message in messages for part in message.parts)
 
 
-def _text_of(part: Part) -> str:
+def _text_of(part: MessagePart) -> str:
     match part:
         case FilePart():
             return ""

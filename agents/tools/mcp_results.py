@@ -37,7 +37,7 @@ def output_of(result: "types.CallToolResult") -> ToolOutput:
     return ToolOutput("\n".join(lines), result.is_error, tuple(images.urls))
 
 
-def words_of(error: "types.ErrorData") -> str:
+def error_text(error: "types.ErrorData") -> str:
     details = "" if error.data is None else f"\n{encode(error.data).decode()}"
     return f"Error {error.code}: {error.message}{details}"
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from agents.config import Approver
 
 
-def told_names(names: Iterable[str]) -> dict[str, str]:
+def names_for_model(names: Iterable[str]) -> dict[str, str]:
     """From a name that every vendor takes, to the name in `configs`."""
     found: dict[str, str] = {}
     for name in names:

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import httpx2
 
 from agents.tools.mcp_http import OneCallClient
-from agents.tools.mcp_results import output_of, words_of
+from agents.tools.mcp_results import error_text, output_of
 from agents.tools.models import ToolServer
 from agents.tools.tool import Invocation, OutcomeUnknown, Tool, ToolError, ToolOutput
 from hub.base import secrets
@@ -114,7 +114,7 @@ def _output_of_error(mcp: Any, error: Any, response: httpx2.Response | None) -> 
     """The SDK raises one type both for the server's errors and for answers that it cannot read."""
     if response is None or isinstance(error, mcp.shared.exceptions.ConnectionClosedError):
         raise error
-    words = words_of(error.error)
+    words = error_text(error.error)
     if (
         response.status_code in _REFUSING_STATUSES
         or isinstance(error, mcp.shared.exceptions.SessionNotFoundError)

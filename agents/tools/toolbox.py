@@ -12,7 +12,7 @@ from agents.config import AgentConfig, Approver
 from agents.tools import servers
 from agents.tools.functions import functions
 from agents.tools.models import ToolServer
-from agents.tools.names import approvers, told_names
+from agents.tools.names import approvers, names_for_model
 from agents.tools.tool import Invocation, OutcomeUnknown, Tool, ToolError, ToolOutput
 from hub.base import tracing
 from hub.tenants.access import Caller
@@ -42,7 +42,7 @@ class Toolbox:
         if not config.tools:
             return cls({})
         available = available_tools(tenant_id)
-        names = told_names(name for name in config.tools if name in available)
+        names = names_for_model(name for name in config.tools if name in available)
         guarded = approvers(config.tools, config.tool_approval)
         return cls(
             {told: available[name] for told, name in names.items()},

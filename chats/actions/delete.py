@@ -12,7 +12,7 @@ from chats.models import ChatInfo
 from chats.runtime.turns import stop_turns
 from chats.store import rounds, rounds_cache
 from chats.store.batching import first_batch
-from chats.store.soft_delete import SoftDelete, mark_deleted
+from chats.store.soft_delete import SoftDelete, soft_delete_chats
 from hub.base import background
 from hub.base.database import Batched, atomically, run_whole, update_row
 from hub.base.models import Status
@@ -24,10 +24,10 @@ _BATCH = 500
 
 
 def delete_session(session: SessionInfo, *, if_idle_since: datetime | None = None) -> int:
-    return run_whole(deleting_session(session, if_idle_since=if_idle_since))
+    return run_whole(delete_session_in_batches(session, if_idle_since=if_idle_since))
 
 
-def deleting_session(
+def delete_session_in_batches(
     session: SessionInfo, *, if_idle_since: datetime | None = None, stops_turns: bool = True
 ) -> Batched[int]:
     """Returns how many chats went with it."""
@@ -69,7 +69,7 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
     if session is None:
         return 0
     stop_turns(rows := session.chats.filter(pk__in=[chat.pk for chat in chats]))
-    count = mark_deleted(rows)
+    count = soft_delete_chats(rows)
     rename_if_named_after(session, min(chats, key=lambda chat: chat.pk))
     oldest_in_node = {chat.node_id: chat for chat in sorted(chats, key=lambda chat: -chat.pk)}
     for chat in oldest_in_node.values():

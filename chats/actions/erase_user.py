@@ -35,7 +35,7 @@ _COUNTED = {
 }
 
 
-def erasing_user(user: User) -> Batched[dict[str, int]]:
+def erase_user_in_batches(user: User) -> Batched[dict[str, int]]:
     """In many short transactions. If it is cut short, calling it again finishes the job."""
     removed: Counter[str] = Counter()
     stop_turns(ChatInfo.objects.filter(user=user))

@@ -12,7 +12,7 @@ from chats.models import Attachment, ChatHisInfo, ChatInfo, Exchange, Run
 from chats.schemas import answer_json, outcome_json
 from chats.store import content, queries
 from chats.store.attachments import is_whole
-from chats.store.outcome import outcome_aside, outcome_in
+from chats.store.outcome import outcome_held_by_run, outcome_in
 from chats.store.parts import parts_of_runs
 from hub.base.jsonstream import Lazy, batches, encode_lazily
 from hub.base.models import Status
@@ -114,7 +114,7 @@ def _chats(chats: list[ChatInfo]) -> Iterator[dict[str, Any]]:
         answer = answer_json(outcome_in(old, by_pk[old.chat_ref_id], parts))
         others[old.chat_ref_id].append(answer.model_dump() | _as_written(old))
     for run in set_aside:
-        answer = answer_json(outcome_aside(run, by_pk[run.chat_ref_id], parts))
+        answer = answer_json(outcome_held_by_run(run, by_pk[run.chat_ref_id], parts))
         others[run.chat_ref_id].append(answer.model_dump())
     for chat in chats:
         more = {"remark": chat.remark, "inputs": chat.inputs, "deleted": bool(chat.status)}

@@ -52,7 +52,10 @@ def record_round(
         content.flat_messages(response, "assistant"),
     )
     _check_sizes(requests, responses)
-    question, answer = content.said_by("user", requests), content.said_by("assistant", responses)
+    question, answer = (
+        content.text_of_role("user", requests),
+        content.text_of_role("assistant", responses),
+    )
     permissions.check_role(caller, "assistant" if answer else "user")
     size = storage_quota.size_of(question, answer) if caller.is_stranger else 0
 

@@ -10,7 +10,7 @@ from django.http import QueryDict
 from chats.admin.call_display import ShownCall, shown_calls
 from chats.models import ChatHisInfo, ChatInfo, Run
 from chats.parts import Call
-from chats.store.outcome import Outcome, outcome_aside, outcome_in
+from chats.store.outcome import Outcome, outcome_held_by_run, outcome_in
 from chats.store.parts import parts_of_runs
 from sessions.models import SessionInfo
 from vendors.parts import TextPart
@@ -77,7 +77,7 @@ def _shown_chats(chats: list[ChatInfo]) -> list[ShownChat]:
             chat,
             ShownAnswer(outcome_in(chat, chat, parts)),
             [ShownAnswer(outcome_in(old, chat, parts)) for old in chat.earlier.all()],
-            [ShownAnswer(outcome_aside(run, chat, parts)) for run in chat.runs.all()],
+            [ShownAnswer(outcome_held_by_run(run, chat, parts)) for run in chat.runs.all()],
         )
         for chat in chats
     ]

@@ -76,7 +76,8 @@ def recall_rounds(turn: Turn) -> None:
     """The last rounds; with long memory, the summary and all that it does not cover yet."""
     config, count, summary = turn.config, turn.config.history_rounds, None
     if config.long_memory:
-        summary, count = summaries.summary_for(turn.chat, turn.session), count + 2 * summaries.BLOCK
+        summary = summaries.summary_for(turn.chat, turn.session)
+        count += 2 * summaries.ROUNDS_PER_BLOCK
     earlier = rounds.rounds_before(turn.chat, turn.session, count)
     if summary:
         earlier = [stored for stored in earlier if int(stored.seq) > summary.up_to]

@@ -21,7 +21,7 @@ async def finish_prompt(turn: Turn, recorder: Recorder) -> None:
     await fair_share.space_out_prompt(turn.prompt_bytes)
     if sources := await gather(turn) + turn.background_sources:
         recorder.show_sources(sources)
-    if outgoing.is_rewritten():
+    if outgoing.has_rewriters():
         await database.bulk_pool.run(outgoing.rewrite_prompt, turn.prompt, turn.request.caller)
 
 
@@ -58,7 +58,7 @@ async def _add_steps(turn: Turn) -> None:
     if not turn.progress.parts:
         return
     steps, _ = steps_of(turn.progress.parts, with_reasoning=True)
-    if outgoing.is_rewritten():
+    if outgoing.has_rewriters():
         steps = await database.bulk_pool.run(
             outgoing.rewritten_messages, steps, turn.request.caller
         )

@@ -11,7 +11,7 @@ from chats.models import Attachment, StorageCharge
 from chats.store import storage_quota
 from chats.turn import Turn
 from hub.base.errors import Refusal, invalid, limit_reached
-from hub.base.fair_share import give_way, giving_way
+from hub.base.fair_share import give_way, give_way_between
 from hub.base.jsonstream import encode
 from hub.tenants.access import Caller
 from vendors.parts import FilePart, Message
@@ -57,7 +57,7 @@ def limit_context(turn: Turn) -> None:
     if turn.request.caller.is_stranger:
         turn.prompt.token_limit = settings.HUB_TOKEN_MAX_PROMPT_TOKENS
         turn.prompt_bytes += _image_bytes(turn)
-        turn.prompt_bytes += sum(each.size for each in giving_way(turn.prompt.rounds))
+        turn.prompt_bytes += sum(each.size for each in give_way_between(turn.prompt.rounds))
 
 
 def check_running(turn: Turn, running: Iterable[Turn]) -> None:

@@ -17,14 +17,14 @@ from agents.knowledge.models import KnowledgeBase
 from agents.knowledge.search import search
 from agents.llm.endpoint_health import model_to_call
 from agents.prompts import outgoing
-from agents.prompts.quotes import Quote, quoted, share
+from agents.prompts.quotes import Quote, cut_to_fit, quoted
 from chats.models import Attachment, ChatInfo, Run
 from chats.pipeline import stored_request
 from chats.store import attachments
 from chats.turn import Turn
 from hub.base import database
 from hub.base.errors import Refusal
-from hub.base.fair_share import giving_way
+from hub.base.fair_share import give_way_between
 from sessions.access import lock_session
 
 _MAX_EARLIER_IMAGES = 8
@@ -56,8 +56,8 @@ async def gather(turn: Turn) -> list[dict[str, Any]]:
 
 def _quote(turn: Turn, now: list[Quote], before: list[Quote]) -> list[dict[str, Any]]:
     caller = turn.request.caller
-    sent = [outgoing.rewritten_quote(quote, caller) for quote in giving_way([*now, *before])]
-    share(sent[len(now) :], share(sent[: len(now)], _budget(turn)))
+    sent = [outgoing.rewritten_quote(quote, caller) for quote in give_way_between([*now, *before])]
+    cut_to_fit(sent[len(now) :], cut_to_fit(sent[: len(now)], _budget(turn)))
     pairs = list(zip([*now, *before], sent, strict=True))
     kept = pairs[: len(now)] + [(quote, cut) for quote, cut in pairs[len(now) :] if cut.text]
     turn.prompt.material = quoted([cut for _, cut in kept])
@@ -113,7 +113,7 @@ def _read_files(turn: Turn) -> tuple[list[Quote], list[Quote]]:
 
 
 def _quote_of(turn: Turn, attachment: Attachment) -> Quote:
-    text, is_cut = attachments.beginning_of(attachment, turn.config.material_tokens * 4)
+    text, is_cut = attachments.read_text_start(attachment, turn.config.material_tokens * 4)
     return Quote("file", attachment.name, text, {"file": attachment.pk}, is_cut)
 
 

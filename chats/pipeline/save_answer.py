@@ -24,7 +24,7 @@ from chats.pipeline.answer_size import TOO_LARGE, cut_output, is_plain
 from chats.pipeline.feed import length_of
 from chats.pipeline.save_step import add_usage, what_was_learnt
 from chats.store import content, rounds, storage_quota, summaries, versions
-from chats.store.outcome import Outcome, outcome_aside, outcome_of_run
+from chats.store.outcome import Outcome, outcome_held_by_run, outcome_of_run
 from chats.store.parts import add_parts, close_open_calls, parts_of_runs
 from chats.store.soft_delete import LaterChats, SoftDelete
 from chats.turn import INTERRUPTED, Ending, Turn, TurnLost
@@ -71,7 +71,7 @@ def end_from_store(session: SessionInfo, run: Run, ending: Ending) -> None:
     The caller holds the locks of the session and of the run.
     """
     chat = run.chat_ref
-    parts = outcome_aside(run, chat).parts
+    parts = outcome_held_by_run(run, chat).parts
     committed, output = parts[: run.part_count], parts[run.part_count :]
     inputs = stored_request.read(run).inputs if run.request else chat.inputs
     columns = book_estimate(run, output)
@@ -127,7 +127,7 @@ def _schedule_what_follows(turn: Turn, session: SessionInfo, outcome: Outcome) -
     if turn.config.long_memory and turn.reply.last:
         read = set(turn.earlier_chats)
         sent = sum(each.chat_id in read for each in turn.reply.last.rounds)
-        summaries.fold_if_due(
+        summaries.summarise_if_due(
             session, chat.node_id, turn.config, key_id=key_id, read=len(read), sent=sent
         )
 

@@ -6,7 +6,7 @@ from agents.prompts.prompt import Round
 from chats.models import CallState
 from chats.parts import AnswerPart, CallRecord, calls_in, records_in, result_of, steps_of
 from chats.pipeline import permissions
-from chats.store import tool_history
+from chats.store import earlier_calls
 from chats.store.parts import chain_of, complete_callers_calls, parts_of_runs
 from chats.turn import Progress, Turn
 from hub.base.errors import invalid
@@ -17,7 +17,7 @@ def add_calls_to_rounds(turn: Turn, chat_pks: Sequence[int], after: int, count: 
     """A call that ran is context even if its turn failed, or its answer has been replaced."""
     rounds = dict(zip(chat_pks, turn.prompt.rounds, strict=True))
     # Twice as many, since as many turns may have failed as there are rounds.
-    for each in tool_history.chats_with_calls(
+    for each in earlier_calls.chats_with_calls(
         turn.chat, turn.session.pk, after=after, count=2 * count
     ):
         chat = each.chat
@@ -38,7 +38,7 @@ def recall_own_calls(turn: Turn) -> None:
     """The calls that ran for the chat's other answers are not run again, and the model knows of them."""
     if not turn.is_asked_again:
         return
-    runs = tool_history.calls_for_other_answers(turn.chat, chain_of(turn.run))
+    runs = earlier_calls.calls_for_other_answers(turn.chat, chain_of(turn.run))
     turn.earlier_calls = [record for records in runs for record in records]
     if steps := _steps_of_runs(runs):
         turn.prompt.rounds.append(Round(turn.chat.question or "", "", steps=steps))

@@ -12,12 +12,12 @@ from django.core.files.storage import default_storage
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from agents.extraction import Reading, read_file_async
+from agents.extraction import ExtractedFile, read_file_async
 from chats.models import Attachment
 from chats.store import storage_quota
 from hub.base import background, database
 from hub.base.errors import Refusal, invalid, not_found
-from hub.base.fair_share import giving_way
+from hub.base.fair_share import give_way_between
 from hub.base.files import store_files
 from hub.base.jsonstream import batches
 from hub.tenants.access import Caller
@@ -35,7 +35,7 @@ async def add_attachment(caller: Caller, file: "File[bytes]") -> Attachment:
         return await database.bulk_pool.run(_store, caller, file, reading)
 
 
-def _store(caller: Caller, file: "File[bytes]", reading: Reading) -> Attachment:
+def _store(caller: Caller, file: "File[bytes]", reading: ExtractedFile) -> Attachment:
     attachment = Attachment(
         user_id=caller.user_id,
         name=str(file.name)[-_MAX_NAME_CHARS:],
@@ -77,7 +77,7 @@ def access_attachments(caller: Caller, ids: list[str]) -> list[Attachment]:
     return [found[pk] for pk in dict.fromkeys(ids)]
 
 
-def beginning_of(attachment: Attachment, max_bytes: int) -> tuple[str, bool]:
+def read_text_start(attachment: Attachment, max_bytes: int) -> tuple[str, bool]:
     """Its text, and whether there is more."""
     with default_storage.open(attachment.text_path) as file:
         data = file.read(max_bytes + 1)
@@ -88,7 +88,7 @@ def as_data_url(attachment: Attachment) -> str:
     url = f"data:{attachment.image_type};base64,"
     with default_storage.open(attachment.path) as file:
         # CPython extends the string in place. A join would copy it all at once, and not give way.
-        for piece in giving_way(file.chunks(_PIECE_BYTES)):
+        for piece in give_way_between(file.chunks(_PIECE_BYTES)):
             url += base64.b64encode(piece).decode()
     return url
 
@@ -99,7 +99,7 @@ def from_data_url(url: str, name: str = "") -> "File[bytes]":
     suffix = mimetypes.guess_extension(url[:start].removeprefix("data:").partition(";")[0]) or ""
     data = io.BytesIO()
     try:
-        for place in giving_way(range(start, len(url), _PIECE_BYTES)):
+        for place in give_way_between(range(start, len(url), _PIECE_BYTES)):
             data.write(base64.b64decode(url[place : place + _PIECE_BYTES], validate=True))
     except (binascii.Error, ValueError):
         raise invalid("file", "a data: URL must be in base64") from None

@@ -38,7 +38,7 @@ def flat_messages(content: Content, role: str) -> list[dict[str, str]]:
     ]
 
 
-def said_by(role: str, flat: list[dict[str, str]]) -> str:
+def text_of_role(role: str, flat: list[dict[str, str]]) -> str:
     """Another program's system prompt is not part of its user's question."""
     said = [message for message in flat if message["role"] == role] or flat
     return "\n\n".join(message["content"] for message in said if message["content"])

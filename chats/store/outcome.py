@@ -80,7 +80,7 @@ def outcomes_of(chats: Sequence[ChatInfo]) -> list[Outcome]:
     return [outcome_in(chat, chat, loaded) for chat in chats]
 
 
-def outcome_aside(run: Run, chat: ChatInfo, loaded: PartsByRun | None = None) -> Outcome:
+def outcome_held_by_run(run: Run, chat: ChatInfo, loaded: PartsByRun | None = None) -> Outcome:
     """Of a run whose answer the chat does not hold."""
     question = run.question or chat.question or ""
     return Outcome(chat, run, question, _parts(run, run.answer, loaded), None)
@@ -97,7 +97,7 @@ def outcome_of_run(run_id: str) -> Outcome | None:
     if chat.run_id != run.pk and run.question is None:
         holder = ChatHisInfo.objects.filter(chat_ref=chat, run=run).first()
     if holder is None or holder.run_id != run.pk:
-        return outcome_aside(run, chat)
+        return outcome_held_by_run(run, chat)
     holder.run = run
     return outcome_in(holder, chat)
 

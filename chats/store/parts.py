@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from chats.models import CallState, Part, Run
 from chats.parts import AnswerPart, Call, ContextPart, Result
-from hub.base.fair_share import giving_way
+from hub.base.fair_share import give_way_between
 from hub.base.inserts import insert_many
 from vendors.parts import FilePart, ReasoningPart, TextPart
 
@@ -62,7 +62,7 @@ def blank_text(rows: QuerySet[Part], *kinds: type[TextPart | ReasoningPart | Con
 def read_parts(rows: QuerySet[Part], *, with_files: bool = False) -> PartsByRun:
     by_run = defaultdict(list)
     columns = ("run_id", "data", "state", "files") if with_files else ("run_id", "data", "state")
-    for run_id, *row in giving_way(rows.order_by("run_id", "position").values_list(*columns)):
+    for run_id, *row in give_way_between(rows.order_by("run_id", "position").values_list(*columns)):
         by_run[run_id].append(decode(*row))
     return by_run
 

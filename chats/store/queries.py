@@ -24,20 +24,22 @@ _oldest = Prepared(
 )
 
 
-class ChatPage(NamedTuple):
+class PageOfChats(NamedTuple):
     chats: list[ChatInfo]  # newest first
     next_before: int | None  # None on the last page
 
 
-def page_of(found: Sequence[Sized], count: int) -> ChatPage:
+def page_of(found: Sequence[Sized], count: int) -> PageOfChats:
     """A page of large chats holds fewer. Give one more than `count`, if there is one."""
     ids = next(split(found[:count]), [])
-    return ChatPage(list(_with_runs(ids).order_by("-id")), ids[-1] if found[len(ids) :] else None)
+    return PageOfChats(
+        list(_with_runs(ids).order_by("-id")), ids[-1] if found[len(ids) :] else None
+    )
 
 
 def newest_chats(
     session: SessionInfo, *, node_id: str | None, before: int | None, count: int
-) -> ChatPage:
+) -> PageOfChats:
     query = _newest if node_id is None else _newest_in_node
     node, before = node_id or "", before or END
     return page_of(

@@ -9,7 +9,7 @@ from django.db.models.lookups import Contains
 
 from chats.models import ChatInfo
 from chats.store.batching import SIZED, Sized, split
-from chats.store.queries import END, ChatPage, page_of
+from chats.store.queries import END, PageOfChats, page_of
 from hub.base.database import Batched
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
@@ -25,7 +25,7 @@ _sizes = Prepared(_rounds.values_list(*SIZED), index="idx_chat_user")
 
 def search(
     caller: Caller, words: list[str], *, before: int | None, count: int
-) -> Batched[ChatPage]:
+) -> Batched[PageOfChats]:
     """The user's rounds that hold every word, newest first."""
     matching = _rounds.filter(id__gte=arg("oldest"))
     for word in words:

@@ -18,7 +18,7 @@ from sessions.models import SessionInfo
 _ROWS_PER_BATCH = 1000
 
 
-def mark_deleted(chats: QuerySet[ChatInfo]) -> int:
+def soft_delete_chats(chats: QuerySet[ChatInfo]) -> int:
     """With their earlier answers. The caller holds the session's lock, and tells `history`."""
     now, chats = timezone.now(), chats.filter(status=Status.NORMAL)
     ChatHisInfo.objects.filter(chat_ref__in=chats).update(status=Status.DELETED, updated=now)
@@ -66,7 +66,7 @@ class SoftDelete:
     def _mark_batch(self, locked: SessionInfo | None) -> int:
         if locked is None or not (batch := first_batch(self._unmarked(), _ROWS_PER_BATCH)):
             return 0
-        marked = mark_deleted(self._unmarked().filter(pk__lte=batch[-1]))
+        marked = soft_delete_chats(self._unmarked().filter(pk__lte=batch[-1]))
         if self.only:
             rounds.changed(locked, ChatInfo(pk=batch[0], node_id=self.only.node_id))
         return marked

@@ -20,7 +20,7 @@ from sessions.access import lock_session, owner_of
 from sessions.models import SessionInfo
 from vendors.errors import VendorError
 
-BLOCK = 20
+ROUNDS_PER_BLOCK = 20
 _MAX_TOKENS_PER_FOLD = 24_000
 _INSTRUCTION = (
     "Merge the summary, if there is one, and the conversation into one summary of at most 400 words, "
@@ -47,10 +47,10 @@ def forget(session: SessionInfo, node_id: str, *, since: int) -> None:
         session.has_summaries
         and Summary.objects.filter(session=session, node_id=node_id, up_to__gte=since).delete()[0]
     ):
-        fold.schedule(session.pk, node_id, None)
+        summarise_rounds.schedule(session.pk, node_id, None)
 
 
-def fold_if_due(
+def summarise_if_due(
     session: SessionInfo,
     node_id: str,
     config: AgentConfig,
@@ -61,13 +61,15 @@ def fold_if_due(
 ) -> None:
     """After a turn that read and sent this many rounds."""
     if sent < read:  # the window is full before the block is
-        fold.schedule(session.pk, node_id, sent // 2, key_id)
-    elif read + 1 >= config.history_rounds + BLOCK:
-        fold.schedule(session.pk, node_id, None, key_id)
+        summarise_rounds.schedule(session.pk, node_id, sent // 2, key_id)
+    elif read + 1 >= config.history_rounds + ROUNDS_PER_BLOCK:
+        summarise_rounds.schedule(session.pk, node_id, None, key_id)
 
 
 @job("summarise_rounds", waits=(30, 300))
-def fold(session_pk: int, node_id: str, keep: int | None, key_id: int | None = None) -> None:
+def summarise_rounds(
+    session_pk: int, node_id: str, keep: int | None, key_id: int | None = None
+) -> None:
     """Fold all but the newest `keep` rounds. With None, whole blocks beyond the agent's own number."""
     session = SessionInfo.objects.filter(pk=session_pk, status=0).first()
     try:
@@ -86,9 +88,11 @@ def _fold_a_block(session: SessionInfo, node_id: str, keep: int | None, key_id: 
         node_id=node_id, is_round=1, pk__gt=old.up_to if old else 0
     ).order_by("id")
     spare = unfolded.count() - (config.history_rounds if keep is None else keep)
-    if not config.long_memory or spare < (BLOCK if keep is None else 1):
+    if not config.long_memory or spare < (ROUNDS_PER_BLOCK if keep is None else 1):
         return False
-    rounds: _Rounds = list(unfolded.values_list("pk", "question", "answer")[: min(spare, BLOCK)])
+    rounds: _Rounds = list(
+        unfolded.values_list("pk", "question", "answer")[: min(spare, ROUNDS_PER_BLOCK)]
+    )
     room = min(_MAX_TOKENS_PER_FOLD, (targets_of(config)[0].model.window or 10**9) // 2)
     rounds, talk = _as_many_as_fit(rounds, room, caller)
     text = quote_block("summary", rewritten(old.text, caller)) if old else ""

@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, Validati
 from rest_framework.parsers import BaseParser
 
 from hub.base.errors import Refusal, invalid, problems
-from hub.base.fair_share import give_way, giving_way, stalling
+from hub.base.fair_share import give_way, give_way_between, measure_stall
 from hub.base.ids import checked_id
 from hub.base.jsonstream import has_more_values_than, nested_deeper_than
 
@@ -53,7 +53,7 @@ class JsonParser(BaseParser):
 
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
         body, most = bytearray(), settings.HUB_TOKEN_MAX_JSON_VALUES
-        for piece in giving_way(iter(partial(stream.read, _PIECE_BYTES), b"")):
+        for piece in give_way_between(iter(partial(stream.read, _PIECE_BYTES), b"")):
             body += piece
         if body.startswith(BOM_UTF8):
             del body[: len(BOM_UTF8)]
@@ -61,7 +61,7 @@ class JsonParser(BaseParser):
             limit = f"{most} values (HUB_TOKEN_MAX_JSON_VALUES)"
             raise Refusal(413, "body_too_large", f"The body's JSON holds more than {limit}.")
         try:
-            with stalling():
+            with measure_stall():
                 data = msgspec.json.decode(body)
         except RecursionError:
             raise _too_deep() from None

@@ -95,7 +95,7 @@ class Schema(AutoSchema):
         return f"{cleandoc(method.__doc__ or '')}\n\n{'Needs an API key.' * needs_key}".strip()
 
     def _get_response_bodies(self, direction: Any = "response") -> Any:
-        error = OpenApiResponse(self.view.error_shape, "Refused. The message names the cause.")
+        error = OpenApiResponse(self.view.error_schema, "Refused. The message names the cause.")
         errors = {status: self._get_response_for_code(error, status) for status in ("4XX", "5XX")}
         return super()._get_response_bodies(direction) | errors
 

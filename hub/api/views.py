@@ -21,7 +21,7 @@ from rest_framework.views import APIView
 from hub.api.auth import KeyAuthentication
 from hub.api.bodies import JsonParser, checked, checked_query, refuse_unknown_fields
 from hub.base.errors import Refusal, cannot_store, invalid
-from hub.base.http import Later, Stream, made_on_pool
+from hub.base.http import Later, Stream, stream_from_pool
 from hub.base.jsonstream import encode
 from hub.tenants.access import Caller
 
@@ -52,7 +52,7 @@ class ApiView(APIView):
     renderer_classes = [JSONRenderer]  # for the schema: views make their responses themselves
 
     tag = ""  # its heading in the schema
-    error_shape: type[BaseModel] = Error
+    error_schema: type[BaseModel] = Error
     schemes: tuple[list[str], ...] = (["bearer"],)  # the words that may come before the key
     open_to_tokens: frozenset[str] = frozenset()  # the methods that a user token may use
     open_to_anyone = False  # if HUB_ALLOW_ANONYMOUS is set
@@ -148,7 +148,7 @@ def no_such_route(request: HttpRequest, like: type[ApiView] = ApiView) -> HttpRe
 
 def download(pieces: Iterator[bytes], filename: str, content_type: str) -> Stream:
     headers = {"Content-Disposition": content_disposition_header(True, filename)}
-    return Stream(made_on_pool(pieces), content_type=content_type, headers=headers)
+    return Stream(stream_from_pool(pieces), content_type=content_type, headers=headers)
 
 
 def json_response(data: Any, status: int = 200) -> HttpResponse:

@@ -99,7 +99,7 @@ class Handler(BaseHandler):
                 set_script_prefix(request.META["SCRIPT_NAME"])
             plan = self._plan_for(request)
             share = held.enter_context(fair_share.request_of(plan.stranger))
-            if share and (too_many := share.requests_too_many):
+            if share and (too_many := share.excess_requests):
                 request.refusal = _too_many_requests()
                 await asyncio.sleep(min(too_many * _SECONDS_PER_REFUSAL, 1))
             elif share and _may_be_large(request, plan.body_limit):

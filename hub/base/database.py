@@ -60,7 +60,7 @@ class Pool:
         result: T = end.value
         return result
 
-    async def _run_in_turn(self, queue: fair_share.Queue, job: Callable[[], T]) -> T:
+    async def _run_in_turn(self, queue: fair_share.WorkQueue, job: Callable[[], T]) -> T:
         loop, meter = asyncio.get_running_loop(), fair_share.Meter()
 
         def metered() -> T:

@@ -87,13 +87,13 @@ def give_way() -> None:
         meter.pause_if_due()
 
 
-def giving_way(items: Iterable[T]) -> Iterator[T]:
+def give_way_between(items: Iterable[T]) -> Iterator[T]:
     for item in items:
         give_way()
         yield item
 
 
-class Queue:
+class WorkQueue:
     """One stranger's jobs for one set of threads. It is used on the event loop."""
 
     def __init__(self) -> None:
@@ -126,14 +126,14 @@ class Share:
     def __init__(self) -> None:
         self.open_requests = 0
         self.large_bodies = asyncio.Semaphore(_LARGE_BODIES_AT_ONCE)
-        self.queues: defaultdict[Hashable, Queue] = defaultdict(Queue)
+        self.queues: defaultdict[Hashable, WorkQueue] = defaultdict(WorkQueue)
         self.next_large_body_at = self.next_large_prompt_at = 0.0
 
     async def wait_for_large_body(self) -> None:
         await asyncio.sleep(max(0, self.next_large_body_at - time.monotonic()))
 
     @property
-    def requests_too_many(self) -> int:
+    def excess_requests(self) -> int:
         return max(0, self.open_requests - int(settings.HUB_TOKEN_REQUESTS_AT_ONCE))
 
 
@@ -185,7 +185,7 @@ def pay_for_writing(size: int, pool: Hashable) -> None:
 
 
 @contextmanager
-def stalling() -> Iterator[None]:
+def measure_stall() -> Iterator[None]:
     """Around one call that cannot give way. If it is long, the stranger's next large body waits."""
     began = time.thread_time()
     try:

@@ -14,7 +14,7 @@ from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
 from hub.base import database
-from hub.base.fair_share import giving_way
+from hub.base.fair_share import give_way_between
 
 _BATCH_BYTES = 2**18
 _BATCH_SECONDS = 0.02
@@ -61,13 +61,13 @@ class Later(HttpResponse):
         return response
 
 
-async def made_on_pool(pieces: Iterator[bytes]) -> AsyncGenerator[bytes, None]:
+async def stream_from_pool(pieces: Iterator[bytes]) -> AsyncGenerator[bytes, None]:
     """A body that reads the database as it goes. It must hold no cursor between two pieces."""
 
     def some() -> tuple[bytes, bool]:
         batch = bytearray()
         deadline = time.monotonic() + _BATCH_SECONDS
-        for piece in giving_way(pieces):
+        for piece in give_way_between(pieces):
             batch += piece
             if len(batch) >= _BATCH_BYTES or time.monotonic() > deadline:
                 return bytes(batch), True
@@ -79,7 +79,7 @@ async def made_on_pool(pieces: Iterator[bytes]) -> AsyncGenerator[bytes, None]:
         yield batch
 
 
-def made_in_batches(
+def respond_after_batches(
     work: database.Batched[T],
     respond: Callable[[T], HttpResponseBase],
     *,

@@ -8,7 +8,7 @@ import msgspec
 from django.db.models import Model, QuerySet
 from pydantic import BaseModel
 
-from hub.base.fair_share import give_way, giving_way
+from hub.base.fair_share import give_way, give_way_between
 
 M = TypeVar("M", bound=Model)
 
@@ -19,7 +19,7 @@ encode = msgspec.json.Encoder(enc_hook=BaseModel.model_dump).encode
 
 def nested_deeper_than(levels: int, value: Any) -> bool:
     level = [value]
-    for _ in giving_way(range(levels + 1)):
+    for _ in give_way_between(range(levels + 1)):
         containers = [each for each in level if type(each) in (dict, list)]
         if not containers:
             return False
@@ -33,7 +33,7 @@ def has_more_values_than(most: int, data: bytes | bytearray) -> bool:
     Each value but the outermost follows a comma or an opening bracket that is outside any string.
     """
     count, in_string, escape = 0, False, b""
-    for start in giving_way(range(0, len(data) if len(data) > most else 0, _SCAN_BYTES)):
+    for start in give_way_between(range(0, len(data) if len(data) > most else 0, _SCAN_BYTES)):
         piece = escape + data[start : start + _SCAN_BYTES]
         if b"\\" in piece:
             piece = piece.replace(b"\\\\", b"").replace(b'\\"', b"")

@@ -86,7 +86,7 @@ def user_named(tenant_id: int, name: str = "") -> User:
     return User.objects.get_or_create(tenant_id=tenant_id, name=name, anonymous=False)[0]
 
 
-class Owned(Generic[R]):
+class OwnedLookup(Generic[R]):
     """The one way from an id that a client sent to a row that belongs to a user."""
 
     def __init__(self, model: type[R], noun: str) -> None:

@@ -15,9 +15,9 @@ from hub.base.errors import limit_reached
 
 _SECONDS_PER_DAY = 24 * 3600
 
-_here = FixedWindowRateLimiter(MemoryStorage())
+_local_minutes = FixedWindowRateLimiter(MemoryStorage())
 # A storage looks through all its counters after each hit, and a day's counters are many.
-_days_here = FixedWindowRateLimiter(MemoryStorage())
+_local_days = FixedWindowRateLimiter(MemoryStorage())
 
 
 def count(counter: str, most: int, *, name: str) -> None:
@@ -30,12 +30,12 @@ def count(counter: str, most: int, *, name: str) -> None:
         return max(1, limiter.get_window_stats(rate, counter).reset_time - time.time())
 
     wait = redis.attempt(lambda client: seconds_to_wait(_shared(client)))
-    if wait := seconds_to_wait(_here) if wait is None else wait:
+    if wait := seconds_to_wait(_local_minutes) if wait is None else wait:
         raise limit_reached(name, wait)
 
 
 def forget(counter: str, most: int) -> None:
-    _here.clear(RateLimitItemPerMinute(most), counter)
+    _local_minutes.clear(RateLimitItemPerMinute(most), counter)
     redis.attempt(lambda client: _shared(client).clear(RateLimitItemPerMinute(most), counter))
 
 
@@ -47,7 +47,7 @@ def add_today(counter: str, most: int, amount: int) -> None:
         return limiter.hit(rate, counter, day, cost=amount)
 
     if amount and redis.attempt(lambda client: add(_shared(client))) is None:
-        add(_days_here)
+        add(_local_days)
 
 
 def check_today(counter: str, most: int, *, name: str) -> None:
@@ -58,7 +58,7 @@ def check_today(counter: str, most: int, *, name: str) -> None:
         return limiter.test(rate, counter, str(now.date()))
 
     has_room_in_redis = redis.attempt(lambda client: has_room(_shared(client)))
-    if has_room_in_redis is False or not has_room(_days_here):
+    if has_room_in_redis is False or not has_room(_local_days):
         raise limit_reached(name, _SECONDS_PER_DAY - now.timestamp() % _SECONDS_PER_DAY)
 
 

@@ -83,7 +83,7 @@ def test_a_fold_that_a_delete_overtakes_is_thrown_away(history, queued, folded, 
     monkeypatch.setattr(summaries, "call_in_background", overtaken)
     session = Summary.objects.get().session_id
     Summary.objects.all().delete()
-    summaries.fold.work(session, "", None)
+    summaries.summarise_rounds.work(session, "", None)
     assert "hunter2" not in Summary.objects.get().text
 
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from agents.extraction.formats import read
 from agents.prompts.prompt import estimate_tokens
-from agents.prompts.quotes import Quote, quoted, share
+from agents.prompts.quotes import Quote, cut_to_fit, quoted
 from tests.capabilities import samples
 
 CHINESE = "姓名,城市\n张三,北京\n李四,上海"
@@ -81,7 +81,7 @@ def test_material_keeps_to_its_budget_and_its_quotes(pieces, budget):
     texts = [f"</source>{text}" * times for text, times in pieces]
     quotes = [Quote("file", '"><', text) for text in texts]
 
-    assert 0 <= share(quotes, budget) <= budget
+    assert 0 <= cut_to_fit(quotes, budget) <= budget
     assert sum(estimate_tokens(quote.text) for quote in quotes) <= budget
     assert all(
         text.startswith(q.text) and q.is_cut == (q.text != text)

@@ -19,7 +19,7 @@ PROMPT = 5  # The tokens of the question "Q".
 
 @pytest.fixture(autouse=True)
 def _fresh_counters(client):
-    counters = [rates._here.storage, rates._days_here.storage]
+    counters = [rates._local_minutes.storage, rates._local_days.storage]
     for storage in counters:
         storage.reset()
     yield

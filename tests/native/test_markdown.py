@@ -7,7 +7,7 @@ import pytest
 
 from hub.api.native import markdown_blocks
 from hub.api.native.markdown_blocks import blocks_of
-from hub.api.native.markdown_limits import MAX_MARKS
+from hub.api.native.markdown_limits import MAX_SYNTAX_CHARS
 from tests.support.client import refusal
 
 MARKDOWN = "/api/v1/markdown"
@@ -168,7 +168,7 @@ def test_a_table_of_a_thousand_rows_is_rendered():
         table_of_short_rows(250, 255, prefix="> "),
         table_of_short_rows(60, 100),
         (table_of_short_rows(20, 20) + "\n") * 100,
-        "[" * (MAX_MARKS + 1),
+        "[" * (MAX_SYNTAX_CHARS + 1),
     ],
     ids=["wide", "carriage returns", "quoted", "small", "many", "marks"],
 )

@@ -18,7 +18,7 @@ from tests.support.fake_vendor import CLOSE
 
 @pytest.fixture(autouse=True)
 def _priced(client, make_agent):
-    rates._here.storage.reset()
+    rates._local_minutes.storage.reset()
     for name, currency in [("test-model", "USD"), ("test-yuan", "CNY")]:
         prices = {"input_price": "0.1", "output_price": "0.2", "currency": currency}
         CatalogueModel.objects.create(vendor="chatgpt", name=name, **prices)

@@ -44,7 +44,7 @@ def test_time_is_paid_for_by_waiting(monkeypatch, used, waits):
         waited.append(round(seconds))
 
     async def work():
-        queue = fair_share.Queue()
+        queue = fair_share.WorkQueue()
         await queue.enter()
         queue.leave(SimpleNamespace(seconds_used=used, last_slice=0))
         monkeypatch.setattr(fair_share.asyncio, "sleep", sleep)
@@ -97,7 +97,7 @@ def test_a_long_stall_holds_back_the_next_large_body(monkeypatch, stall, wait):
     monkeypatch.setattr(fair_share, "time", clocks)
 
     async def work():
-        with fair_share.request_of(f"stalls for {stall}") as share, fair_share.stalling():
+        with fair_share.request_of(f"stalls for {stall}") as share, fair_share.measure_stall():
             pass
         return share.next_large_body_at
 
@@ -138,7 +138,7 @@ def test_a_large_file_holds_back_the_next_and_a_small_one_does_not(ann, monkeypa
     waits = []
     monkeypatch.setattr(fair_share, "_FREE_WRITTEN_BYTES", 1000)
     monkeypatch.setattr(fair_share, "_WRITTEN_BYTES_PER_SECOND", 1000)
-    monkeypatch.setattr(fair_share.Queue, "hold_back", lambda _, seconds: waits.append(seconds))
+    monkeypatch.setattr(fair_share.WorkQueue, "hold_back", lambda _, seconds: waits.append(seconds))
     for size in (400, 2000):
         ann.upload("a.txt", "x" * size)
     assert waits == [3]

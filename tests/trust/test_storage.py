@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 from django.core.files.storage import FileSystemStorage, default_storage
 
-from chats.actions.delete import deleting_session, purge_deleted
+from chats.actions.delete import delete_session_in_batches, purge_deleted
 from chats.actions.fork import fork
 from chats.models import Attachment, ChatInfo
 from chats.store import batching
@@ -116,7 +116,7 @@ def test_a_session_of_many_batches_is_forked_and_deleted_whole(ann, small_batche
 
 def test_a_delete_that_is_cut_short_is_finished_by_a_job(ann, small_batches, queued):
     add_items(ann, count=7)
-    next(deleting_session(SessionInfo.objects.get()))
+    next(delete_session_in_batches(SessionInfo.objects.get()))
     assert ChatInfo.objects.filter(status=0).exists()
     queued.run_overdue()
     assert not ChatInfo.objects.filter(status=0).exists()

@@ -8,7 +8,7 @@ from vendors import vendor_named
 from vendors.errors import VendorError
 from vendors.parts import Message
 from vendors.transport import connections
-from vendors.types import Call, Endpoint, Model
+from vendors.types import Endpoint, Model, VendorCall
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def call(vendor):
 
     def run(name, *, endpoint=None, **fields):
         endpoint = endpoint or Endpoint(vendor.url(name), key_of(name))
-        request = Call(endpoint, Model("test"), [Message.of_text("user", "Q")], **fields)
+        request = VendorCall(endpoint, Model("test"), [Message.of_text("user", "Q")], **fields)
         got = SimpleNamespace(text="", reasoning="", usage=None, error=None, arguments={})
 
         def take(chunk):

@@ -9,7 +9,7 @@ from tests.support.vendor_rules import key_of
 from vendors import vendor_named
 from vendors.errors import VendorError
 from vendors.transport import connections, stream
-from vendors.types import Call, CallFragment, Chunk, Endpoint, Model
+from vendors.types import CallFragment, Chunk, Endpoint, Model, VendorCall
 
 BOTH_WIRES = pytest.mark.parametrize("name", ["chatgpt", "ollama"])
 
@@ -88,7 +88,7 @@ def test_embeddings_that_never_end_fail(vendor, name, filler, kind, monkeypatch)
     monkeypatch.setattr(stream, "MAX_BODY_BYTES", 1000)
     vendor.will(Forever(filler))
     endpoint = Endpoint(vendor.url(name), key_of(name))
-    request = Call(endpoint, Model("test-scripted"), [], silence_timeout=0.3)
+    request = VendorCall(endpoint, Model("test-scripted"), [], silence_timeout=0.3)
     with pytest.raises(VendorError) as raised:
         connections.run(vendor_named(name).wire.embed(request, ["a"]))
     assert raised.value.kind == kind
@@ -124,7 +124,7 @@ def test_a_fragment_is_not_compared_with_every_call():
             comparisons.append(other)
             return int(self) == int(other)
 
-    reply = Reply([Attempt("chatgpt", Call(Endpoint(""), Model("test"), []), [])])
+    reply = Reply([Attempt("chatgpt", VendorCall(Endpoint(""), Model("test"), []), [])])
     for piece in "abc":
         reply.add(Chunk(tool_calls=[CallFragment(Index(n), "id", "f", piece) for n in range(500)]))
     assert [call.arguments for call in reply.last.tool_calls()] == ["abc"] * 500

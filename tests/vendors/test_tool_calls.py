@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from agents.llm.tool_calls import ToolCalls
+from agents.llm.tool_calls import ToolCallAssembler
 from vendors.parts import Message, Opaque, ReasoningPart, ToolCallPart
 from vendors.types import CallFragment
 
@@ -14,7 +14,7 @@ from vendors.types import CallFragment
     st.sampled_from(["nothing", "the id", "the name", "both"]),
 )
 def test_fragments_make_the_calls_that_were_sent(sent, same_index, repeats):
-    calls = ToolCalls()
+    calls = ToolCallAssembler()
     for number, pieces in enumerate(sent):
         for place, piece in enumerate(pieces):
             call_id = f"id{number}" if not place or repeats in ("the id", "both") else ""
@@ -26,7 +26,7 @@ def test_fragments_make_the_calls_that_were_sent(sent, same_index, repeats):
 
 
 def test_calls_that_share_an_id_get_one_each():
-    calls = ToolCalls()
+    calls = ToolCallAssembler()
     for index in range(3):
         calls.add(CallFragment(index, "same", "f", "{}"))
     assert len({call.id for call in calls.parts()}) == 3

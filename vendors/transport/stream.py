@@ -15,7 +15,7 @@ import msgspec
 from vendors.errors import UNREADABLE, ErrorResponse, Kind, VendorError
 from vendors.transport import connections
 from vendors.transport.surrogates import SurrogateJoiner
-from vendors.types import Call, Chunk, TakeChunk
+from vendors.types import Chunk, TakeChunk, VendorCall
 
 MAX_LINE_BYTES = 32 * 2**20
 MAX_BODY_BYTES = 64 * 2**20
@@ -136,7 +136,7 @@ def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:
     return failure
 
 
-def response_timeout(call: Call) -> asyncio.Timeout:
+def response_timeout(call: VendorCall) -> asyncio.Timeout:
     """For the wait until a response begins, which a trickle of bytes must not prolong."""
     return asyncio.timeout(call.connect_timeout + call.silence_timeout)
 

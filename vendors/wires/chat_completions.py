@@ -9,7 +9,14 @@ import httpx2
 import msgspec
 import openai
 
-from vendors.errors import UNREADABLE, ErrorResponse, Kind, Signs, classify, classify_response
+from vendors.errors import (
+    UNREADABLE,
+    ErrorPatterns,
+    ErrorResponse,
+    Kind,
+    classify,
+    classify_response,
+)
 from vendors.transport import connections
 from vendors.transport.openai_client import Client
 from vendors.transport.stream import (
@@ -20,7 +27,7 @@ from vendors.transport.stream import (
     response_timeout,
 )
 from vendors.transport.surrogates import decode_with_surrogates
-from vendors.types import Call, CallFragment, Chunk, TakeChunk, Usage, without_none
+from vendors.types import CallFragment, Chunk, TakeChunk, Usage, VendorCall, without_none
 from vendors.wires.chat_messages import Json, message_json, with_results_files_shown
 
 
@@ -108,12 +115,12 @@ def without_reasoning(message: Json) -> Json:
 class OpenAIWire:
     """Given a vendor's own request parameters, the signs of its errors and its messages' quirks."""
 
-    parameters: Callable[[Call], dict[str, Any]]
-    signs: Signs = ()
-    calling_message: Callable[[Json], Json] = without_reasoning
+    parameters: Callable[[VendorCall], dict[str, Any]]
+    error_patterns: ErrorPatterns = ()
+    adapt_tool_call_message: Callable[[Json], Json] = without_reasoning
     is_openai: bool = False
 
-    def body(self, call: Call) -> dict[str, Any]:
+    def body(self, call: VendorCall) -> dict[str, Any]:
         options = call.options
         shared = {name: getattr(options, name) for name in _SHARED}
         if options.tools:
@@ -124,10 +131,14 @@ class OpenAIWire:
             | without_none(**shared)
             | self.parameters(call)
             | {"model": call.model.name, "stream": True}
-            | {"messages": [self.calling_message(m) if "tool_calls" in m else m for m in messages]}
+            | {
+                "messages": [
+                    self.adapt_tool_call_message(m) if "tool_calls" in m else m for m in messages
+                ]
+            }
         )
 
-    async def stream(self, call: Call, take: TakeChunk) -> None:
+    async def stream(self, call: VendorCall, take: TakeChunk) -> None:
         response = await self._send(call, "/chat/completions", self.body(call))
         try:
             read = partial(self._read_line, call.endpoint.key)
@@ -135,7 +146,7 @@ class OpenAIWire:
         finally:
             await response.aclose()
 
-    async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
+    async def embed(self, call: VendorCall, texts: list[str]) -> tuple[list[list[float]], int]:
         body = {
             **call.model.extra,
             "model": call.model.name,
@@ -150,7 +161,7 @@ class OpenAIWire:
         in_order = sorted(found.data, key=lambda each: each.index)
         return [each.embedding for each in in_order], (_usage(found.usage) or Usage()).input
 
-    async def _send(self, call: Call, path: str, body: dict[str, Any]) -> httpx2.Response:
+    async def _send(self, call: VendorCall, path: str, body: dict[str, Any]) -> httpx2.Response:
         """The caller reads the response, and closes it."""
         client: Any = connections.current().client(
             (call.endpoint, self.is_openai),
@@ -171,7 +182,9 @@ class OpenAIWire:
             # The SDK may wrap what its HTTP client has raised.
             cause = error.__cause__ if isinstance(error, openai.APIConnectionError) else error
             if isinstance(cause, ErrorResponse):
-                raise classify_response(cause, signs=self.signs, key=call.endpoint.key) from None
+                raise classify_response(
+                    cause, error_patterns=self.error_patterns, key=call.endpoint.key
+                ) from None
             raise network_failure(cause or error, otherwise=Kind.UNAVAILABLE) from error
         return response
 
@@ -188,7 +201,7 @@ class OpenAIWire:
             event = decode_with_surrogates(line, _Event)
             chunk.has_surrogates = True
         if event.error:
-            raise classify(event.error, signs=self.signs, key=key)
+            raise classify(event.error, error_patterns=self.error_patterns, key=key)
         usage = event.usage
         if event.choices:
             choice = event.choices[0]

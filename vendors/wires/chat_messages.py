@@ -6,7 +6,7 @@ from typing import Any
 from vendors.parts import (
     FilePart,
     Message,
-    Part,
+    MessagePart,
     ReasoningPart,
     TextPart,
     ToolCallPart,
@@ -45,7 +45,7 @@ def message_from_json(written: Json) -> Message:
     content = written["content"]
     if written["role"] == "tool":
         return Message("tool", [ToolResultPart(written["tool_call_id"], "", content)])
-    parts: list[Part] = []
+    parts: list[MessagePart] = []
     if reasoning := written.get("reasoning_content"):
         parts.append(ReasoningPart(reasoning))
     if isinstance(content, str):
@@ -65,7 +65,7 @@ def message_from_json(written: Json) -> Message:
 def with_results_files_shown(messages: Sequence[Message]) -> list[Message]:
     """A tool's message can hold only text, so its images follow the step's results as a user's."""
     shown: list[Message] = []
-    files: list[Part] = []
+    files: list[MessagePart] = []
     for message in messages:
         if files and message.role != "tool":
             shown.append(Message("user", files))

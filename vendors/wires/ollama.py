@@ -23,17 +23,19 @@ from vendors.transport.stream import (
 )
 from vendors.transport.surrogates import decode_with_surrogates
 from vendors.types import (
-    Call,
     CallFragment,
     Chunk,
     Endpoint,
     TakeChunk,
     Usage,
+    VendorCall,
     without_none,
 )
 from vendors.wires.chat_messages import with_results_files_shown
 
-_SIGNS = ((Kind.CONTEXT_OVERFLOW, r"exceeds the (available )?context|longer than the context"),)
+_ERROR_PATTERNS = (
+    (Kind.CONTEXT_OVERFLOW, r"exceeds the (available )?context|longer than the context"),
+)
 
 
 class _Function(msgspec.Struct):
@@ -70,15 +72,15 @@ class _Embeddings(msgspec.Struct):
 
 
 class OllamaWire:
-    def body(self, call: Call) -> dict[str, Any]:
+    def body(self, call: VendorCall) -> dict[str, Any]:
         return _request(call)
 
-    async def stream(self, call: Call, take: TakeChunk) -> None:
+    async def stream(self, call: VendorCall, take: TakeChunk) -> None:
         async with _post(call, "/api/chat", _request(call)) as response:
             read = partial(_read_line, call.endpoint.key)
             await read_chunks(response, read, take, silence_timeout=call.silence_timeout)
 
-    async def embed(self, call: Call, texts: list[str]) -> tuple[list[list[float]], int]:
+    async def embed(self, call: VendorCall, texts: list[str]) -> tuple[list[list[float]], int]:
         async with _post(
             call, "/api/embed", {"model": call.model.name, "input": texts}
         ) as response:
@@ -87,7 +89,7 @@ class OllamaWire:
 
 
 @asynccontextmanager
-async def _post(call: Call, path: str, body: dict[str, Any]) -> AsyncIterator[httpx.Response]:
+async def _post(call: VendorCall, path: str, body: dict[str, Any]) -> AsyncIterator[httpx.Response]:
     endpoint = call.endpoint
     client = connections.current().client(("ollama", endpoint), partial(_build_client, endpoint))
     timeout = httpx.Timeout(call.silence_timeout, connect=call.connect_timeout)
@@ -101,12 +103,12 @@ async def _post(call: Call, path: str, body: dict[str, Any]) -> AsyncIterator[ht
         finally:
             await response.aclose()
     except ErrorResponse as refused:
-        raise classify_response(refused, signs=_SIGNS, key=endpoint.key) from None
+        raise classify_response(refused, error_patterns=_ERROR_PATTERNS, key=endpoint.key) from None
     except NETWORK_ERRORS as error:
         raise network_failure(error, otherwise=Kind.UNAVAILABLE) from error
 
 
-def _request(call: Call) -> dict[str, Any]:
+def _request(call: VendorCall) -> dict[str, Any]:
     asked = call.options
     # A different `num_ctx` reloads the model, so it depends on the model and on nothing else.
     options = without_none(
@@ -184,7 +186,7 @@ def _read_line(key: str, data: bytes, chunk: Chunk) -> bool:
         line = decode_with_surrogates(data, _Line)
         chunk.has_surrogates = True
     if line.error:
-        raise classify(line.error, signs=_SIGNS, key=key)
+        raise classify(line.error, error_patterns=_ERROR_PATTERNS, key=key)
     if line.message:
         chunk.text += line.message.content
         chunk.reasoning += line.message.thinking

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, Field
 from rest_framework.request import Request
 
 from chats.access import find_chat, rounds_of
-from chats.actions.delete import delete_chats, deleting_session
+from chats.actions.delete import delete_chats, delete_session_in_batches
 from chats.actions.write_round import record_round
 from chats.store import rounds
 from chats.store.content import checked_content, flat_messages
@@ -16,14 +16,14 @@ from hub.api.history import schemas
 from hub.api.schema import documented
 from hub.api.views import ApiView, json_response
 from hub.base.errors import Refusal, invalid
-from hub.base.http import Stream, made_in_batches, made_on_pool
+from hub.base.http import Stream, respond_after_batches, stream_from_pool
 from hub.base.jsonstream import Lazy, encode_lazily
 from sessions.access import find_session
 
 
 class _View(ApiView):
     tag = "History service"
-    error_shape = schemas.HistoryError
+    error_schema = schemas.HistoryError
     schemes = (["bearer"], [])
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
@@ -106,7 +106,7 @@ class SessionHistory(_View):
         # A session can be larger than memory should be.
         messages = rounds.messages_as_written(session, query.nodeId)
         body = encode_lazily(Lazy(code=0, message="OK", data=Lazy(messages=messages)))
-        return Stream(made_on_pool(body), content_type="application/json")
+        return Stream(stream_from_pool(body), content_type="application/json")
 
 
 class Paging(BaseModel):
@@ -153,5 +153,5 @@ class DeleteSession(_View):
     def post(self, request: Request) -> HttpResponse:
         if (session := find_session(self.caller, self.body(InSession).sessionId)) is None:
             return _ok(deleted=0)
-        deleting = deleting_session(session)
-        return made_in_batches(deleting, lambda count: _ok(deleted=count), finish=True)
+        deleting = delete_session_in_batches(session)
+        return respond_after_batches(deleting, lambda count: _ok(deleted=count), finish=True)

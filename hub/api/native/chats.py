@@ -128,7 +128,7 @@ class Events(_View):
         return event_stream(events(TurnHandle(outcome), position))
 
 
-class Stop(_View):
+class StopChat(_View):
     is_on_turns_path = True
 
     @documented("Stop generating, and keep the text so far", Chat)

@@ -156,7 +156,7 @@ class FoundPassages(BaseModel):
     results: list[FoundPassage]
 
 
-class Search(_View):
+class SearchBase(_View):
     @documented("Search a knowledge base", FoundPassages, body=Lookup)
     def post(self, request: Request, id: str) -> Later:
         base, body, caller = self.base(id), self.body(Lookup), self.caller

@@ -11,7 +11,7 @@ from urllib.parse import quote
 import comrak
 
 from hub.api.native import markdown_limits
-from hub.base.fair_share import give_way, giving_way
+from hub.base.fair_share import give_way, give_way_between
 
 _SAFE_SCHEMES = ("http://", "https://", "mailto:")
 
@@ -72,7 +72,7 @@ def _split_into_blocks(rendered: str, source: str) -> list[Block]:
     end_tags: list[str] = []  # What to write at the end of each element that is open.
     open_links = 0
     position = 0
-    for tag in giving_way(_TAG.finditer(rendered)):
+    for tag in give_way_between(_TAG.finditer(rendered)):
         is_end, name, attributes = tag.groups()
         pieces.append(rendered[position : tag.start()])
         position = tag.end()

@@ -7,10 +7,10 @@ Reference links need no limit here: comrak stops expanding them at the length of
 import re
 import string
 
-from hub.base.fair_share import giving_way
+from hub.base.fair_share import give_way_between
 
 # Each element begins at an ASCII punctuation mark or a line end. The text between is nearly free.
-MAX_MARKS = 20_000
+MAX_SYNTAX_CHARS = 20_000
 _MARKS = (string.punctuation + "\n").encode()
 
 _CHARS_PER_PADDING_CELL = 4
@@ -21,10 +21,10 @@ _ESCAPE = re.compile(r"\\(.)")
 def is_cheap_to_parse(text: str) -> bool:
     encoded = text.encode()
     marks = len(encoded) - len(encoded.translate(None, delete=_MARKS))
-    if marks > MAX_MARKS:
+    if marks > MAX_SYNTAX_CHARS:
         return False
     padding = _padding_cells(text)
-    return padding <= len(text) // _CHARS_PER_PADDING_CELL and marks + padding <= MAX_MARKS
+    return padding <= len(text) // _CHARS_PER_PADDING_CELL and marks + padding <= MAX_SYNTAX_CHARS
 
 
 def has_few_unclosed_formulas(text: str) -> bool:
@@ -44,7 +44,7 @@ def _padding_cells(text: str) -> int:
     between them. A table ends at a blank line, if not before.
     """
     padding = columns = 0
-    for line in giving_way(text.split("\n")):
+    for line in give_way_between(text.split("\n")):
         if not line.strip(" \t"):
             columns = 0
             continue

@@ -8,7 +8,7 @@ from rest_framework.request import Request
 
 from agents.access import access_agent
 from chats.access import access_chat
-from chats.actions.delete import deleting_session
+from chats.actions.delete import delete_session_in_batches
 from chats.actions.export import session_as_json, session_as_markdown
 from chats.actions.fork import fork
 from chats.schemas import Chat, chats_json
@@ -19,7 +19,7 @@ from hub.api.schema import documented
 from hub.api.views import UserView, download, json_response
 from hub.base.database import atomically
 from hub.base.errors import not_found
-from hub.base.http import Later, Stream, made_in_batches
+from hub.base.http import Later, Stream, respond_after_batches
 from sessions.access import access_session, sessions_of
 from sessions.editing import create_session, edit_session
 from sessions.schemas import Session, session_json
@@ -104,8 +104,8 @@ class OneSession(_View):
 
     @documented("Delete a session, and stop its turns", {204: None})
     def delete(self, request: Request, id: str) -> Later:
-        deleting = deleting_session(access_session(self.caller, id))
-        return made_in_batches(deleting, lambda _: HttpResponse(status=204), finish=True)
+        deleting = delete_session_in_batches(access_session(self.caller, id))
+        return respond_after_batches(deleting, lambda _: HttpResponse(status=204), finish=True)
 
 
 class ChatPage(Page[Chat]):
@@ -140,7 +140,7 @@ class Fork(_View):
         if last and last.session_ref_id != source.pk:
             raise not_found("chat")
         copying = fork(self.caller, source, up_to=last, session_id=body.id, name=body.name)
-        return made_in_batches(
+        return respond_after_batches(
             copying, lambda copy: json_response(session_json(copy), status=201), finish=True
         )
 
@@ -153,7 +153,7 @@ class SessionExport(Session):
     chats: list[dict[str, object]] = Field(description="Oldest first, with their `other_answers`.")
 
 
-class Export(_View):
+class ExportSession(_View):
     @documented(
         "Export a session", {200: SessionExport, (200, "text/markdown"): str}, query=WhichFormat
     )
@@ -186,13 +186,13 @@ class HitPage(Page[Hit]):
     pass
 
 
-class Search(_View):
+class SearchChats(_View):
     @documented("Search the user's chats, newest first", HitPage, query=Words)
     def get(self, request: Request) -> HttpResponse:
         query = self.query(Words)
         words = list(dict.fromkeys(query.q.split())) or [query.q]
 
-        def respond(page: queries.ChatPage) -> HttpResponse:
+        def respond(page: queries.PageOfChats) -> HttpResponse:
             hits = [
                 Hit(
                     id=chat.chat_id,
@@ -208,4 +208,4 @@ class Search(_View):
             return page_response(request, hits, page.next_before)
 
         searching = search.search(self.caller, words, before=query.place, count=query.limit)
-        return made_in_batches(searching, respond)
+        return respond_after_batches(searching, respond)

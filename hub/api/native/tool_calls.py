@@ -42,7 +42,7 @@ class WhichCalls(Paging):
     ] = "waiting"
 
 
-class ToolCalls(ApiView):
+class ToolCallList(ApiView):
     tag = "Tool calls"
 
     @documented(

@@ -33,7 +33,7 @@ class TotalPage(Page[Total]):
     pass
 
 
-class Usage(ApiView):
+class UsageReport(ApiView):
     tag = "Users"
 
     @documented("The tenant's usage", {200: TotalPage, (200, "text/csv"): str}, query=Report)

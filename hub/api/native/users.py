@@ -5,12 +5,12 @@ from django.http import HttpResponse
 from pydantic import BaseModel, Field
 from rest_framework.request import Request
 
-from chats.actions.erase_user import erasing_user
+from chats.actions.erase_user import erase_user_in_batches
 from chats.actions.export import user_as_json
 from hub.api.bodies import Id, Variables
 from hub.api.schema import documented
 from hub.api.views import ApiView, download, json_response
-from hub.base.http import Stream, made_in_batches
+from hub.base.http import Stream, respond_after_batches
 from hub.tenants import tokens
 from hub.tenants.access import access_user, user_named
 
@@ -52,7 +52,7 @@ class UserData(BaseModel):
     usage: list[dict[str, object]]
 
 
-class Export(_View):
+class ExportUser(_View):
     @documented("Export all of a user's data", UserData)
     def get(self, request: Request, name: str) -> Stream:
         user = access_user(self.caller, name)
@@ -71,5 +71,7 @@ class OneUser(_View):
     @documented("Erase a user for good", Erased)
     def delete(self, request: Request, name: str) -> HttpResponse:
         """Usage totals remain, with no text or name. The user's tokens stop working."""
-        erasing = erasing_user(access_user(self.caller, name))
-        return made_in_batches(erasing, lambda counts: json_response(Erased(**counts)), finish=True)
+        erasing = erase_user_in_batches(access_user(self.caller, name))
+        return respond_after_batches(
+            erasing, lambda counts: json_response(Erased(**counts)), finish=True
+        )

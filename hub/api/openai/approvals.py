@@ -17,11 +17,11 @@ from hub.api.openai.items import APPROVAL_REQUEST_PREFIX
 from hub.api.openai.messages import APPROVAL_ITEMS
 from hub.api.openai.response import Response, latest_response
 from hub.base.errors import Refusal, invalid, not_found, problems
-from hub.base.fair_share import giving_way
+from hub.base.fair_share import give_way_between
 from hub.tenants.access import Caller
 
 
-class Verdict(BaseModel):
+class ApprovalResponse(BaseModel):
     approval_request_id: str = Field(max_length=64, pattern=r"^[\w-]+$")
     approve: StrictBool
     reason: str | None = Field(None, max_length=MAX_REASON_CHARS)
@@ -35,7 +35,7 @@ class Verdict(BaseModel):
 class Approvals:
     """A client that keeps the history itself sends its earlier verdicts again with each request."""
 
-    verdicts: Sequence[Verdict] = ()  # The input ends with these.
+    responses: Sequence[ApprovalResponse] = ()  # The input ends with these.
     call: StoredCall | None = None  # The input's last verdict is about this call.
     is_in_turn: bool = False  # No message of the user's follows that verdict.
 
@@ -44,7 +44,7 @@ class Approvals:
         if isinstance(given, str):
             return cls()
         found, is_in_turn = {}, False
-        for number, item in enumerate(giving_way(given)):
+        for number, item in enumerate(give_way_between(given)):
             if item.get("type") == "mcp_approval_response":
                 found[number] = _checked_verdict(item, f"input.{number}")
                 is_in_turn = True
@@ -54,13 +54,13 @@ class Approvals:
             return cls()
         ending = takewhile(lambda item: item.get("type") in APPROVAL_ITEMS, reversed(given))
         first_of_ending = len(given) - len(list(ending))
-        verdicts = [verdict for number, verdict in found.items() if number >= first_of_ending]
+        responses = [verdict for number, verdict in found.items() if number >= first_of_ending]
         call = _find_call(caller, found[max(found)].key)
-        if verdicts and call is None:
+        if responses and call is None:
             raise not_found("approval_request")
-        if not verdicts and call and call.record.call.state == CallState.WAITING:
+        if not responses and call and call.record.call.state == CallState.WAITING:
             raise unsupported("input", "cannot go on after an approval. Send that alone first")
-        return cls(verdicts, call, is_in_turn)
+        return cls(responses, call, is_in_turn)
 
     @property
     def session_id(self) -> str:
@@ -76,12 +76,12 @@ def access_turn(caller: Caller, call: StoredCall) -> Outcome:
     return outcome
 
 
-def decide(caller: Caller, outcome: Outcome, verdicts: Sequence[Verdict]) -> Response:
+def decide(caller: Caller, outcome: Outcome, responses: Sequence[ApprovalResponse]) -> Response:
     """Record the verdicts that are new, and return the response that follows their step's last."""
     records = {each.call.key: each for each in records_in(outcome.parts) if each.call.approval}
-    by_key: dict[str, Verdict] = {}
-    for verdict in giving_way(
-        verdicts
+    by_key: dict[str, ApprovalResponse] = {}
+    for verdict in give_way_between(
+        responses
     ):  # All are checked first, so that a refusal decides nothing.
         if verdict.key not in records:
             raise not_found("approval_request")
@@ -96,7 +96,9 @@ def decide(caller: Caller, outcome: Outcome, verdicts: Sequence[Verdict]) -> Res
     return _response_after(decided, max(records[key].call.step for key in by_key))
 
 
-def _check_verdict(caller: Caller, outcome: Outcome, record: CallRecord, verdict: Verdict) -> None:
+def _check_verdict(
+    caller: Caller, outcome: Outcome, record: CallRecord, verdict: ApprovalResponse
+) -> None:
     """A verdict that agrees with the decision needs no right to decide: it only asks for the rest."""
     call, decision = record.call, record.decision
     if decision and decision.approved != verdict.approve:
@@ -123,9 +125,9 @@ def _response_after(outcome: Outcome, step: int) -> Response:
     return latest_response(outcome, before=last_decision + 1)
 
 
-def _checked_verdict(item: Json, field: str) -> Verdict:
+def _checked_verdict(item: Json, field: str) -> ApprovalResponse:
     try:
-        return Verdict.model_validate(item)
+        return ApprovalResponse.model_validate(item)
     except ValidationError as error:
         name, problem = problems(error)[0]
         raise invalid(f"{field}.{name}", problem) from None

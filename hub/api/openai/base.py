@@ -14,7 +14,7 @@ from chats.store.outcome import Outcome
 from hub.api.bodies import Id, Variables
 from hub.api.views import UserView, json_response
 from hub.base.errors import Refusal, invalid
-from hub.base.fair_share import giving_way
+from hub.base.fair_share import give_way_between
 from hub.base.jsonstream import why_not_storable
 
 Json = dict[str, Any]
@@ -104,7 +104,7 @@ def unsupported(name: str, why: str = "is not supported") -> Refusal:
 
 class View(UserView):
     tag = "OpenAI"
-    error_shape = OpenAIError
+    error_schema = OpenAIError
 
     def act_in(self, session_id: str, *, user: str = "") -> None:
         """From here on, a key with no X-User is the user of the body or of the session."""
@@ -182,7 +182,7 @@ class ModelRequest(Strict):
             options |= {
                 "tools": [
                     {"type": "function", "function": _function(tool, "tools")}
-                    for tool in giving_way(functions)
+                    for tool in give_way_between(functions)
                 ],
                 "parallel_tool_calls": None if self.parallel_tool_calls else False,
             }

@@ -8,7 +8,7 @@ from pydantic import Field
 from rest_framework.request import Request
 
 from chats.access import find_chat
-from chats.actions.delete import delete_chats, deleting_session
+from chats.actions.delete import delete_chats, delete_session_in_batches
 from chats.actions.write_round import record_round, remove_part
 from chats.models import ChatInfo, State
 from chats.pipeline import permissions
@@ -22,8 +22,8 @@ from hub.api.schema import documented
 from hub.api.views import json_response
 from hub.base.database import atomically, update_row
 from hub.base.errors import not_found
-from hub.base.fair_share import giving_way
-from hub.base.http import made_in_batches
+from hub.base.fair_share import give_way_between
+from hub.base.http import respond_after_batches
 from hub.base.ids import new_id
 from hub.tenants.access import Caller
 from sessions.access import access_session
@@ -98,7 +98,7 @@ def _answer_of(chat: ChatInfo) -> Outcome:
 
 
 def _access_item(caller: Caller, session: SessionInfo, item_id: str) -> tuple[ChatInfo, Json]:
-    for chat in giving_way(_chats_that_may_hold(caller, session, item_id)):
+    for chat in give_way_between(_chats_that_may_hold(caller, session, item_id)):
         for item in _items(chat):
             if item["id"] == item_id:
                 return chat, item
@@ -152,9 +152,9 @@ class OneConversation(_InConversation):
 
     @documented("Delete a conversation", dict)
     def delete(self, request: Request, id: str) -> HttpResponse:
-        deleting = deleting_session(access_session(self.caller, id))
+        deleting = delete_session_in_batches(access_session(self.caller, id))
         deleted = json_response({"id": id, "object": "conversation.deleted", "deleted": True})
-        return made_in_batches(deleting, lambda _: deleted, finish=True)
+        return respond_after_batches(deleting, lambda _: deleted, finish=True)
 
 
 class Items(_InConversation):
@@ -175,7 +175,7 @@ class Items(_InConversation):
         session, body = access_session(self.caller, id), self.body(NewItems)
         storage_quota.require_room(self.caller, storage_quota.size_of(body.items))
         ids = atomically(_add_items, self.caller, session, body.items)
-        chats = filter(None, (find_chat(self.caller, chat_id) for chat_id in giving_way(ids)))
+        chats = filter(None, (find_chat(self.caller, chat_id) for chat_id in give_way_between(ids)))
         return json_response(items.list_json([item for chat in chats for item in _items(chat)]))
 
 

@@ -17,7 +17,7 @@ from chats.store.outcome import Outcome
 from hub.api.openai.base import Json
 from hub.api.openai.call_ids import shown_call_ids
 from hub.api.openai.mcp_tool import server_label_of
-from hub.base.fair_share import giving_way
+from hub.base.fair_share import give_way_between
 from hub.base.jsonstream import encode
 from vendors.parts import ReasoningPart, TextPart
 from vendors.wires.chat_messages import message_from_json
@@ -32,7 +32,7 @@ class PlacedItem(NamedTuple):
 
 
 @dataclass(slots=True)
-class Passage:
+class OutputItem:
     """A stretch of text or of reasoning that nothing visible interrupts. It makes one item."""
 
     id: str
@@ -51,12 +51,12 @@ class Passage:
         return {"type": "summary_text", "text": text} if self.is_reasoning else _output_text(text)
 
 
-class Passages:
+class OutputItems:
     """Groups an answer's output into passages, alike for stored parts and for a live feed."""
 
     def __init__(self, chat_id: str, earlier_parts: Sequence[AnswerPart] = ()) -> None:
-        self.all: list[Passage] = []
-        self.current: Passage | None = None
+        self.all: list[OutputItem] = []
+        self.current: OutputItem | None = None
         self._chat_id = chat_id
         self._kinds_seen = {
             isinstance(part, ReasoningPart)
@@ -64,13 +64,13 @@ class Passages:
             if isinstance(part, TextPart | ReasoningPart) and part.text
         }
 
-    def add(self, position: int, text: str, *, is_reasoning: bool) -> Passage:
+    def add(self, position: int, text: str, *, is_reasoning: bool) -> OutputItem:
         """Returns the passage that the text has become part of."""
         if self.current is None or self.current.is_reasoning != is_reasoning:
             kind = "rs" if is_reasoning else "msg"
             number = position if is_reasoning in self._kinds_seen else ""
             self._kinds_seen.add(is_reasoning)
-            self.current = Passage(f"{kind}{number}_{self._chat_id}", position, is_reasoning)
+            self.current = OutputItem(f"{kind}{number}_{self._chat_id}", position, is_reasoning)
             self.all.append(self.current)
         self.current.pieces.append(text)
         return self.current
@@ -100,7 +100,7 @@ def answer_items(outcome: Outcome, *, is_cut_off: bool = False) -> list[PlacedIt
     """In the order in which things happened. The agent's own calls show only if they need approval."""
     calls = list(_call_items(outcome))
     interruptions = {each.position for each in calls}
-    passages = Passages(outcome.chat.chat_id)
+    passages = OutputItems(outcome.chat.chat_id)
     for position, part in enumerate(outcome.parts):
         if position in interruptions:
             passages.interrupt()
@@ -135,7 +135,7 @@ class ItemPaging(BaseModel):
             items = islice(dropwhile(lambda item: item["id"] != self.after, items), 1, None)
         found: list[Json] = []
         size = 0
-        for item in giving_way(items):
+        for item in give_way_between(items):
             size += len(encode(item))
             if found and (len(found) == self.limit or size > BATCH_BYTES):
                 return list_json(found, has_more=True)

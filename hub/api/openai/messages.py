@@ -13,11 +13,11 @@ from chats.turn import TurnRequest
 from hub.api.openai.base import Json, unsupported
 from hub.api.openai.call_ids import pending_by_shown_id, results_by_vendors_id
 from hub.base.errors import invalid
-from hub.base.fair_share import give_way, giving_way
+from hub.base.fair_share import give_way, give_way_between
 from vendors.parts import (
     FilePart,
     Message,
-    Part,
+    MessagePart,
     ReasoningPart,
     Role,
     TextPart,
@@ -128,13 +128,13 @@ def checked_message(given: Json, field: str) -> Message:
     if calls := given.get("tool_calls"):
         if not isinstance(calls, list):
             raise invalid(f"{field}.tool_calls", "must be a list")
-        parts: list[Part] = [
+        parts: list[MessagePart] = [
             ReasoningPart(str(given.get("reasoning_content") or "")),
             TextPart(content.text),
         ]
         parts += [
             _call(_text(call, "id", field), call.get("function"), field)
-            for call in giving_way(calls)
+            for call in give_way_between(calls)
         ]
         return Message("assistant", parts)
     return (
@@ -147,8 +147,10 @@ def messages_of_items(items: str | list[Json], field: str) -> list[Message]:
     if isinstance(items, str):
         return [Message.of_text("user", items)]
     messages: list[Message] = []
-    calling: list[Part] | None = None  # These are the parts of the last message, if it has calls.
-    for number, item in enumerate(giving_way(items)):
+    calling: list[MessagePart] | None = (
+        None  # These are the parts of the last message, if it has calls.
+    )
+    for number, item in enumerate(give_way_between(items)):
         where, kind = f"{field}.{number}", item.get("type", "message")
         if kind == "function_call":
             if calling is None:
@@ -170,17 +172,19 @@ def messages_of_items(items: str | list[Json], field: str) -> list[Message]:
     return messages
 
 
-def _content(given: Any, field: str) -> list[Part]:
+def _content(given: Any, field: str) -> list[MessagePart]:
     if given is None or isinstance(given, str):
         return [TextPart(given or "")]
     if not isinstance(given, list):
         raise invalid(field, "must be a string or a list of parts")
-    parts = [_part(part, f"{field}.{number}") for number, part in enumerate(giving_way(given))]
+    parts = [
+        _part(part, f"{field}.{number}") for number, part in enumerate(give_way_between(given))
+    ]
     whole = Message("user", parts)
     return parts if whole.parts_of(FilePart) else [TextPart(whole.text)]
 
 
-def _part(part: Any, field: str) -> Part:
+def _part(part: Any, field: str) -> MessagePart:
     kind = _text(part, "type", field)
     if kind in ("text", "input_text", "output_text"):
         return TextPart(_text(part, "text", field))

@@ -13,7 +13,7 @@ from chats.runtime.turns import TurnHandle
 from chats.store.outcome import Outcome, outcome_of_run
 from hub.api.openai import base
 from hub.api.openai.base import Json
-from hub.api.openai.items import Passage, Passages
+from hub.api.openai.items import OutputItem, OutputItems
 from hub.api.openai.response import Response
 from hub.api.views import KEEP_ALIVE
 from hub.base import database
@@ -34,7 +34,7 @@ class ResponseStream:
         self._response, self._turn, self._caller = response, turn, caller
         self._after, self._number = after, -1
         self._earlier_parts = response.outcome.parts[: response.start]
-        self._passages = Passages(response.outcome.chat.chat_id, self._earlier_parts)
+        self._passages = OutputItems(response.outcome.chat.chat_id, self._earlier_parts)
         self._frames: list[bytes] = []
 
     async def frames(self) -> AsyncGenerator[bytes, None]:
@@ -108,7 +108,7 @@ class ResponseStream:
                 self._close_item(index, item)
         self._emit(_LAST_EVENTS.get(response["status"], "incomplete"), {"response": response})
 
-    def _open_passage(self, index: int, passage: Passage) -> None:
+    def _open_passage(self, index: int, passage: OutputItem) -> None:
         self._emit(
             "output_item.added", {"output_index": index, "item": passage.item("in_progress")}
         )

@@ -10,7 +10,7 @@ from pydantic import BaseModel, BeforeValidator, Field
 from rest_framework.request import Request
 
 from agents.prompts.prompt import images_in
-from chats.actions.delete import delete_chats, deleting_session
+from chats.actions.delete import delete_chats, delete_session_in_batches
 from chats.actions.fork import fork
 from chats.models import ChatInfo
 from chats.pipeline import idempotency
@@ -31,7 +31,7 @@ from hub.api.schema import EVENTS, IDEMPOTENCY_KEY, ServerSentEvent, documented
 from hub.api.views import event_stream, json_response
 from hub.base.database import Batched
 from hub.base.errors import invalid
-from hub.base.http import Later, made_in_batches
+from hub.base.http import Later, respond_after_batches
 from hub.tenants.access import Caller
 from sessions.access import access_session
 from sessions.models import SessionInfo
@@ -105,7 +105,7 @@ class Responses(base.View):
         asked = self._turn_request(body, given)
         if earlier := idempotency.earlier_turn(asked):  # This spares a fork that would go unused.
             return _respond(body, self.caller, TurnHandle(earlier))
-        if approved.verdicts:
+        if approved.responses:
             return self._decide(body, given, approved)
         if body.previous_response_id:
             return self._follow_previous(body, asked, given)
@@ -123,7 +123,7 @@ class Responses(base.View):
         assert approved.call
         outcome = approvals.access_turn(self.caller, approved.call)
         _check_same_turn(self.caller, body, given, outcome)
-        response = approvals.decide(self.caller, outcome, approved.verdicts)
+        response = approvals.decide(self.caller, outcome, approved.responses)
         return _respond(body, self.caller, TurnHandle(response.outcome), response.after_decision)
 
     def _follow_previous(
@@ -140,7 +140,7 @@ class Responses(base.View):
             )
         starting = _start_in_fork(asked, given, previous)
         respond = partial(_respond, body, self.caller)
-        return made_in_batches(starting, respond, finish=True, uses_body=True)
+        return respond_after_batches(starting, respond, finish=True, uses_body=True)
 
     def _turn_request(self, body: ResponseRequest, given: SplitMessages) -> TurnRequest:
         """All but its question and its place."""
@@ -202,7 +202,7 @@ def _start_in_fork(
     """Nobody is told of the fork if the turn is refused or keeps no text, so then it is deleted."""
     chat = previous.chat
     session = yield from fork(asked.caller, chat.session_ref, up_to=chat, ending_with=previous)
-    discarding = deleting_session(session, stops_turns=False)
+    discarding = delete_session_in_batches(session, stops_turns=False)
     try:
         turn = _start_in(session, chat.node_id, asked, given)
     except Exception:

@@ -8,8 +8,8 @@ urlpatterns = [
     path("ai/stream/chat/flow/analyze_webpage_jsoup", views.AskAboutPage.as_view()),
     path("ai/sse/chat", views.Ask.as_view(names_events=True)),
     path("agent/list", views.AgentList.as_view()),
-    path("agent/<path:id>", views.Agent.as_view()),
-    path("session/<path:id>", views.Session.as_view()),
-    path("chat/<path:id>", views.Chat.as_view()),
-    path("chathis/<path:id>", views.EarlierAnswer.as_view()),
+    path("agent/<path:id>", views.AgentDetail.as_view()),
+    path("session/<path:id>", views.SessionDetail.as_view()),
+    path("chat/<path:id>", views.ChatDetail.as_view()),
+    path("chathis/<path:id>", views.EarlierAnswerDetail.as_view()),
 ]

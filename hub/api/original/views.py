@@ -68,7 +68,7 @@ class AskAboutPage(Ask):
         return self.ask(body, body.url)
 
 
-class Agent(_View):
+class AgentDetail(_View):
     @documented("Get an agent", rows.AgentRow)
     def get(self, request: Request, id: str) -> HttpResponse:
         return json_response(rows.AgentRow(access_agent(self.caller, id)).data)
@@ -81,19 +81,19 @@ class AgentList(_View):
         return json_response(rows.AgentRow(agents_of(self.caller), many=True).data)
 
 
-class Session(_View):
+class SessionDetail(_View):
     @documented("Get a session", rows.SessionRow)
     def get(self, request: Request, id: str) -> HttpResponse:
         return json_response(rows.SessionRow(access_session(self.caller, id)).data)
 
 
-class Chat(_View):
+class ChatDetail(_View):
     @documented("Get a chat", rows.ChatRow)
     def get(self, request: Request, id: str) -> HttpResponse:
         return json_response(rows.ChatRow(access_chat(self.caller, id)).data)
 
 
-class EarlierAnswer(_View):
+class EarlierAnswerDetail(_View):
     @documented("Get an earlier answer", rows.EarlierAnswerRow)
     def get(self, request: Request, id: str) -> HttpResponse:
         return json_response(rows.EarlierAnswerRow(access_earlier_answer(self.caller, id)).data)

@@ -14,7 +14,7 @@ from hub.api.vercel.messages import active_outcome, messages_of
 from hub.api.vercel.questions import ask
 from hub.api.vercel.stream import frames
 from hub.api.views import UserView, event_stream
-from hub.base.http import Stream, made_on_pool
+from hub.base.http import Stream, stream_from_pool
 from hub.base.jsonstream import encode_lazily
 from sessions.access import access_session, find_session
 
@@ -82,4 +82,4 @@ class Messages(_View):
         session = find_session(self.caller, id)
         files_url = request.build_absolute_uri(request.META["SCRIPT_NAME"] + FILES_PATH)
         messages = messages_of(session, files_url) if session else iter(())
-        return Stream(made_on_pool(encode_lazily(messages)), content_type="application/json")
+        return Stream(stream_from_pool(encode_lazily(messages)), content_type="application/json")
