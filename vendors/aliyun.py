@@ -18,7 +18,7 @@ _ERROR_PATTERNS = (
 
 def _parameters(call: VendorCall) -> dict[str, Any]:
     sampling = call.sampling
-    # Its ranges are open at one end: a temperature of 2 and a top_p of 0 are refused.
+    # Aliyun refuses a temperature of exactly 2 and a top_p of exactly 0.
     if sampling.get("temperature") == 2:
         sampling["temperature"] = 1.99
     if sampling.get("top_p") == 0:
@@ -26,7 +26,7 @@ def _parameters(call: VendorCall) -> dict[str, Any]:
     # The default differs from model to model, so a model that has the switch always gets it.
     thinks = bool(call.thinks) if call.model.reasons == "optional" else call.thinks
     if thinks and (call.options.response_format or call.options.tool_choice not in (None, "none")):
-        thinks = False  # it refuses these while it thinks
+        thinks = False  # Aliyun refuses these options while the model reasons.
     return without_none(**sampling, max_completion_tokens=call.max_tokens, enable_thinking=thinks)
 
 

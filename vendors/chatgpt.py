@@ -24,7 +24,7 @@ CHATGPT = Vendor(
     name="chatgpt",
     wire=OpenAIWire(_parameters, is_openai=True),
     default_url="https://api.openai.com/v1",
-    embedding_batch=128,  # of its 2,048, to stay under 300,000 tokens a request
+    embedding_batch=128,  # OpenAI allows 2,048 texts, but only 300,000 tokens, in one request.
     key_variable="OPENAI_API_KEY",
     url_variable="OPENAI_BASE_URL",
 )

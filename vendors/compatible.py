@@ -12,7 +12,7 @@ def _parameters(call: VendorCall) -> dict[str, Any]:
 
 
 def compatible_vendor(name: str) -> Vendor:
-    # One that sent reasoning with a call, as DeepSeek does, wants it back.
+    # A vendor that sends reasoning with a tool call, as DeepSeek does, wants it back unchanged.
     return Vendor(
         name=name, wire=OpenAIWire(_parameters, adapt_tool_call_message=dict), needs_key=False
     )

@@ -12,14 +12,15 @@ _MAX_PIECES = 50
 
 class _Wire:
     def body(self, call: VendorCall) -> dict[str, Any]:
-        """It has one answer, so sampling cannot be dishonoured."""
+        """Echo has only one possible answer, so it can accept any sampling options."""
         return {**call.sampling, "seed": call.options.seed, "max_tokens": call.max_tokens}
 
     async def stream(self, call: VendorCall, take: TakeChunk) -> None:
         rounds = sum(message.role == "assistant" for message in call.messages)
-        given = "1 earlier round" if rounds == 1 else f"{rounds} earlier rounds"
-        answer = f"{call.messages[-1].text}\n\n(Offline echo, not a model. I was given {given}.)"
-        # A word at a time, like a model, but a long question comes back as soon as a short one.
+        context = "1 earlier round" if rounds == 1 else f"{rounds} earlier rounds"
+        answer = f"{call.messages[-1].text}\n\n(Offline echo, not a model. I was given {context}.)"
+        # The answer comes word by word, like a model's. The number of pieces is limited, so that a
+        # long answer takes no longer than a short one.
         pieces = re.split(r"(?<= )", answer, maxsplit=_MAX_PIECES)
         for piece in pieces[: call.max_tokens]:
             take(Chunk(text=piece))

@@ -11,14 +11,17 @@ def key_variable(vendor: Vendor) -> str:
 
 
 def endpoint_from(environ: Mapping[str, str], vendor: Vendor) -> Endpoint | None:
-    """Our two variables if either is set, else the vendor's own two; never one of each.
+    """Read the hub's two variables if either is set, or else the vendor's own two.
+
+    The pairs are never mixed.
 
     Raises ValueError, naming the variable, for a value that cannot be used.
     """
     ours = (key_variable(vendor), f"{vendor.name.upper()}_BASE_URL")
     theirs = (vendor.key_variable, vendor.url_variable)
     key_name, url_name = ours if any(environ.get(name, "").strip() for name in ours) else theirs
-    key, url = environ.get(key_name, "").strip(), environ.get(url_name, "").strip()
+    key = environ.get(key_name, "").strip()
+    url = environ.get(url_name, "").strip()
     if not key and (vendor.needs_key or not url):
         return None
     if not is_usable_key(key):

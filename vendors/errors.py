@@ -45,7 +45,7 @@ _KIND_OF_STATUS = {
     401: Kind.AUTH,
     402: Kind.QUOTA,
     403: Kind.AUTH,
-    404: Kind.NOT_CONFIGURED,  # a missing model is told by the body; this is a wrong address
+    404: Kind.NOT_CONFIGURED,  # The address is wrong. A missing model is recognised by the body.
     405: Kind.NOT_CONFIGURED,
     408: Kind.TIMEOUT,
     413: Kind.CONTEXT_OVERFLOW,
@@ -53,13 +53,13 @@ _KIND_OF_STATUS = {
     504: Kind.TIMEOUT,
 }
 
-# What parsing a vendor's JSON can raise.
+# Parsing a vendor's JSON can raise any of these.
 UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
-# Patterns to look for in an error's code, type and message. The first match wins.
+# These are looked for in an error's code, type and message. The first match wins.
 ErrorPatterns = Sequence[tuple[Kind, str]]
 
-_COMMON_SIGNS: ErrorPatterns = (
+_COMMON_PATTERNS: ErrorPatterns = (
     (Kind.QUOTA, r"insufficient_quota|credit_balance_exhausted|(spend|usage)_limit_exceeded"),
     (Kind.MODEL_NOT_FOUND, r"model_not_found|model \S+ (does not exist|not found)"),
     (Kind.CONTEXT_OVERFLOW, r"context_length_exceeded|maximum context length|prompt is too long"),
@@ -76,7 +76,7 @@ class VendorError(Exception):
         self.kind = kind
         self.message = message or _MESSAGES[kind]
         self.detail = detail
-        self.retryable = kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE)  # so a retry can help
+        self.retryable = kind in (Kind.RATE_LIMIT, Kind.UNAVAILABLE)
         self.retry_after: float | None = None
         self.broke_off = False  # The vendor began its response, and did not end it properly.
         super().__init__(f"{self.message} {detail}".strip())
@@ -87,7 +87,9 @@ class ErrorResponse(Exception):
 
     def __init__(self, status: int, headers: Mapping[str, str], body: bytes) -> None:
         super().__init__(f"HTTP {status}")
-        self.status, self.headers, self.body = status, headers, body
+        self.status = status
+        self.headers = headers
+        self.body = body
 
 
 def classify(
@@ -98,10 +100,12 @@ def classify(
         error = " ".join(
             str(error[part]) for part in ("code", "type", "message") if error.get(part)
         )
-    text = well_formed((str(error).replace(key, "***") if key else str(error))[:1000])
-    kinds = (
-        kind for kind, sign in (*error_patterns, *_COMMON_SIGNS) if re.search(sign, text, re.I)
-    )
+    text = str(error)
+    if key:
+        text = text.replace(key, "***")
+    text = well_formed(text[:1000])
+    patterns = (*error_patterns, *_COMMON_PATTERNS)
+    kinds = (kind for kind, pattern in patterns if re.search(pattern, text, re.I))
     return VendorError(next(kinds, _kind_of_status(status)), f"HTTP {status}: {text}")
 
 
@@ -110,12 +114,13 @@ def classify_response(
 ) -> VendorError:
     try:
         body = msgspec.json.decode(response.body, type=dict[str, Any])
-    except UNREADABLE:  # such as a proxy's HTML page
+    except UNREADABLE:  # The body may be a proxy's HTML page, for example.
         body = {"error": response.body.decode(errors="replace")}
     error = classify(
         body.get("error") or body, error_patterns=error_patterns, key=key, status=response.status
     )
-    error.retryable |= error.kind is Kind.TIMEOUT  # a gateway's, which came soon enough to be told
+    # A gateway reported this timeout before the hub's own ran out, so a retry is worth the wait.
+    error.retryable |= error.kind is Kind.TIMEOUT
     error.retry_after = _retry_after(response.headers)
     return error
 
@@ -131,8 +136,8 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
 
 
 def _kind_of_status(status: int) -> Kind:
-    if 300 <= status < 400:  # never followed: the key would go to an address that nobody set
+    if 300 <= status < 400:
+        # A redirect is never followed, because the key would go to an address that nobody set.
         return Kind.NOT_CONFIGURED
-    return _KIND_OF_STATUS.get(
-        status, Kind.BAD_REQUEST if 400 <= status < 500 else Kind.UNAVAILABLE
-    )
+    default = Kind.BAD_REQUEST if 400 <= status < 500 else Kind.UNAVAILABLE
+    return _KIND_OF_STATUS.get(status, default)

@@ -8,12 +8,13 @@ from vendors.wires.chat_completions import OpenAIWire
 from vendors.wires.chat_messages import Json
 
 _ERROR_PATTERNS = (
-    (Kind.QUOTA, r"exceeded_current_quota_error|\bTPD\b"),  # TPD is the cap on a whole day
+    (Kind.QUOTA, r"exceeded_current_quota_error|\bTPD\b"),  # TPD is the limit on tokens per day.
     (Kind.UNAVAILABLE, r"engine_overloaded_error"),
     (Kind.MODEL_NOT_FOUND, r"Not found the model"),
     (Kind.CONTEXT_OVERFLOW, r"Input token length too long|exceeded model token limit"),
 )
-_EFFORTS = {"low": "low", "medium": "high", "high": "high"}  # it has no medium
+_EFFORTS = {"low": "low", "medium": "high", "high": "high"}  # Moonshot has no "medium".
+_TYPE_KEYWORDS = frozenset({"type", "anyOf", "oneOf", "allOf", "$ref"})
 
 
 def _parameters(call: VendorCall) -> dict[str, Any]:
@@ -29,7 +30,9 @@ def _parameters(call: VendorCall) -> dict[str, Any]:
     if fixed_sampling or call.model.sampling == "never":
         sent |= {"presence_penalty": None, "frequency_penalty": None}
     tools = call.options.tools or []
-    if isinstance(choice := call.options.tool_choice, dict):  # it cannot be told which to call
+    choice = call.options.tool_choice
+    if isinstance(choice, dict):
+        # Moonshot cannot be told which tool to call, so it is offered only that one.
         tools = [tool for tool in tools if tool["function"]["name"] == choice["function"]["name"]]
         sent["tool_choice"] = "required"
     return sent | without_none(tools=_with_types(tools) or None)
@@ -42,18 +45,16 @@ def _with_types(schema: Any) -> Any:
     if not isinstance(schema, dict):
         return schema
     typed = {key: _with_types(value) for key, value in schema.items()}
-    if schema.get("type") == "object" and isinstance(properties := typed.get("properties"), dict):
+    properties = typed.get("properties")
+    if schema.get("type") == "object" and isinstance(properties, dict):
         for each in properties.values():
-            if (
-                isinstance(each, dict)
-                and not {"type", "anyOf", "oneOf", "allOf", "$ref"} & each.keys()
-            ):
+            if isinstance(each, dict) and _TYPE_KEYWORDS.isdisjoint(each):
                 each["type"] = "string"
     return typed
 
 
-def _calling_message(message: Json) -> Json:
-    """It insists on the reasoning behind a call, and refuses empty content."""
+def _adapt_tool_call_message(message: Json) -> Json:
+    """Moonshot requires the reasoning behind a tool call, and refuses empty content."""
     return without_none(
         role="assistant",
         content=message["content"] if message["content"].strip() else None,
@@ -64,7 +65,7 @@ def _calling_message(message: Json) -> Json:
 
 MOONSHOT = Vendor(
     name="moonshot",
-    wire=OpenAIWire(_parameters, _ERROR_PATTERNS, _calling_message),
+    wire=OpenAIWire(_parameters, _ERROR_PATTERNS, _adapt_tool_call_message),
     fetches_images=False,
     embedding_batch=0,
     default_url="https://api.moonshot.cn/v1",

@@ -79,7 +79,7 @@ class Message(msgspec.Struct, frozen=True, omit_defaults=True):
         return all(isinstance(part, TextPart) and not part.text for part in self.parts)
 
     def for_vendor(self, vendor: str) -> "Message":
-        """The message without the opaque data of other vendors."""
+        """Return the message without the opaque data of other vendors."""
         if not any(part.opaque for part in self.parts):
             return self
         parts = [

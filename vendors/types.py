@@ -18,12 +18,15 @@ class Endpoint:
 
     base_url: str
     key: str = field(default="", repr=False)
-    source: str = ""  # where the operator set it, for messages
+    source: str = ""  # This says where the operator set it, for use in messages.
 
 
 @dataclass(frozen=True, slots=True)
 class Prices:
-    """For a million tokens. None is unknown, except that `cached` is then the input price."""
+    """The prices of a million tokens.
+
+    None means unknown, except that a `cached` of None means the input price.
+    """
 
     currency: str
     input: Decimal | None
@@ -59,7 +62,7 @@ class Model:
 
     @property
     def default_cap(self) -> int | None:
-        """The output cap among its extra parameters, which is sent when a call sets none."""
+        """Return the output cap in its extra parameters, which is sent when a call sets none."""
         caps = (
             self.extra.get("max_completion_tokens"),
             self.extra.get("max_tokens"),
@@ -68,11 +71,11 @@ class Model:
         return next((cap for cap in caps if isinstance(cap, int) and cap > 0), None)
 
     def prices_at(self, endpoints: Iterable[Endpoint]) -> Prices | None:
-        """Its prices, if they hold at every one of these endpoints."""
+        """Return the model's prices if they hold at every one of these endpoints."""
         return self.prices if self.prices and all(map(self.prices.hold_at, endpoints)) else None
 
     def called_at(self, endpoints: Iterable[Endpoint]) -> "Model":
-        """The model as the ledger is to book it, after a call to one of these endpoints."""
+        """Return the model as the ledger should record it after a call to one of these endpoints."""
         return self if self.prices_at(endpoints) is self.prices else replace(self, prices=None)
 
 
@@ -106,13 +109,18 @@ class VendorCall:
 
     @property
     def max_tokens(self) -> int | None:
-        """The output cap, lowered to the model's own: vendors refuse a higher one."""
-        wanted, most = self.options.max_tokens, self.model.max_output
-        return min(wanted, most) if wanted and most else wanted
+        """Return the output cap, lowered to the model's own, as vendors refuse a higher one."""
+        requested = self.options.max_tokens
+        if requested and self.model.max_output:
+            return min(requested, self.model.max_output)
+        return requested
 
     @property
     def thinks(self) -> bool | None:
-        """Where to set the model's reasoning switch. None if it has none, or nobody asked."""
+        """Say whether to turn the model's reasoning on.
+
+        Return None if the model has no such switch, or if nobody asked.
+        """
         if self.options.reasoning is None or self.model.reasons in ("never", "always"):
             return None
         return self.options.reasoning != "off"
@@ -153,7 +161,10 @@ class Usage:
 
 @dataclass(slots=True)
 class CallFragment:
-    """A piece of a tool call. Those with the same index belong together; with none, it is whole."""
+    """A piece of a tool call.
+
+    Pieces with the same index belong together. A piece with no index is a whole call.
+    """
 
     index: int | None
     id: str
@@ -171,7 +182,7 @@ class Chunk:
     usage: Usage | None = None
     response_id: str = ""
     tool_calls: list[CallFragment] = field(default_factory=list)
-    encrypted_reasoning: str = ""  # Doubao's, to be sent back with the calls
+    encrypted_reasoning: str = ""  # Doubao sends this, and wants it back with the tool calls.
     has_surrogates: bool = False  # A wire sets this, so that the chunk is repaired before use.
 
 
@@ -182,7 +193,7 @@ class Wire(Protocol):
     def body(self, call: VendorCall) -> dict[str, Any]: ...
     async def stream(self, call: VendorCall, take: TakeChunk) -> None: ...
     async def embed(self, call: VendorCall, texts: list[str]) -> tuple[list[list[float]], int]:
-        """A vector for each text, and the tokens that it took."""
+        """Return a vector for each text, and the number of tokens used."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -192,12 +203,14 @@ class Vendor:
     default_url: str = ""
     needs_key: bool = True
     is_free: bool = False  # It can never cost anything, so it needs no prices.
-    embedding_batch: int = 10  # the most texts in one request; 0 if it has no embeddings
-    fetches_images: bool = True  # by their address; else it takes them only as data
-    # The variables that the vendor's own tools read.
+    # This is the most texts in one request. It is 0 for a vendor with no embeddings.
+    embedding_batch: int = 10
+    # If this is false, the vendor takes an image only as data, and not by its address.
+    fetches_images: bool = True
+    # These name the environment variables that the vendor's own tools read.
     key_variable: str = ""
     url_variable: str = ""
-    # The window to assume for a model that the catalogue does not know.
+    # This window is assumed for a model that the catalogue does not know.
     default_window: int | None = None
 
 

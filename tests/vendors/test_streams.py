@@ -19,7 +19,10 @@ STOP = {"choices": [{"delta": {}, "finish_reason": "stop"}]}
 def test_text_reasoning_and_usage(call, vendor, name):
     vendor.will(Think("a"), Think("b"), "c", " ", "d")
     got = call(name)
-    assert (got.reasoning, got.text, got.usage, got.error) == ("ab", "c d", Usage(11, 7), None)
+    assert got.reasoning == "ab"
+    assert got.text == "c d"
+    assert got.usage == Usage(11, 7)
+    assert got.error is None
 
 
 @pytest.mark.parametrize("name", ["chatgpt", "ollama"])

@@ -15,9 +15,9 @@ import aiohttp
 # Waking for every token is most of what a stream costs. Once text flows, packets wait in the
 # kernel for this long at most, and all streams are then read in one go.
 READ_INTERVAL = 0.085
-# A lone answer that pours in faster than any model writes would only be held up by that.
-_POURING_BYTES_PER_SECOND = 200_000
-_SHORT_REST = 0.005
+# If the only open stream is faster than any model writes, that interval would just delay it.
+_FAST_STREAM_BYTES_PER_SECOND = 200_000
+_FAST_READ_INTERVAL = 0.005
 
 T = TypeVar("T")
 
@@ -34,8 +34,8 @@ class Connections:
             middlewares=(_note_response,),
         )
         self._clients: dict[Hashable, Any] = {}
-        self._resting: list[asyncio.Transport] = []
-        self._hurried: list[asyncio.Transport] = []  # one at most
+        self._paused: list[asyncio.Transport] = []
+        self._paused_briefly: list[asyncio.Transport] = []  # This holds one at most.
 
     def client(self, key: Hashable, build: Callable[[], T]) -> T:
         if key not in self._clients:
@@ -43,7 +43,7 @@ class Connections:
         client: T = self._clients[key]
         return client
 
-    def rest(self, response: aiohttp.ClientResponse, *, bytes_per_second: float) -> None:
+    def pause_reading(self, response: aiohttp.ClientResponse, *, bytes_per_second: float) -> None:
         """Leave the response's socket unread until the next tick.
 
         Sleeping instead would still wake the loop for each packet, and aiohttp discards what it
@@ -54,13 +54,14 @@ class Connections:
             return
         transport.pause_reading()
         loop = asyncio.get_running_loop()
-        if bytes_per_second > _POURING_BYTES_PER_SECOND and not (self._resting or self._hurried):
-            self._hurried.append(transport)
-            loop.call_later(_SHORT_REST, _resume, self._hurried)
+        is_fast = bytes_per_second > _FAST_STREAM_BYTES_PER_SECOND
+        if is_fast and not (self._paused or self._paused_briefly):
+            self._paused_briefly.append(transport)
+            loop.call_later(_FAST_READ_INTERVAL, _resume, self._paused_briefly)
             return
-        if not self._resting:
-            loop.call_later(READ_INTERVAL, _resume, self._resting)
-        self._resting.append(transport)
+        if not self._paused:
+            loop.call_later(READ_INTERVAL, _resume, self._paused)
+        self._paused.append(transport)
 
 
 def _resume(transports: list[asyncio.Transport]) -> None:
@@ -99,12 +100,12 @@ def run(work: Awaitable[T]) -> T:
 
 
 def latest_response() -> aiohttp.ClientResponse:
-    """The aiohttp response behind the request that this task has just made."""
+    """Return the aiohttp response behind the request that this task has just made."""
     return _latest_response.get()
 
 
 def proxy_for(url: str) -> str | None:
-    """The proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY give this address."""
+    """Return the proxy that HTTPS_PROXY, HTTP_PROXY and NO_PROXY give this address."""
     parts = urlsplit(url)
     if urllib.request.proxy_bypass(parts.netloc):
         return None

@@ -12,7 +12,8 @@ from vendors.types import Endpoint
 
 
 class Client(openai.AsyncOpenAI):
-    user_agent = f"AsyncOpenAI/Python {openai.__version__}"  # the SDK's, which vendors know
+    # This is the SDK's own user agent, which vendors know.
+    user_agent = f"AsyncOpenAI/Python {openai.__version__}"
 
     def __init__(self, endpoint: Endpoint, *, is_openai: bool) -> None:
         # The SDK reads an organisation, a project and headers from the environment. They belong
@@ -26,13 +27,14 @@ class Client(openai.AsyncOpenAI):
             transport=transport,
             # It keeps no cookie, as all tenants would share it.
             cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
-            # The second comes before the SDK, which would read an error's body however long it is.
+            # `raise_for_status` runs first, as the SDK would read an error's body of any length.
             event_hooks={"request": [_hide_this_host], "response": [raise_for_status]},
         )
         super().__init__(
             base_url=endpoint.base_url,
             api_key=endpoint.key or "none",
-            max_retries=0,  # it would send a request that failed for billing three times
+            # The SDK would send a request three times, even one that failed for billing.
+            max_retries=0,
             http_client=http_client,
         )
         if not self._uses_environment:

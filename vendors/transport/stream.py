@@ -21,7 +21,7 @@ MAX_LINE_BYTES = 32 * 2**20
 MAX_BODY_BYTES = 64 * 2**20
 MAX_ERROR_BYTES = 64 * 2**10
 _ERROR_BODY_SECONDS = 5
-_UNPACKED_SLICE_BYTES = 64 * 2**10
+_DECOMPRESSED_SLICE_BYTES = 64 * 2**10
 # Some vendors give a finish reason for an answer that they have broken off.
 _BAD_FINISHES = (
     (Kind.CONTENT_FILTER, "filter|safety|sensitive|recitation"),
@@ -43,11 +43,11 @@ class Lines:
 
     def feed(self, data: bytes) -> list[bytes]:
         lines = data.split(b"\n")
-        rest = lines.pop()
+        tail = lines.pop()
         if lines and self.unfinished:
             lines[0] = bytes(self.unfinished) + lines[0]
             self.unfinished.clear()
-        self.unfinished += rest
+        self.unfinished += tail
         if len(self.unfinished) > MAX_LINE_BYTES:
             raise VendorError(Kind.BAD_STREAM, f"A line of over {MAX_LINE_BYTES} bytes.")
         return lines
@@ -59,7 +59,7 @@ class LineReader(Protocol):
 
 
 class _Progress:
-    """When the answer last grew. Keep-alives, comments and empty deltas do not make it grow."""
+    """Tracks when the answer last grew. Keep-alives, comments and empty deltas do not count."""
 
     def __init__(self) -> None:
         self.at = time.perf_counter()
@@ -82,48 +82,56 @@ async def read_chunks(
     response: Response, read: LineReader, take: TakeChunk, *, silence_timeout: float
 ) -> None:
     """Hand over one chunk for each read, and raise unless the vendor said why it finished."""
-    pool, raw = connections.current(), connections.latest_response()
-    # Unless there is something to unpack, httpx's four layers would only slow each read.
-    is_packed = "Content-Encoding" in raw.headers
-    body = _unpacked(response) if is_packed else raw.content.iter_any()
-    lines, progress, surrogates = Lines(), _Progress(), SurrogateJoiner()
-    finish_reason, flowing, last = "", False, False
+    pool = connections.current()
+    raw_response = connections.latest_response()
+    # Only a compressed body is read through httpx, whose four layers slow each read.
+    is_compressed = "Content-Encoding" in raw_response.headers
+    body = _decompressed(response) if is_compressed else raw_response.content.iter_any()
+    lines = Lines()
+    progress = _Progress()
+    surrogates = SurrogateJoiner()
+    finish_reason = ""
+    output_started = is_last = False
     try:
-        while not last:
+        while not is_last:
             began = time.perf_counter()
-            if progress.is_stalled or is_packed:
+            if progress.is_stalled or is_compressed:
                 async with asyncio.timeout(progress.at + silence_timeout - began):
                     data = await anext(body, b"")
             else:  # The socket's own timeout ends at the same moment, and costs no further timer.
                 data = await anext(body, b"")
             now = time.perf_counter()
             # At the end, a line feed releases a last line that had none.
-            chunk, last, error = _read_lines(lines.feed(data or b"\n"), read)
-            last = last or not data
+            chunk, is_last, error = _read_lines(lines.feed(data or b"\n"), read)
+            is_last = is_last or not data
             if chunk.has_surrogates or surrogates.waiting:
-                surrogates.repair(chunk, is_last=last or bool(chunk.finish_reason))
+                surrogates.repair(chunk, is_last=is_last or bool(chunk.finish_reason))
             progress.note(chunk, now)
             finish_reason = chunk.finish_reason or finish_reason
-            flowing = flowing or bool(chunk.text or chunk.reasoning)
+            output_started = output_started or bool(chunk.text or chunk.reasoning)
             take(chunk)
             if error:
                 raise _broke_off(error)
-            if flowing and not finish_reason:
-                pool.rest(raw, bytes_per_second=len(data) / (now - began + 1e-6))
-        if not raw.content.is_eof():
+            if output_started and not finish_reason:
+                pool.pause_reading(raw_response, bytes_per_second=len(data) / (now - began + 1e-6))
+        if not raw_response.content.is_eof():
             await _drain(body)
     except NETWORK_ERRORS as error:
-        if not finish_reason:  # with one, the answer is whole and only its usage may be missing
+        if not finish_reason:
+            # After a finish reason the answer is whole, and only its usage may be missing.
             raise _broke_off(network_failure(error, otherwise=Kind.BAD_STREAM)) from error
     if not finish_reason:
         raise _broke_off(VendorError(Kind.BAD_STREAM, "The stream ended with no finish reason."))
-    for kind, sign in _BAD_FINISHES:
-        if re.search(sign, finish_reason, re.IGNORECASE):
+    for kind, pattern in _BAD_FINISHES:
+        if re.search(pattern, finish_reason, re.IGNORECASE):
             raise _broke_off(VendorError(kind, f"The finish reason was {finish_reason[:64]}."))
 
 
 def _broke_off(error: VendorError) -> VendorError:
-    """A refusal that came inside the stream, such as a filter's, would only come again."""
+    """Record whether asking again can help.
+
+    It cannot after a refusal inside the stream, such as a content filter's.
+    """
     error.broke_off = error.retryable or error.kind in (Kind.BAD_STREAM, Kind.TIMEOUT)
     return error
 
@@ -131,18 +139,21 @@ def _broke_off(error: VendorError) -> VendorError:
 def network_failure(error: BaseException, *, otherwise: Kind) -> VendorError:
     kind = Kind.TIMEOUT if isinstance(error, _TIMEOUTS) else otherwise
     failure = VendorError(kind, f"{type(error).__name__}: {error}")
-    # Nobody wants to sit through minutes of silence a second time.
+    # A silence timeout is not retried, because the user would wait for minutes a second time.
     failure.retryable = kind is not Kind.TIMEOUT or isinstance(error, _CONNECT_TIMEOUTS)
     return failure
 
 
 def response_timeout(call: VendorCall) -> asyncio.Timeout:
-    """For the wait until a response begins, which a trickle of bytes must not prolong."""
+    """Limit the wait for a response to begin. A slow trickle of bytes does not extend it."""
     return asyncio.timeout(call.connect_timeout + call.silence_timeout)
 
 
 async def raise_for_status(response: Response) -> None:
-    """The status says most of it, so a body that is endless, slow or broken is not waited for."""
+    """Raise ErrorResponse unless the status is a success.
+
+    The status says enough, so a body that is endless, slow or broken is not waited for.
+    """
     if response.is_success:
         return
     body = bytearray()
@@ -152,8 +163,8 @@ async def raise_for_status(response: Response) -> None:
     raise ErrorResponse(response.status_code, response.headers, bytes(body[:MAX_ERROR_BYTES]))
 
 
-async def read_json(response: Response, shape: type[T], *, silence_timeout: float) -> T:
-    """For a response that is not a stream. Some vendors pad it with blank lines while they work."""
+async def read_json(response: Response, body_type: type[T], *, silence_timeout: float) -> T:
+    """Read a response that is not a stream. Some vendors pad it with blank lines as they work."""
     body = bytearray()
     try:
         async with asyncio.timeout(silence_timeout):
@@ -163,7 +174,7 @@ async def read_json(response: Response, shape: type[T], *, silence_timeout: floa
     if len(body) > MAX_BODY_BYTES:
         raise VendorError(Kind.BAD_STREAM, f"A response of over {MAX_BODY_BYTES} bytes.")
     try:
-        return msgspec.json.decode(body, type=shape)
+        return msgspec.json.decode(body, type=body_type)
     except UNREADABLE as error:
         raise VendorError(Kind.BAD_STREAM, str(error)) from None
 
@@ -176,13 +187,16 @@ async def _read_into(body: bytearray, response: Response, max_bytes: int) -> Non
             return
 
 
-async def _unpacked(response: Response) -> AsyncIterator[bytes]:
-    """One packet can unpack to megabytes, which must not be parsed in one go on the event loop."""
+async def _decompressed(response: Response) -> AsyncIterator[bytes]:
+    """Yield the body in slices.
+
+    One packet can decompress to megabytes, which must not be parsed all at once on the event loop.
+    """
     async for data in response.aiter_bytes():
-        for start in range(0, len(data), _UNPACKED_SLICE_BYTES):
+        for start in range(0, len(data), _DECOMPRESSED_SLICE_BYTES):
             if start:
                 await asyncio.sleep(0)
-            yield data[start : start + _UNPACKED_SLICE_BYTES]
+            yield data[start : start + _DECOMPRESSED_SLICE_BYTES]
 
 
 def _read_lines(lines: list[bytes], read: LineReader) -> tuple[Chunk, bool, VendorError | None]:

@@ -15,13 +15,16 @@ T = TypeVar("T")
 REPLACEMENT = "\ufffd"
 
 
-def decode_with_surrogates(line: bytes, shape: type[T]) -> T:
-    """For a line that msgspec has refused. Python's own parser is slower, but takes a lone half."""
+def decode_with_surrogates(line: bytes, line_type: type[T]) -> T:
+    """Decode a line that msgspec has refused.
+
+    Python's own parser is slower, but accepts half of a surrogate pair.
+    """
     try:
         parsed = json.loads(line.decode(errors="surrogatepass"), parse_constant=_refuse_constant)
     except ValueError as error:
         raise msgspec.DecodeError(str(error)) from None
-    return msgspec.convert(parsed, shape)
+    return msgspec.convert(parsed, line_type)
 
 
 def well_formed(text: str) -> str:
@@ -41,7 +44,8 @@ class SurrogateJoiner:
         chunk.text = self._join("text", chunk.text)
         chunk.reasoning = self._join("reasoning", chunk.reasoning)
         for call in chunk.tool_calls:
-            call.id, call.name = well_formed(call.id), well_formed(call.name)
+            call.id = well_formed(call.id)
+            call.name = well_formed(call.name)
             if call.index is None:
                 call.arguments = well_formed(call.arguments)
             else:
@@ -55,7 +59,8 @@ class SurrogateJoiner:
     def _join(self, field: str | int, piece: str) -> str:
         text = self.waiting.pop(field, "") + piece
         if "\ud800" <= text[-1:] <= "\udbff":
-            text, self.waiting[field] = text[:-1], text[-1]
+            self.waiting[field] = text[-1]
+            text = text[:-1]
         return well_formed(text)
 
     def _give_up_waiting(self, chunk: Chunk) -> None:

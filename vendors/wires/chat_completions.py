@@ -31,11 +31,11 @@ from vendors.types import CallFragment, Chunk, TakeChunk, Usage, VendorCall, wit
 from vendors.wires.chat_messages import Json, message_json, with_results_files_shown
 
 
-def _usage(given: Any) -> Usage | None:
-    """Read leniently: an odd count must not cost the answer that came with it."""
+def _usage(reported: Any) -> Usage | None:
+    """Read the counts leniently, so that a malformed one does not lose the whole answer."""
 
     def count(*path: str) -> int:
-        value = given
+        value = reported
         for key in path:
             value = value.get(key) if isinstance(value, dict) else None
         return int(value) if isinstance(value, int | float) and 0 <= value < 2**31 else 0
@@ -43,7 +43,7 @@ def _usage(given: Any) -> Usage | None:
     usage = Usage(
         input=count("prompt_tokens"),
         output=count("completion_tokens"),
-        # The second is Moonshot's place for it.
+        # Moonshot puts `cached_tokens` at the top level.
         cached=count("prompt_tokens_details", "cached_tokens") or count("cached_tokens"),
         reasoning=count("completion_tokens_details", "reasoning_tokens"),
     )
@@ -71,7 +71,7 @@ class _Delta(msgspec.Struct, gc=False):
     content: str | None = None
     refusal: str | None = None
     reasoning_content: str | None = None
-    reasoning: str | None = None  # vLLM's and Ollama's name for it
+    reasoning: str | None = None  # vLLM and Ollama use this name for `reasoning_content`.
     encrypted_content: str | None = None
     tool_calls: list[_ToolCall] | None = None
 
@@ -79,7 +79,7 @@ class _Delta(msgspec.Struct, gc=False):
 class _Choice(msgspec.Struct, gc=False):
     delta: _Delta | None = None
     finish_reason: str | None = None
-    usage: Any = None  # Moonshot's place for it
+    usage: Any = None  # Moonshot reports usage here, and not in the event.
 
 
 class _Event(msgspec.Struct, gc=False):
@@ -99,7 +99,7 @@ class _Embeddings(msgspec.Struct):
     usage: Any = None
 
 
-# The SDK's typed chunks cost four times a whole turn read this way.
+# Reading the SDK's typed chunks would cost four times as much as a whole turn does this way.
 _decode = msgspec.json.Decoder(_Event).decode
 
 
@@ -113,7 +113,11 @@ def without_reasoning(message: Json) -> Json:
 
 @dataclass(frozen=True)
 class OpenAIWire:
-    """Given a vendor's own request parameters, the signs of its errors and its messages' quirks."""
+    """The Chat Completions wire.
+
+    Each vendor gives it its own request parameters, its error patterns, and the changes that it
+    needs in a message that calls tools.
+    """
 
     parameters: Callable[[VendorCall], dict[str, Any]]
     error_patterns: ErrorPatterns = ()
@@ -125,18 +129,15 @@ class OpenAIWire:
         shared = {name: getattr(options, name) for name in _SHARED}
         if options.tools:
             shared |= {name: getattr(options, name) for name in _WITH_TOOLS}
-        messages = map(message_json, with_results_files_shown(call.messages))
-        return without_none(
-            **{"stream_options": {"include_usage": True}, **call.model.extra}
-            | without_none(**shared)
-            | self.parameters(call)
-            | {"model": call.model.name, "stream": True}
-            | {
-                "messages": [
-                    self.adapt_tool_call_message(m) if "tool_calls" in m else m for m in messages
-                ]
-            }
-        )
+        messages = [
+            self.adapt_tool_call_message(message) if "tool_calls" in message else message
+            for message in map(message_json, with_results_files_shown(call.messages))
+        ]
+        body = {"stream_options": {"include_usage": True}, **call.model.extra}
+        body |= without_none(**shared)
+        body |= self.parameters(call)
+        body |= {"model": call.model.name, "stream": True, "messages": messages}
+        return without_none(**body)
 
     async def stream(self, call: VendorCall, take: TakeChunk) -> None:
         response = await self._send(call, "/chat/completions", self.body(call))
@@ -159,7 +160,8 @@ class OpenAIWire:
         finally:
             await response.aclose()
         in_order = sorted(found.data, key=lambda each: each.index)
-        return [each.embedding for each in in_order], (_usage(found.usage) or Usage()).input
+        usage = _usage(found.usage) or Usage()
+        return [each.embedding for each in in_order], usage.input
 
     async def _send(self, call: VendorCall, path: str, body: dict[str, Any]) -> httpx2.Response:
         """The caller reads the response, and closes it."""
@@ -193,7 +195,7 @@ class OpenAIWire:
             line = line[5:].strip()
             if line == b"[DONE]":
                 return True
-        if not line.startswith(b"{"):  # a comment, an event's name or its id
+        if not line.startswith(b"{"):  # The line is a comment, an event's name or an event's id.
             return False
         try:
             event = _decode(line)
@@ -215,7 +217,8 @@ class OpenAIWire:
                     chunk.tool_calls += [call.fragment() for call in delta.tool_calls]
                 if delta.encrypted_content:
                     chunk.encrypted_reasoning += delta.encrypted_content
-            if choice.finish_reason and choice.finish_reason != "null":  # Aliyun's "not yet"
+            if choice.finish_reason and choice.finish_reason != "null":
+                # Aliyun sends the string "null" until the answer is finished.
                 chunk.finish_reason = choice.finish_reason
         if usage:
             chunk.usage = _usage(usage) or chunk.usage

@@ -17,7 +17,10 @@ Json = dict[str, Any]
 
 
 def message_json(message: Message) -> Json:
-    """One that calls tools also holds the reasoning behind the calls, which some vendors want."""
+    """Encode a message.
+
+    One that calls tools also holds the reasoning behind the calls, which some vendors want.
+    """
     if message.is_plain_text:
         return {"role": message.role, "content": message.text}
     for result in message.parts_of(ToolResultPart):
@@ -41,7 +44,7 @@ def call_json(call: ToolCallPart) -> Json:
 
 
 def message_from_json(written: Json) -> Message:
-    """For JSON that has been checked, such as what `message_json` gave."""
+    """Decode a message whose JSON has been checked, such as one from `message_json`."""
     content = written["content"]
     if written["role"] == "tool":
         return Message("tool", [ToolResultPart(written["tool_call_id"], "", content)])
@@ -63,7 +66,10 @@ def message_from_json(written: Json) -> Message:
 
 
 def with_results_files_shown(messages: Sequence[Message]) -> list[Message]:
-    """A tool's message can hold only text, so its images follow the step's results as a user's."""
+    """Add a user's message with the tools' images after each step's results.
+
+    A tool's own message can hold only text.
+    """
     shown: list[Message] = []
     files: list[MessagePart] = []
     for message in messages:
@@ -79,7 +85,7 @@ def with_results_files_shown(messages: Sequence[Message]) -> list[Message]:
 
 
 def _content(message: Message) -> str | list[Json]:
-    """A plain string where it can be: some models refuse a list of parts."""
+    """Return a plain string where possible, because some models refuse a list of parts."""
     if not message.parts_of(FilePart):
         return message.text
     return [

@@ -45,7 +45,7 @@ class _Function(msgspec.Struct):
 
 class _ToolCall(msgspec.Struct):
     function: _Function
-    id: str = ""  # older servers give none
+    id: str = ""  # Older servers give no id.
 
 
 class _Message(msgspec.Struct, gc=False):
@@ -109,27 +109,27 @@ async def _post(call: VendorCall, path: str, body: dict[str, Any]) -> AsyncItera
 
 
 def _request(call: VendorCall) -> dict[str, Any]:
-    asked = call.options
+    requested = call.options
     # A different `num_ctx` reloads the model, so it depends on the model and on nothing else.
     options = without_none(
         **call.sampling,
         **{
-            name: getattr(asked, name)
+            name: getattr(requested, name)
             for name in ("stop", "seed", "presence_penalty", "frequency_penalty")
         },
         num_predict=call.max_tokens,
         num_ctx=call.model.window,
     )
-    wanted = asked.response_format
+    response_format = requested.response_format
     return {
-        # Otherwise it drops what does not fit, and says so only in its own log.
+        # Otherwise Ollama drops what does not fit, and says so only in its own log.
         "truncate": False,
         "shift": False,
         **call.model.extra,
         **without_none(
             think=call.effort or call.thinks,
-            tools=None if asked.tool_choice == "none" else asked.tools,
-            format=wanted and wanted.get("json_schema", {}).get("schema", "json"),
+            tools=None if requested.tool_choice == "none" else requested.tools,
+            format=response_format and response_format.get("json_schema", {}).get("schema", "json"),
         ),
         "options": {**call.model.extra.get("options", {}), **options},
         "model": call.model.name,
@@ -139,7 +139,8 @@ def _request(call: VendorCall) -> dict[str, Any]:
 
 
 def _messages(messages: list[Message]) -> list[dict[str, Any]]:
-    translated, tool_names = [], {}
+    translated = []
+    tool_names = {}
     for message in with_results_files_shown(messages):
         written: dict[str, Any] = {"role": message.role, "content": message.text}
         if message.name:
@@ -150,7 +151,8 @@ def _messages(messages: list[Message]) -> list[dict[str, Any]]:
             if thinking := "".join(part.text for part in message.parts_of(ReasoningPart)):
                 written["thinking"] = thinking
         for result in message.parts_of(ToolResultPart):
-            written["content"], written["tool_call_id"] = result.content, result.call_id
+            written["content"] = result.content
+            written["tool_call_id"] = result.call_id
             written["tool_name"] = tool_names.get(result.call_id, "")
         if images := message.parts_of(FilePart):
             written["images"] = [image.url.partition(",")[2] for image in images]
@@ -192,8 +194,8 @@ def _read_line(key: str, data: bytes, chunk: Chunk) -> bool:
         chunk.reasoning += line.message.thinking
         for call in line.message.tool_calls or ():
             # msgspec cannot write a surrogate, which is repaired only later.
-            given = call.function.arguments or {}
-            arguments = json.dumps(given, ensure_ascii=False, separators=(",", ":"))
+            decoded = call.function.arguments or {}
+            arguments = json.dumps(decoded, ensure_ascii=False, separators=(",", ":"))
             chunk.tool_calls.append(CallFragment(None, call.id, call.function.name, arguments))
     if line.done:
         chunk.finish_reason = line.done_reason or "stop"
