@@ -1,4 +1,4 @@
-"""A call to an agent's model for the hub's own ends, such as a title. For background tasks."""
+"""A call that a background job makes to an agent's model, such as for a title."""
 
 from agents.access import config_of
 from agents.llm.failover import FailoverCall
@@ -23,11 +23,12 @@ def call_in_background(
     text: str,
     targets: list[Target] | None = None,
 ) -> str:
-    """Raises Refusal or VendorError. Its usage is counted either way."""
+    """Return the model's text, or raise Refusal or VendorError. Usage is recorded either way."""
     targets = targets or priced_targets(targets_of(config_of(agent)), budgets.limits_on(caller))
     reply = Reply()
-    can_skip_reasoning = all(target.model.reasons for target in targets)  # known to the catalogue
-    # Room for a model that cannot turn its reasoning off.
+    # `reasons` is set only for a model that the catalogue knows.
+    can_skip_reasoning = all(target.model.reasons for target in targets)
+    # The output cap leaves room for a model that cannot turn its reasoning off.
     options = Options(max_tokens=2048, reasoning="off" if can_skip_reasoning else None)
     try:
         connections.run(FailoverCall(Prompt(text, instruction), options, reply).ask(targets))

@@ -1,4 +1,4 @@
-"""What this process has learnt of the vendors: which models are gone, which keys should rest."""
+"""What this process has learnt: which models are gone, and which endpoints are in cooldown."""
 
 import itertools
 import time
@@ -9,8 +9,8 @@ from agents.llm.targets import Target
 from vendors.errors import Kind, VendorError
 from vendors.types import Endpoint, Model
 
-_REMEMBER_MISSING = 600
-# Seconds of rest after the failures that another key, or another address, might not have.
+_REMEMBER_MISSING_SECONDS = 600
+# An endpoint gets a cooldown after a failure that another key or address might not have.
 _COOLDOWN_SECONDS = {
     Kind.AUTH: 300,
     Kind.QUOTA: 300,
@@ -21,41 +21,47 @@ _COOLDOWN_SECONDS = {
     Kind.TIMEOUT: 30,
 }
 
-# By endpoint and configured model: until when.
-_missing: dict[tuple[Endpoint, str], float] = {}
-_cooldowns: dict[tuple[Endpoint, str], float] = {}
-_turns: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
+# Both are keyed by the endpoint and the name of the configured model.
+_missing_until: dict[tuple[Endpoint, str], float] = {}
+_cooldown_until: dict[tuple[Endpoint, str], float] = {}
+_round_robin: defaultdict[str, Iterator[int]] = defaultdict(itertools.count)
 
 
 def model_to_call(target: Target, endpoint: Endpoint) -> Model:
-    if target.replacement and _missing.get((endpoint, target.model.name), 0) > time.monotonic():
+    if (
+        target.replacement
+        and _missing_until.get((endpoint, target.model.name), 0) > time.monotonic()
+    ):
         return target.replacement
     return target.model
 
 
 def note_missing(target: Target, endpoint: Endpoint) -> None:
-    _missing[endpoint, target.model.name] = time.monotonic() + _REMEMBER_MISSING
+    _missing_until[endpoint, target.model.name] = time.monotonic() + _REMEMBER_MISSING_SECONDS
 
 
 def note_failure(target: Target, endpoint: Endpoint, error: VendorError) -> bool:
-    """True if it was the endpoint's failure rather than the prompt's."""
+    """Start a cooldown and return True if the endpoint, and not the prompt, caused the failure."""
     if error.kind in _COOLDOWN_SECONDS:
         seconds = max(_COOLDOWN_SECONDS[error.kind], min(error.retry_after or 0, 3600))
-        _cooldowns[endpoint, target.model.name] = time.monotonic() + seconds
+        _cooldown_until[endpoint, target.model.name] = time.monotonic() + seconds
     return error.kind in _COOLDOWN_SECONDS
 
 
 def next_endpoint(target: Target, among: Collection[Endpoint]) -> Endpoint:
-    """Each in turn, of those that are not resting. If all are, the one that wakes first."""
+    """Rotate through the endpoints that are not in cooldown.
 
-    def wakes(endpoint: Endpoint) -> float:
-        return _cooldowns.get((endpoint, target.model.name), 0)
+    If all of them are, return the one whose cooldown ends first.
+    """
 
-    if awake := [endpoint for endpoint in among if wakes(endpoint) <= time.monotonic()]:
-        return awake[next(_turns[target.vendor.name]) % len(awake)]
-    return min(among, key=wakes)
+    def cooldown_end(endpoint: Endpoint) -> float:
+        return _cooldown_until.get((endpoint, target.model.name), 0)
+
+    if available := [endpoint for endpoint in among if cooldown_end(endpoint) <= time.monotonic()]:
+        return available[next(_round_robin[target.vendor.name]) % len(available)]
+    return min(among, key=cooldown_end)
 
 
 def forget() -> None:
-    _missing.clear()
-    _cooldowns.clear()
+    _missing_until.clear()
+    _cooldown_until.clear()

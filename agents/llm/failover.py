@@ -49,7 +49,8 @@ class FailoverCall:
 
     async def _ask_model(self, target: Target) -> None:
         """Try every endpoint; then wait, and try again those whose failure is retryable."""
-        untried, waits = list(target.endpoints), 0
+        untried = list(target.endpoints)
+        retries = 0
         retry_waits: dict[Endpoint, float] = {}
         while True:
             endpoint = endpoint_health.next_endpoint(target, untried)
@@ -62,15 +63,21 @@ class FailoverCall:
                 untried.remove(endpoint)
                 if error.retryable and (error.retry_after or 0) <= settings.HUB_VENDOR_MAX_WAIT:
                     retry_waits[endpoint] = error.retry_after or 0
-                if not untried and (not retry_waits or waits >= settings.HUB_VENDOR_RETRIES):
+                if not untried and (not retry_waits or retries >= settings.HUB_VENDOR_RETRIES):
                     raise
             if not untried:
-                backoff = FIRST_BACKOFF * 2**waits * random.uniform(0.75, 1.25)
+                backoff = FIRST_BACKOFF * 2**retries * random.uniform(0.75, 1.25)
                 await asyncio.sleep(max(backoff, *retry_waits.values()))
-                untried, retry_waits, waits = list(retry_waits), {}, waits + 1
+                untried = list(retry_waits)
+                retry_waits = {}
+                retries += 1
 
     async def _ask_endpoint(self, target: Target, endpoint: Endpoint) -> None:
-        """With the replacement if the model is gone, and fewer rounds if they were too many."""
+        """Ask one endpoint.
+
+        Switch to the replacement if the model is gone, and send fewer rounds if there were too
+        many.
+        """
         max_rounds = len(self.prompt.rounds)
         while True:
             model = endpoint_health.model_to_call(target, endpoint)
@@ -81,11 +88,8 @@ class FailoverCall:
             except VendorError as error:
                 if self._output_started:
                     raise
-                if (
-                    error.kind is Kind.MODEL_NOT_FOUND
-                    and target.replacement
-                    and model is target.model
-                ):
+                can_replace = target.replacement is not None and model is target.model
+                if error.kind is Kind.MODEL_NOT_FOUND and can_replace:
                     endpoint_health.note_missing(target, endpoint)
                 elif error.kind is Kind.CONTEXT_OVERFLOW and attempt.rounds:
                     max_rounds = len(attempt.rounds) // 2
@@ -107,13 +111,13 @@ class FailoverCall:
         with tracing.span(f"chat {attempt.call.model.name}", kind="CLIENT"):
             try:
                 await target.vendor.wire.stream(attempt.call, self._take)
-                _check_that_it_said_something(attempt)
+                _require_output(attempt)
             except VendorError as error:
                 attempt.error = error
                 raise
             finally:
                 attempt.ended = time.monotonic()
-                _describe(attempt)
+                _describe_in_trace(attempt)
 
     def _take(self, chunk: Chunk) -> None:
         self.reply.add(chunk)
@@ -121,14 +125,15 @@ class FailoverCall:
             self.on_text(chunk)
 
 
-def _check_that_it_said_something(attempt: Attempt) -> None:
+def _require_output(attempt: Attempt) -> None:
     if not attempt.tool_calls() and not attempt.text.strip():
         why = " before it reached its output cap" if attempt.finish_reason == "length" else ""
         raise VendorError(Kind.BAD_STREAM, message=f"The model gave no answer{why}.")
 
 
-def _describe(attempt: Attempt) -> None:
-    call, usage = attempt.call, attempt.reported_usage
+def _describe_in_trace(attempt: Attempt) -> None:
+    call = attempt.call
+    usage = attempt.reported_usage
     tracing.describe(
         {
             "gen_ai.operation.name": "chat",

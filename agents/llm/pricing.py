@@ -64,7 +64,8 @@ def affordable_targets(targets: Sequence[Target], reached: Mapping[str, Refusal]
 
 
 def _unpriced(target: Target, required: Mapping[str, set[str]]) -> Refusal:
-    model, prices = f"{target.vendor.name} / {target.model.name}", target.model.prices
+    model = f"{target.vendor.name} / {target.model.name}"
+    prices = target.model.prices
     unmet = [
         owner
         for owner, currencies in required.items()

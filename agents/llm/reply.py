@@ -42,7 +42,7 @@ class Attempt:
         return bool(self._output)
 
     def output(self) -> list[Output]:
-        """Its text and reasoning so far, in the order in which they came."""
+        """Return its text and reasoning so far, in the order in which they came."""
         parts = [kind("".join(pieces)) for kind, pieces in self._output]
         if self._signature and self._calls:  # The vendor wants this back together with the calls.
             parts.append(ReasoningPart("", opaque=Opaque(self.vendor, "".join(self._signature))))
@@ -61,7 +61,7 @@ class Attempt:
         return tokens_in(self.call.messages, self.call.options)
 
     def usage(self) -> Usage | None:
-        """The vendor's count, else an estimate; none for a request that it turned down."""
+        """Return the vendor's count, or else an estimate. A refused request has no usage."""
         if self.reported_usage or (self.error and not self.output_started):
             return self.reported_usage
         arguments = [call.arguments for call in self._calls.parts()] if self._calls else []
@@ -96,7 +96,7 @@ class Attempt:
 
 @dataclass(slots=True)
 class Reply:
-    """It holds all that came before any error or cancellation."""
+    """All of the attempts for one prompt, with what came before any error or cancellation."""
 
     attempts: list[Attempt] = field(default_factory=list)
     size: int = 0  # This counts the bytes of text, reasoning and calls.
@@ -150,5 +150,10 @@ class Reply:
 
 
 def estimated_usage(input_tokens: int, text: str, reasoning: str) -> Usage:
-    thought = estimate_tokens(reasoning)
-    return Usage(input_tokens, estimate_tokens(text) + thought, reasoning=thought, estimated=True)
+    reasoning_tokens = estimate_tokens(reasoning)
+    return Usage(
+        input_tokens,
+        estimate_tokens(text) + reasoning_tokens,
+        reasoning=reasoning_tokens,
+        estimated=True,
+    )

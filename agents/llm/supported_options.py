@@ -1,4 +1,4 @@
-"""A caller's own parameters are sent or refused by name. None is dropped."""
+"""Each of a caller's own parameters is either sent or refused by name, and never dropped."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -13,7 +13,10 @@ from vendors.types import Options, VendorCall
 def capable_targets(
     targets: list[Target], options: Options, asked: Mapping[str, Any], *, images: list[str]
 ) -> list[Target]:
-    """Those that can do all of it. `asked` is the part of `options` that the caller set."""
+    """Return the targets that support the whole request.
+
+    `asked` is the part of `options` that the caller set.
+    """
     if not (asked or images or options.tools):
         return targets
     refusals = [_refusal(target, options, asked, images) for target in targets]
@@ -42,8 +45,8 @@ def _refusal(
     if options.tools and model.tools is False:
         return refuse("tools", "cannot call tools")
     for name, value in asked.items():
-        is_its_way = name == "reasoning" and value == "off" and model.reasons != "always"
+        is_already_off = name == "reasoning" and value == "off" and model.reasons != "always"
         # If the request is the same without it, the adapter has left it out.
-        if not is_its_way and body(options) == body(replace(options, **{name: None})):
+        if not is_already_off and body(options) == body(replace(options, **{name: None})):
             return refuse(name, "does not take this")
     return None

@@ -41,7 +41,7 @@ def targets_of(config: AgentConfig) -> list[Target]:
 
 
 def configured_targets(choices: list[ModelChoice]) -> list[Target]:
-    """Those whose vendor has a key. Raises Refusal if none has."""
+    """Return the targets whose vendor has a key. Raises Refusal if none has."""
     as_of = int(time.monotonic()), _last_edit
     found = (_target(choice.vendor, choice.model, as_of) for choice in choices)
     if targets := [target for target in found if target]:
@@ -55,8 +55,11 @@ def _target(vendor_name: str, model_name: str, as_of: object) -> Target | None:
     vendor = vendor_named(vendor_name)
     if not (endpoints := endpoints_of(vendor)):
         return None
-    model, successor = _look_up(vendor, model_name)
-    return Target(vendor, endpoints, model, _look_up(vendor, successor)[0] if successor else None)
+    model, replacement_name = _look_up(vendor, model_name)
+    replacement = None
+    if replacement_name:
+        replacement, _ = _look_up(vendor, replacement_name)
+    return Target(vendor, endpoints, model, replacement)
 
 
 def forget() -> None:
@@ -101,7 +104,10 @@ def vendor_names() -> list[str]:
 
 
 def model_named(vendor_name: str, name: str) -> Model:
-    """For a call whose endpoint is not known. It has prices only if they hold at all of them."""
+    """Look up a model for a call whose endpoint is not known.
+
+    It has prices only if they hold at all of the vendor's endpoints.
+    """
     vendor = vendor_named(vendor_name)
     model, _ = _look_up(vendor, name)
     if model.prices and model.prices.hosts:
@@ -110,7 +116,7 @@ def model_named(vendor_name: str, name: str) -> Model:
 
 
 def _look_up(vendor: Vendor, name: str) -> tuple[Model, str]:
-    """The model, and the name of its replacement."""
+    """Return the model, and the name of its replacement."""
     row = _catalogued.first(vendor=vendor.name, name=name)
     if row is None:
         return Model(name, window=vendor.default_window), ""

@@ -11,7 +11,7 @@ MAX_TOOL_CALLS = 1024  # in one response of a vendor
 
 
 @dataclass(slots=True)
-class _Call:
+class _PartialCall:
     id: str
     name: str = ""
     arguments: list[str] = field(default_factory=list)
@@ -19,9 +19,9 @@ class _Call:
 
 class ToolCallAssembler:
     def __init__(self) -> None:
-        self._calls: list[_Call] = []
-        self._by_index: dict[int, _Call] = {}
-        self._by_index_and_id: dict[tuple[int, str], _Call] = {}
+        self._calls: list[_PartialCall] = []
+        self._by_index: dict[int, _PartialCall] = {}
+        self._by_index_and_id: dict[tuple[int, str], _PartialCall] = {}
 
     def add(self, fragment: CallFragment) -> int:
         """Return how many bytes of it are kept. Later fragments may repeat the id and the name."""
@@ -38,7 +38,7 @@ class ToolCallAssembler:
         return kept
 
     def parts(self) -> list[ToolCallPart]:
-        """Each has an id of its own, since a result names its call by that."""
+        """Return the calls. Each gets a unique id, because a result names its call by that id."""
         parts: dict[str, ToolCallPart] = {}
         for number, call in enumerate(self._calls):
             call_id = call.id
@@ -47,27 +47,33 @@ class ToolCallAssembler:
             parts[call_id] = ToolCallPart(call_id, call.name, "".join(call.arguments) or "{}")
         return list(parts.values())
 
-    def _call_of(self, fragment: CallFragment) -> _Call | None:
+    def _call_of(self, fragment: CallFragment) -> _PartialCall | None:
         if fragment.index is None:
             return None
         if known := self._by_index_and_id.get((fragment.index, fragment.id)):
             return known
         # Some vendors give every call the index 0, and tell them apart by their ids alone.
         latest = self._by_index.get(fragment.index)
-        return None if latest and latest.name and fragment.id and fragment.name else latest
+        begins_another_call = latest and latest.name and fragment.id and fragment.name
+        return None if begins_another_call else latest
 
-    def _begin(self, fragment: CallFragment) -> _Call:
+    def _begin(self, fragment: CallFragment) -> _PartialCall:
         if len(self._calls) >= MAX_TOOL_CALLS:
             message = f"The model made more than {MAX_TOOL_CALLS} tool calls at once."
             raise VendorError(Kind.BAD_STREAM, message=message)
-        self._calls.append(call := _Call(fragment.id or f"call_{new_id()}"))
+        call = _PartialCall(fragment.id or f"call_{new_id()}")
+        self._calls.append(call)
         if fragment.index is not None:
             self._by_index_and_id[fragment.index, call.id] = call
         return call
 
 
 def extend_text(pieces: list[str], text: str) -> None:
-    """A string for each token would take ten times the memory, and one for all would be recopied."""
+    """Append text to a list of pieces of about 1,000 characters.
+
+    A string for each token would take ten times the memory, and a single string would be copied
+    again and again.
+    """
     if pieces and len(pieces[-1]) < 1000:
         pieces[-1] += text
     else:

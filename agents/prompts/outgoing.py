@@ -34,7 +34,9 @@ def has_rewriters() -> bool:
 
 
 def rewritten(text: str, caller: Caller) -> str:
-    for step in _rewriters() if text else ():
+    if not text:
+        return text
+    for step in _rewriters():
         text = step.outgoing(text, caller)
         if not isinstance(text, str):
             raise TypeError(f"{type(step).__name__}.outgoing must return the text to send.")
@@ -42,17 +44,24 @@ def rewritten(text: str, caller: Caller) -> str:
 
 
 def _tool_text(text: str, caller: Caller) -> str:
-    """JSON goes value by value. Its escapes would hide a match, and arguments must stay JSON."""
+    """Rewrite a tool's text.
+
+    JSON is rewritten value by value, because its escapes would hide a match, and because arguments
+    must stay valid JSON.
+    """
     try:
-        given = msgspec.json.decode(text)
-        changed = _values(given, caller)
+        decoded = msgspec.json.decode(text)
+        changed = _values(decoded, caller)
     except (msgspec.DecodeError, RecursionError, UnicodeError):
         return rewritten(text, caller)
-    return text if changed == given else msgspec.json.encode(changed).decode()
+    return text if changed == decoded else msgspec.json.encode(changed).decode()
 
 
 def rewritten_quote(quote: Quote, caller: Caller) -> Quote:
-    """A copy. A long file was cut as it was read, perhaps in a number, so its very end is left out."""
+    """Return a rewritten copy of the quote.
+
+    A long file was cut as it was read, perhaps inside a number, so its very end is left out.
+    """
     text = rewritten(quote.text, caller)
     if quote.is_cut and has_rewriters():
         text = text[:-_CUT_MARGIN_CHARS]
@@ -60,7 +69,11 @@ def rewritten_quote(quote: Quote, caller: Caller) -> Quote:
 
 
 def rewrite_prompt(prompt: Prompt, caller: Caller) -> None:
-    """All but its system prompt, material and steps, whose pieces are rewritten as they are added."""
+    """Rewrite the prompt in place.
+
+    Its system prompt, material and steps are left alone, because their pieces are rewritten as they
+    are added.
+    """
     prompt.question = rewritten(prompt.question, caller)
     prompt.memory = rewritten(prompt.memory, caller)
     prompt.rounds = [_round(each, caller) for each in prompt.rounds]

@@ -12,7 +12,7 @@ from vendors.errors import Kind, VendorError
 from vendors.parts import FilePart, Message, MessagePart, TextPart, ToolCallPart, ToolResultPart
 from vendors.types import Model, Options
 
-_TOKENS_PER_MESSAGE = 4  # its role and the marks around it
+_TOKENS_PER_MESSAGE = 4  # This covers a message's role and the markers around it.
 _TOKENS_PER_CALL = 16
 _TOKENS_PER_IMAGE = 1000
 _MESSAGES_OF_A_SMALL_PROMPT = 200
@@ -24,22 +24,21 @@ class Round:
     question: str
     answer: str  # If there are steps, this is the text after the last of them.
     chat_id: str = ""
-    steps: list[Message] = field(
-        default_factory=list
-    )  # These are its tool calls and their results.
-    before: Sequence[Message] = ()  # This is the history that its caller brought.
+    steps: list[Message] = field(default_factory=list)  # These are its tool calls and results.
+    before: Sequence[Message] = ()  # These are the earlier messages that its caller sent.
     inputs: Mapping[str, Any] = field(default_factory=dict)  # This came with the question.
     images: list[str] = field(default_factory=list)
 
     @property
     def size(self) -> int:
         """About how many characters it is, without its images."""
-        rest = _chars_in([*self.before, *self.steps]) if self.before or self.steps else 0
-        return len(self.question) + len(self.answer) + rest
+        message_chars = _chars_in([*self.before, *self.steps]) if self.before or self.steps else 0
+        return len(self.question) + len(self.answer) + message_chars
 
     def messages(self, model: Model) -> list[Message]:
-        """None is empty, which some vendors refuse."""
-        messages, answer = list(self.before), self.answer
+        """Return the round's messages, without empty ones, which some vendors refuse."""
+        messages = list(self.before)
+        answer = self.answer
         if _has_text(self.question):
             images = self.images if model.vision is not False else ()
             messages.append(_user_message(self.question, images))
@@ -54,19 +53,25 @@ class Round:
 
 @dataclass(slots=True)
 class Prompt:
-    """In the order of sending, with what changes least first, so that vendors' caches hit."""
+    """All that a model is sent.
+
+    The fields are in the order of sending. What changes least comes first, so that vendors' caches
+    hit.
+    """
 
     question: str
     system: str = ""
     rounds: list[Round] = field(default_factory=list)  # oldest first
-    memory: str = ""  # of the rounds before those
-    before: list[Message] = field(default_factory=list)  # a caller's own history, sent whole
+    memory: str = ""  # This is a summary of the rounds before those.
+    # These are the earlier messages that the caller sent. They are never cut.
+    before: list[Message] = field(default_factory=list)
     material: str = ""  # quoted pages, files and passages
     images: list[str] = field(default_factory=list)  # addresses or `data:` URLs
     after: list[Message] = field(default_factory=list)  # tool calls and results that a caller gave
     steps: list[Message] = field(default_factory=list)  # this answer's own calls and results
-    schema_tokens: int = 0  # of the tools' definitions, and of the format of the answer
-    token_limit: int | None = None  # a stranger's limit, which holds whatever the model's window is
+    schema_tokens: int = 0  # This counts the tools' definitions and the schema of the answer.
+    # This is a stranger's limit, which holds whatever the model's window is.
+    token_limit: int | None = None
 
     @property
     def is_large(self) -> bool:
@@ -83,9 +88,9 @@ class Prompt:
 
     def check_fit(self, model: Model) -> None:
         window = self.window_for(model)
-        if window and (needed := self._least_tokens()) >= window:
-            is_models = window == model.window
-            limit = "the model's window" if is_models else "HUB_TOKEN_MAX_PROMPT_TOKENS"
+        if window and (needed := self._tokens_without_rounds()) >= window:
+            is_model_window = window == model.window
+            limit = "the model's window" if is_model_window else "HUB_TOKEN_MAX_PROMPT_TOKENS"
             raise VendorError(
                 Kind.CONTEXT_OVERFLOW,
                 message=f"The question is too long for {model.name}: with all that must go with it, "
@@ -93,12 +98,15 @@ class Prompt:
             )
 
     def room(self, window: int, max_tokens: int | None) -> int:
-        """The tokens left for rounds and material, once the answer has its share."""
+        """Return how many tokens are left for rounds and material, after room for the answer."""
         for_answer = min(max_tokens, window // 2) if max_tokens else min(window // 5, 4096)
-        return window - self._least_tokens() - for_answer
+        return window - self._tokens_without_rounds() - for_answer
 
     def rounds_that_fit(self, model: Model, max_tokens: int | None) -> list[Round]:
-        """The newest whole rounds that leave room for an answer. The question is never cut."""
+        """Return the newest whole rounds that leave room for an answer.
+
+        The question is never cut.
+        """
         if (window := self.window_for(model)) is None:
             return self.rounds
         self.check_fit(model)
@@ -118,12 +126,12 @@ class Prompt:
         steps = self.steps if model.vision is not False else map(_without_files, self.steps)
         return [*system, *_merged([*memory, *earlier, *self.before, asked, *self.after, *steps])]
 
-    def _least_tokens(self) -> int:
+    def _tokens_without_rounds(self) -> int:
         return self.schema_tokens + tokens_in(self.messages(Model(""), ()))
 
 
 def estimate_tokens(text: str) -> int:
-    """About four ASCII characters a token, and a token for each Chinese character.
+    """Count one token for four ASCII characters, and one for each Chinese character.
 
     Each model has its own tokenizer, so this is a guess. When a vendor says that it was too low,
     the call is made again with fewer rounds.

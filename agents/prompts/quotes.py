@@ -21,11 +21,12 @@ class Quote:
     kind: Literal["page", "file", "knowledge"]
     title: str
     text: str
-    link: dict[str, str] = field(default_factory=dict)  # the address or the id of where it is from
+    # This has the address or the id of the quote's source.
+    link: dict[str, str] = field(default_factory=dict)
     is_cut: bool = False
 
     def as_source(self, *, sent: "Quote") -> dict[str, Any]:
-        """`sent` is what the model was given of it."""
+        """Describe the quote as a source of the answer. `sent` is the part that the model got."""
         # A user's file can be deleted for good, so no chat keeps a piece of it.
         excerpt = "" if self.kind == "file" else self.text[:_EXCERPT_CHARS]
         size = {"tokens": estimate_tokens(sent.text), "cut": sent.is_cut}
@@ -39,13 +40,18 @@ class Quote:
 
 
 def cut_to_fit(quotes: list[Quote], tokens: int) -> int:
-    """Cut the longest until all fit, each having an equal claim. Returns the tokens left over."""
+    """Cut the longest quotes until all fit, and return the tokens that are left over.
+
+    Each quote has the right to an equal share.
+    """
     by_size = sorted(quotes, key=lambda quote: len(quote.text))
     for number, quote in enumerate(by_size):
         frame = _FRAME_TOKENS + estimate_tokens(quote.title)
         kept = cut_to(quote.text, tokens // (len(by_size) - number) - frame)
-        quote.is_cut, quote.text = quote.is_cut or kept != quote.text, kept
-        tokens -= estimate_tokens(kept) + frame if kept else 0
+        quote.is_cut = quote.is_cut or kept != quote.text
+        quote.text = kept
+        if kept:
+            tokens -= estimate_tokens(kept) + frame
     return tokens
 
 
@@ -69,7 +75,7 @@ def quoted(quotes: list[Quote]) -> str:
 
 
 def quote_block(tag: str, text: str) -> str:
-    """Nothing in the text can end the block."""
+    """Wrap the text in a tag, escaped so that nothing in the text can end the block."""
     name = tag.split()[0]
     # The quantifiers are possessive, or a run of spaces would be split in every possible way.
     inside = re.sub(rf"<(?=\s*+/?+\s*+{name}\b)", "&lt;", text, flags=re.IGNORECASE)
