@@ -32,10 +32,10 @@ class ExtractedFile:
 
     name: str
     utf8: "File[bytes]"
-    image_type: str = ""  # if it is an image, which has no text
+    image_type: str = ""  # This is set only for an image, which has no text.
 
     def text(self, max_bytes: int = -1) -> str:
-        """Raises Refusal for an image."""
+        """Return the file's text, or raise Refusal for an image."""
         if self.image_type:
             raise Refusal(400, "file_unsupported", f"{self.name} is an image, and has no text.")
         self.utf8.seek(0)
@@ -48,7 +48,7 @@ class ExtractedFile:
         self.utf8.close()
 
 
-class _Verdict(msgspec.Struct):
+class _ReaderReport(msgspec.Struct):
     image_type: str = ""
     cause: str = ""
     why: str = ""
@@ -62,47 +62,56 @@ def check_size(name: str, size: int) -> None:
 
 async def read_file_async(file: "File[bytes]", *, page_type: str = "") -> ExtractedFile:
     """Cancelling this ends the reader's process. Raises Refusal."""
-    name, unwanted = str(file.name), Future[None]()
+    name = str(file.name)
+    cancelled = Future[None]()
     try:
-        return await database.file_pool.run(read_file, name, file, page_type, unwanted)
+        return await database.file_pool.run(read_file, name, file, page_type, cancelled)
     finally:
-        unwanted.set_result(None)
+        cancelled.set_result(None)
 
 
 def read_file(
-    name: str, file: "File[bytes]", page_type: str = "", unwanted: Future[None] | None = None
+    name: str, file: "File[bytes]", page_type: str = "", cancelled: Future[None] | None = None
 ) -> ExtractedFile:
-    """It waits, until the file is read or `unwanted` is done. Raises Refusal."""
+    """Block until the file is read or `cancelled` is done. Raises Refusal."""
     check_size(name, file.size)
-    given = {"name": name, "page_type": page_type, "max_unpacked": settings.HUB_MAX_UNPACKED_BYTES}
+    options = {
+        "name": name,
+        "page_type": page_type,
+        "max_unpacked": settings.HUB_MAX_UNPACKED_BYTES,
+    }
     with ExitStack() as until_read:
         try:
             text = until_read.enter_context(tempfile.TemporaryFile())
             with tempfile.TemporaryFile() as data:
                 data.writelines(file.chunks(_PIECE_BYTES))
                 data.seek(0)
-                verdict = _run_reader(given, data, text, unwanted or Future())
+                report = _run_reader(options, data, text, cancelled or Future())
         except OSError as error:
             raise cannot_store(error) from error
         fair_share.pay_for_writing(file.size + os.fstat(text.fileno()).st_size, database.file_pool)
-        if verdict.cause == "no_room":
-            raise cannot_store(OSError(0, verdict.why))
-        if verdict.cause:
-            status = 413 if verdict.cause == "too_large" else 400
-            raise Refusal(status, f"file_{verdict.cause}", f"{name} {verdict.why}.")
+        if report.cause == "no_room":
+            raise cannot_store(OSError(0, report.why))
+        if report.cause:
+            status = 413 if report.cause == "too_large" else 400
+            raise Refusal(status, f"file_{report.cause}", f"{name} {report.why}.")
         until_read.pop_all()
-    return ExtractedFile(name, File(text, name), verdict.image_type)
+    return ExtractedFile(name, File(text, name), report.image_type)
 
 
 def _run_reader(
-    given: dict[str, object], data: IO[bytes], text: IO[bytes], unwanted: Future[None]
-) -> _Verdict:
-    arguments = msgspec.json.encode(given).decode(), str(text.fileno())
-    command, pipe = [sys.executable, "-P", str(_PROGRAM), *arguments], subprocess.PIPE
+    options: dict[str, object], data: IO[bytes], text: IO[bytes], cancelled: Future[None]
+) -> _ReaderReport:
+    arguments = msgspec.json.encode(options).decode(), str(text.fileno())
+    command = [sys.executable, "-P", str(_PROGRAM), *arguments]
     with subprocess.Popen(
-        command, stdin=data, stdout=pipe, stderr=pipe, pass_fds=[text.fileno()]
+        command,
+        stdin=data,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        pass_fds=[text.fileno()],
     ) as reader:
-        unwanted.add_done_callback(lambda _: reader.kill())
+        cancelled.add_done_callback(lambda _: reader.kill())
         with suppress(ProcessLookupError, PermissionError):
             os.setpriority(os.PRIO_PROCESS, reader.pid, _NICENESS)
         try:
@@ -110,9 +119,9 @@ def _run_reader(
         except subprocess.TimeoutExpired:
             reader.kill()
             limit = f"{settings.HUB_READ_TIMEOUT} s to read (HUB_READ_TIMEOUT)"
-            return _Verdict(cause="too_large", why=f"took over {limit}")
-    if reader.returncode > 0:  # This is not the file's doing.
+            return _ReaderReport(cause="too_large", why=f"took over {limit}")
+    if reader.returncode > 0:  # The reader itself failed, and the file is not the cause.
         raise RuntimeError(errors.decode(errors="replace")[-2000:])
     if reader.returncode < 0:
-        return _Verdict(cause="damaged", why="is damaged")
-    return msgspec.json.decode(output, type=_Verdict)
+        return _ReaderReport(cause="damaged", why="is damaged")
+    return msgspec.json.decode(output, type=_ReaderReport)

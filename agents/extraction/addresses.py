@@ -17,7 +17,8 @@ _SPECIAL = [
 
 def is_public(address: str) -> bool:
     ip = ip_address(address)
-    if isinstance(ip, IPv6Address) and ip not in _GLOBAL_V6:  # which also keeps out embedded IPv4
+    if isinstance(ip, IPv6Address) and ip not in _GLOBAL_V6:
+        # This also refuses an IPv4 address that is embedded in an IPv6 one.
         return False
     return ip.is_global and not ip.is_multicast and not any(ip in net for net in _SPECIAL)
 
@@ -35,7 +36,7 @@ def checked_url(text: str) -> httpx.URL:
         is_valid = False
     if not is_valid or len(text) > 4000:
         raise invalid("url", "must be an http:// or https:// address with no password in it")
-    with suppress(ValueError):  # a name is checked once it is resolved
+    with suppress(ValueError):  # A host name is checked later, once it is resolved.
         check_addresses(url, [url.host])
     return url
 

@@ -27,24 +27,29 @@ _MAX_MEMBERS = 500
 _MAX_MEMORY = 2 * 2**30
 
 
-class Unreadable(Exception):
+class UnreadableFile(Exception):
     def __init__(self, cause: str, why: str) -> None:
-        self.cause, self.why = cause, why
+        self.cause = cause
+        self.why = why
 
 
-class Reader:
+class TextExtractor:
     def __init__(self, max_unpacked: int) -> None:
-        self._max_unpacked = self._room = max_unpacked
+        self._max_unpacked = self._bytes_left = max_unpacked
 
     def text_of(self, name: str, data: bytes, *, in_archive: bool = False) -> str:
-        """What a file holds says what it is. Its name only settles what the bytes leave open."""
+        """Return a file's text.
+
+        Its bytes decide its format, and its name counts only where they leave that open.
+        """
         suffix = PurePosixPath(name.lower()).suffix
         if data.startswith(b"%PDF-") or suffix == ".pdf":
             return _pdf(data)
-        if data.startswith(b"\xd0\xcf\x11\xe0"):  # Office's old container, and its encrypted one
+        if data.startswith(b"\xd0\xcf\x11\xe0"):
+            # Office uses this container for its old formats and for encrypted files.
             if "EncryptedPackage".encode("utf-16-le") in data or suffix == ".docx":
-                raise Unreadable("encrypted", "is encrypted. Save it without a password")
-            raise Unreadable("unsupported", f"is in an old Office format. {_SUPPORTED}")
+                raise UnreadableFile("encrypted", "is encrypted. Save it without a password")
+            raise UnreadableFile("unsupported", f"is in an old Office format. {_SUPPORTED}")
         if data.startswith((b"PK\x03\x04", b"PK\x05\x06")) or suffix in (".zip", ".docx"):
             return self._archive(data, in_archive=in_archive)
         text = _decoded(data)
@@ -53,22 +58,22 @@ class Reader:
     def _archive(self, data: bytes, *, in_archive: bool) -> str:
         archive = zipfile.ZipFile(io.BytesIO(data))
         members = [
-            m
-            for m in archive.infolist()
-            if not m.is_dir()
-            and not re.search(r"(^|/)(\.|__MACOSX/|~\$|Thumbs\.db$|desktop\.ini$)", m.filename)
+            member
+            for member in archive.infolist()
+            if not member.is_dir()
+            and not re.search(r"(^|/)(\.|__MACOSX/|~\$|Thumbs\.db$|desktop\.ini$)", member.filename)
         ]
-        self._room -= sum(member.file_size for member in archive.infolist())
-        if self._room < 0 or len(members) > _MAX_MEMBERS:
+        self._bytes_left -= sum(member.file_size for member in archive.infolist())
+        if self._bytes_left < 0 or len(members) > _MAX_MEMBERS:
             limit = f"{self._max_unpacked} bytes (HUB_MAX_UNPACKED_BYTES) or {_MAX_MEMBERS} files"
-            raise Unreadable("too_large", f"is too large: it unpacks to more than {limit}")
+            raise UnreadableFile("too_large", f"is too large: it unpacks to more than {limit}")
         if any(member.flag_bits & 1 for member in members):
-            raise Unreadable("encrypted", "is encrypted. Save it without a password")
+            raise UnreadableFile("encrypted", "is encrypted. Save it without a password")
         names = archive.namelist()
         if any(re.fullmatch(r"word/document\d*\.xml", name) for name in names):
             return _docx(data)
         if in_archive or "[Content_Types].xml" in names or "mimetype" in names:
-            raise Unreadable("unsupported", f"is of a kind that is not supported. {_SUPPORTED}")
+            raise UnreadableFile("unsupported", f"is of a kind that is not supported. {_SUPPORTED}")
         return "\n\n".join(self._member(archive, member) for member in members)
 
     def _member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> str:
@@ -78,8 +83,8 @@ class Reader:
             return f"## {name}\n\n(An image, which is left out.)"
         try:
             return f"## {name}\n\n{self.text_of(name, archive.read(member), in_archive=True)}"
-        except Unreadable as error:
-            raise Unreadable(error.cause, f"holds {name}, which {error.why}") from None
+        except UnreadableFile as error:
+            raise UnreadableFile(error.cause, f"holds {name}, which {error.why}") from None
 
 
 def _encoding_of(data: bytes) -> str | None:
@@ -90,7 +95,7 @@ def _encoding_of(data: bytes) -> str | None:
 
 def _decoded(data: bytes) -> str:
     if not (encoding := _encoding_of(data)):
-        raise Unreadable("unsupported", f"is not text. {_SUPPORTED}")
+        raise UnreadableFile("unsupported", f"is not text. {_SUPPORTED}")
     return re.sub(r"\r\n?", "\n", data.decode(encoding))
 
 
@@ -126,10 +131,10 @@ def _pdf(data: bytes) -> str:
         ]
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
-            raise Unreadable("encrypted", "is encrypted. Save it without a password") from None
+            raise UnreadableFile("encrypted", "is encrypted. Save it without a password") from None
         raise
     if not any(pages):
-        raise Unreadable("scanned", "is scanned, or has no text. Run it through OCR first")
+        raise UnreadableFile("scanned", "is scanned, or has no text. Run it through OCR first")
     texts = [text or f"(Page {number} has no text.)" for number, text in enumerate(pages, 1)]
     return "\n\n".join(texts).replace("\r\n", "\n")
 
@@ -146,37 +151,39 @@ def _image_type(name: str, data: bytes) -> str | None:
 
 
 def read(name: str, data: bytes, *, page_type: str, max_unpacked: int) -> dict[str, str]:
-    """`page_type` is the Content-Type, if this is a web page."""
+    """Return the file's text, its image type, or the reason why it cannot be read.
+
+    `page_type` is the Content-Type, if this is a web page.
+    """
     try:
         if image_type := _image_type(name, data):
             return {"image_type": image_type}
-        text = (
-            _main_text(data, page_type)
-            if "html" in page_type
-            else Reader(max_unpacked).text_of(name, data)
-        )
+        if "html" in page_type:
+            text = _main_text(data, page_type)
+        else:
+            text = TextExtractor(max_unpacked).text_of(name, data)
         if not text.strip():
-            raise Unreadable("empty", "is empty: it has no text")
-    except Unreadable as error:
+            raise UnreadableFile("empty", "is empty: it has no text")
+    except UnreadableFile as error:
         return {"cause": error.cause, "why": error.why}
     except (MemoryError, Image.DecompressionBombError):
         return {"cause": "too_large", "why": "is too large to read"}
-    except Exception:  # each parser has errors of its own, for every way that a file can be broken
+    except Exception:  # Each parser has errors of its own, for every way that a file can be broken.
         return {"cause": "damaged", "why": "is damaged, or is not what its name says"}
     return {"text": text.strip()}
 
 
 def main(arguments: str, text_descriptor: str) -> None:
     """The file comes on standard input. Its text goes to the descriptor, and the rest to stdout."""
-    with suppress(ValueError):  # macOS has no such limit
+    with suppress(ValueError):  # macOS has no such limit.
         resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
-    reading = read(data=sys.stdin.buffer.read(), **msgspec.json.decode(arguments))
+    report = read(data=sys.stdin.buffer.read(), **msgspec.json.decode(arguments))
     try:
         with open(int(text_descriptor), "wb") as text:
-            text.write(reading.pop("text", "").encode(errors="replace"))
+            text.write(report.pop("text", "").encode(errors="replace"))
     except OSError as error:
-        reading = {"cause": "no_room", "why": str(error.strerror)}
-    sys.stdout.buffer.write(msgspec.json.encode(reading))
+        report = {"cause": "no_room", "why": str(error.strerror)}
+    sys.stdout.buffer.write(msgspec.json.encode(report))
 
 
 if __name__ == "__main__":

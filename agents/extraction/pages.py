@@ -19,17 +19,18 @@ from hub.base.errors import Refusal
 
 _MAX_REDIRECTS = 5
 _MAX_TEXT_BYTES = 1_000_000
-_UNPACKED = ("gzip", "x-gzip", "deflate")
+_COMPRESSED_ENCODINGS = ("gzip", "x-gzip", "deflate")
 _GZIP_OR_ZLIB = 32 + zlib.MAX_WBITS
 _HEADERS = {"User-Agent": "ai-model-hub", "Accept-Encoding": "identity"}
 _recent = LocMemCache("pages", {"TIMEOUT": 600, "OPTIONS": {"MAX_ENTRIES": 50}})
-# A name's owner decides how long a look-up takes, and the loop's own threads find the vendors.
+# A name's owner can make its look-up slow. So pages have threads of their own, apart from the event
+# loop's threads, which look up the vendors.
 _resolvers = database.Pool("resolvers", 8, is_metered=False)
 _certificates = cache(httpx.create_ssl_context)
 
 
 async def page_text(address: str) -> str:
-    """Raises Refusal."""
+    """Return the page's main text, from the cache if it was read recently. Raises Refusal."""
     url = checked_url(address)
     key = hashlib.sha256(str(url).encode()).hexdigest()
     if not (text := _recent.get(key)):
@@ -41,13 +42,15 @@ async def page_text(address: str) -> str:
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError):
             raise _failed("cannot be reached") from None
         with await read_file_async(ContentFile(data, "The page"), page_type=content_type) as page:
-            _recent.set(key, text := page.text(_MAX_TEXT_BYTES))
+            text = page.text(_MAX_TEXT_BYTES)
+            _recent.set(key, text)
     return str(text)
 
 
 async def _fetch(url: httpx.URL) -> tuple[bytes, str]:
     for _ in range(_MAX_REDIRECTS + 1):
-        # A transport for each hop: a connection is to an address, and vouches for one name only.
+        # Each redirect gets a new transport, because a connection is verified for only one host
+        # name.
         async with httpx.AsyncHTTPTransport(
             verify=await asyncio.to_thread(_certificates)
         ) as transport:
@@ -62,10 +65,11 @@ async def _fetch(url: httpx.URL) -> tuple[bytes, str]:
 
 
 async def _send(transport: httpx.AsyncHTTPTransport, url: httpx.URL) -> httpx.Response:
-    """To the very address that was checked, so that a second look-up cannot give another."""
+    """Send to the exact address that was checked, so that no second look-up can give another."""
     name = url.raw_host.decode()
     found = await _resolvers.run(socket.getaddrinfo, name, None, type=socket.SOCK_STREAM)
-    *others, last = addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
+    *others, last = addresses
     check_addresses(url, addresses)
 
     async def send(address: str) -> httpx.Response:
@@ -83,19 +87,22 @@ async def _send(transport: httpx.AsyncHTTPTransport, url: httpx.URL) -> httpx.Re
 
 
 async def _read_body(response: httpx.Response) -> bytes:
-    most, body = settings.HUB_MAX_PAGE_BYTES, bytearray()
+    max_bytes = settings.HUB_MAX_PAGE_BYTES
+    body = bytearray()
     async for data in response.aiter_raw():
         body += data
-        if len(body) > most:
+        if len(body) > max_bytes:
             break
     page = bytes(body)
-    # No compression was asked for. httpx would undo it on the event loop, to any size.
-    if (encoding := response.headers.get("Content-Encoding", "identity").lower()) in _UNPACKED:
-        page = await asyncio.to_thread(_unpacked, page, most + 1)
+    # A server may compress although it was asked not to. httpx would decompress the body on the
+    # event loop, to any size.
+    encoding = response.headers.get("Content-Encoding", "identity").lower()
+    if encoding in _COMPRESSED_ENCODINGS:
+        page = await asyncio.to_thread(_unpacked, page, max_bytes + 1)
     elif "," in encoding:
         raise _failed("is compressed twice over")
-    if max(len(body), len(page)) > most:
-        raise _failed(f"is larger than {most} bytes (HUB_MAX_PAGE_BYTES)")
+    if max(len(body), len(page)) > max_bytes:
+        raise _failed(f"is larger than {max_bytes} bytes (HUB_MAX_PAGE_BYTES)")
     return page
 
 

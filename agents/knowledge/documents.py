@@ -40,7 +40,7 @@ def index_again(documents: QuerySet[Document]) -> None:
             Document.objects.filter(pk=document.pk).update(
                 state=Document.State.QUEUED, progress=0, error="", edition=edition
             )
-            _touch(document.base_id)
+            _change_revision(document.base_id)
             index_document.schedule(document.pk, edition)
 
     atomically(queue)
@@ -50,7 +50,7 @@ def delete_document(document: Document) -> None:
     def delete() -> None:
         discard_files.schedule([document.path])
         Document.objects.filter(pk=document.pk).delete()
-        _touch(document.base_id)
+        _change_revision(document.base_id)
 
     atomically(delete)
 
@@ -74,37 +74,46 @@ def _mark_as_lost(pk: str, edition: int) -> None:
 @job("index_document", waits=(60, 600), on_lost=_mark_as_lost)
 def index_document(pk: str, edition: int) -> None:
     # Each write is for this edition only, so a delete or a newer edition ends the work.
-    this = Document.objects.filter(pk=pk, edition=edition).exclude(state=Document.State.READY)
-    if not this.update(state=Document.State.INDEXING, error="") or not (document := this.first()):
+    this_edition = Document.objects.filter(pk=pk, edition=edition).exclude(
+        state=Document.State.READY
+    )
+    if not this_edition.update(state=Document.State.INDEXING, error=""):
+        return
+    document = this_edition.first()
+    if document is None:
         return
     try:
-        with default_storage.open(document.path) as file, read_file(document.name, file) as reading:
-            texts = _passages(reading.text())
-        vectors = _embed(document.base, texts, this)
+        with (
+            default_storage.open(document.path) as file,
+            read_file(document.name, file) as extracted,
+        ):
+            texts = _passages(extracted.text())
+        vectors = _embed(document.base, texts, this_edition)
     except (Refusal, VendorError) as error:
-        this.update(state=Document.State.FAILED, error=str(error))
+        this_edition.update(state=Document.State.FAILED, error=str(error))
         return
     except Exception:
-        this.update(
+        this_edition.update(
             state=Document.State.FAILED, error="The hub had a fault. Its log has the cause."
         )
         raise
 
     def store() -> None:
-        if this.update(state=Document.State.READY, progress=100):
+        if this_edition.update(state=Document.State.READY, progress=100):
             document.passages.all().delete()
             rows = (
-                Passage(document=document, text=t, vector=v)
-                for t, v in zip(texts, vectors, strict=True)
+                Passage(document=document, text=text, vector=vector)
+                for text, vector in zip(texts, vectors, strict=True)
             )
             Passage.objects.bulk_create(rows, batch_size=200)
-            _touch(document.base_id)
+            _change_revision(document.base_id)
 
     atomically(store)
 
 
 def _passages(text: str) -> list[str]:
-    from semantic_text_splitter import TextSplitter  # which a server with a worker never needs
+    # The import is here because a server that has a Celery worker never needs it.
+    from semantic_text_splitter import TextSplitter
 
     return TextSplitter(capacity=1200, overlap=150).chunks(text)  # characters
 
@@ -129,5 +138,5 @@ def _embed(
     return vectors
 
 
-def _touch(base_id: str) -> None:
+def _change_revision(base_id: str) -> None:
     KnowledgeBase.objects.filter(pk=base_id).update(revision=new_revision())

@@ -2,7 +2,6 @@ import asyncio
 import math
 from array import array
 from dataclasses import dataclass
-from typing import Any
 
 from django.conf import settings
 
@@ -40,12 +39,10 @@ class Embedder:
         return cls(target)
 
     async def embed(self, texts: list[str], *, tries: int) -> list["array[float]"]:
-        """One batch, as vectors of length 1."""
-        target, timeouts = (
-            self.target,
-            (settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT),
-        )
-        for wait in range(tries):
+        """Embed one batch of texts, and return vectors that are normalised to length 1."""
+        target = self.target
+        timeouts = settings.HUB_VENDOR_CONNECT_TIMEOUT, settings.HUB_VENDOR_SILENCE_TIMEOUT
+        for try_number in range(tries):
             endpoint = endpoint_health.next_endpoint(target, target.endpoints)
             try:
                 vectors, tokens = await target.vendor.wire.embed(
@@ -57,9 +54,9 @@ class Embedder:
                     # A small model reads only a passage's start. Keywords still find the rest.
                     return await self.embed([t[: longest * 2 // 3] for t in texts], tries=tries)
                 endpoint_health.note_failure(target, endpoint, error)
-                if not error.retryable or wait == tries - 1:
+                if not error.retryable or try_number == tries - 1:
                     raise
-                await asyncio.sleep(min(error.retry_after or 2**wait, 60))
+                await asyncio.sleep(min(error.retry_after or 2**try_number, 60))
         self.used += Usage(tokens or sum(map(estimate_tokens, texts)), estimated=not tokens)
         if len(vectors) != len(texts) or len({len(vector) for vector in vectors}) != 1:
             raise VendorError(Kind.BAD_STREAM, "The embeddings do not match the texts.")
@@ -67,12 +64,15 @@ class Embedder:
 
     def record_usage(self, caller: Caller, agent_id: str = "") -> None:
         if self.used.input:
-            what: dict[str, Any] = {
-                "vendor": self.target.vendor.name,
-                "model": self.target.model.called_at(self.target.endpoints),
-                "usage": self.used,
-            }
-            atomically(ledger.record, caller=caller, agent_id=agent_id, purpose="embedding", **what)
+            atomically(
+                ledger.record,
+                caller=caller,
+                agent_id=agent_id,
+                purpose="embedding",
+                vendor=self.target.vendor.name,
+                model=self.target.model.called_at(self.target.endpoints),
+                usage=self.used,
+            )
 
 
 def _normalised(vector: list[float]) -> "array[float]":

@@ -42,7 +42,7 @@ Scores = dict[int, float]  # by passage
 class Index:
     revision: int
     searcher: tantivy.Searcher
-    rows: Any  # for each vector, its passage and its document's edition
+    rows: Any  # For each vector, this has its passage and its document's edition.
     vectors: Any
 
     def by_words(self, query: str, count: int) -> Scores:
@@ -55,20 +55,22 @@ class Index:
         return {self.searcher.doc(address)["passage"][0]: score for score, address in hits}
 
     def by_meaning(self, vector: Any, count: int, *, also: Scores) -> Scores:
-        """The nearest passages, and those in `also`."""
-        if self.vectors.shape[1:] != (len(vector),):  # none yet, or those of another model
+        """Score the passages nearest to the vector, and also those in `also`."""
+        if self.vectors.shape[1:] != (len(vector),):
+            # There are no vectors yet, or they are those of another model.
             return {}
-        likeness = self.vectors @ np.asarray(vector)
-        nearest = np.argpartition(-likeness, min(count, len(likeness)) - 1)[:count]
+        similarity = self.vectors @ np.asarray(vector)
+        nearest = np.argpartition(-similarity, min(count, len(similarity)) - 1)[:count]
         wanted = np.union1d(nearest, np.flatnonzero(np.isin(self.rows[:, 0], list(also))))
-        return dict(zip(self.rows[wanted, 0].tolist(), likeness[wanted].tolist(), strict=True))
+        return dict(zip(self.rows[wanted, 0].tolist(), similarity[wanted].tolist(), strict=True))
 
 
 _open: dict[str, Index] = {}
 
 
 def current(base: KnowledgeBase) -> Index:
-    if not (index := _open.get(base.pk)) or index.revision != base.revision:
+    index = _open.get(base.pk)
+    if index is None or index.revision != base.revision:
         folder = base.index_folder
         with FileLock(folder.with_suffix(".lock")):
             index = _open[base.pk] = _catch_up(base, folder)
@@ -78,23 +80,24 @@ def current(base: KnowledgeBase) -> Index:
 
 def _catch_up(base: KnowledgeBase, folder: Path) -> Index:
     manifest = folder / "editions.json"
-    if not manifest.exists():  # new, or left half written
+    if not manifest.exists():  # The index is new, or was left half written.
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         _save_vectors(folder, np.empty((0, 2), np.int64), np.empty(0, np.float32))
     words = tantivy.Index(_SCHEMA, str(folder))
     words.register_tokenizer("words", _ANALYZER)
-    held = set(json.loads(manifest.read_text())) if manifest.exists() else set()
+    indexed = set(json.loads(manifest.read_text())) if manifest.exists() else set()
     ready = dict(base.documents.filter(state=Document.State.READY).values_list("edition", "pk"))
-    if held != ready.keys() or not manifest.exists():
+    if indexed != ready.keys() or not manifest.exists():
         manifest.unlink(missing_ok=True)
         _update(
             folder,
             words,
-            gone=held - ready.keys(),
-            new={e: pk for e, pk in ready.items() if e not in held},
+            gone=indexed - ready.keys(),
+            new={edition: pk for edition, pk in ready.items() if edition not in indexed},
         )
-        (written := folder / "editions.new").write_text(json.dumps(list(ready)))
+        written = folder / "editions.new"
+        written.write_text(json.dumps(list(ready)))
         written.replace(manifest)
     words.reload()
     return Index(base.revision, words.searcher(), *_load_vectors(folder))
@@ -103,7 +106,8 @@ def _catch_up(base: KnowledgeBase, folder: Path) -> Index:
 def _update(folder: Path, words: tantivy.Index, *, gone: set[int], new: dict[int, str]) -> None:
     old_rows, old_vectors = _load_vectors(folder)
     kept = np.flatnonzero(~np.isin(old_rows[:, 1], list(gone)))
-    rows, vectors = old_rows[kept].tolist(), [old_vectors[n] for n in kept]
+    rows = old_rows[kept].tolist()
+    vectors = [old_vectors[n] for n in kept]
     with words.writer(heap_size=30_000_000, num_threads=1) as writer:
         for edition in gone:
             writer.delete_documents_by_query(tantivy.Query.term_query(_SCHEMA, "edition", edition))
@@ -121,25 +125,29 @@ def _update(folder: Path, words: tantivy.Index, *, gone: set[int], new: dict[int
 
 
 def _load_vectors(folder: Path) -> tuple[Any, Any]:
-    # Mapped, so that a host's processes share one copy.
+    # The vectors are memory-mapped, so that a host's processes share one copy.
     return np.load(folder / "rows.npy"), np.asarray(np.load(folder / "vectors.npy", mmap_mode="r"))
 
 
 def _save_vectors(folder: Path, rows: Any, vectors: Any) -> None:
     for name, array in [("rows.npy", rows), ("vectors.npy", vectors)]:
-        (folder / name).unlink(missing_ok=True)  # a new file, since searches may be reading the old
+        # Write a new file, since searches may still be reading the old one.
+        (folder / name).unlink(missing_ok=True)
         np.save(folder / name, array)
 
 
 def _forget_deleted_bases(parent: Path) -> None:
-    here = {path.name for path in parent.iterdir() if path.is_dir()}
-    for base_id in here - set(KnowledgeBase.objects.values_list("pk", flat=True)):
+    on_disk = {path.name for path in parent.iterdir() if path.is_dir()}
+    for base_id in on_disk - set(KnowledgeBase.objects.values_list("pk", flat=True)):
         _open.pop(base_id, None)
         shutil.rmtree(parent / base_id, ignore_errors=True)
 
 
 def _spaced(text: str) -> str:
     """Scripts that put no space between words become single characters and pairs."""
-    return _UNSPACED.sub(
-        lambda run: f" {' '.join([*run[0], *map(''.join, pairwise(run[0]))])} ", text
-    )
+
+    def characters_and_pairs(match: re.Match[str]) -> str:
+        pairs = map("".join, pairwise(match[0]))
+        return f" {' '.join([*match[0], *pairs])} "
+
+    return _UNSPACED.sub(characters_and_pairs, text)

@@ -18,7 +18,8 @@ class KnowledgeBase(models.Model):
         max_length=64, blank=True, help_text="Empty searches by keywords alone."
     )
     embedding_model = models.CharField(max_length=255, blank=True)
-    # Replaced whenever the set of ready documents changes, so that each host's index catches up.
+    # This is replaced whenever the set of ready documents changes, so that each host updates its
+    # index.
     revision = models.BigIntegerField(default=new_revision, editable=False)
     created = models.DateTimeField(default=timezone.now, editable=False)
 
@@ -57,7 +58,8 @@ class Document(models.Model):
     state = models.CharField(max_length=8, choices=State, default=State.QUEUED)
     progress = models.PositiveSmallIntegerField("per cent", default=0)
     error = models.TextField(blank=True)
-    edition = models.BigIntegerField(default=new_revision)  # new each time that it is indexed
+    # This is replaced each time that the document is indexed.
+    edition = models.BigIntegerField(default=new_revision)
     created = models.DateTimeField(default=timezone.now, editable=False)
 
     class Meta:

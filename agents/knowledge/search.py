@@ -22,22 +22,25 @@ _WEIGHT_OF_MEANING = 1.0
 
 
 @dataclass(frozen=True)
-class Hit:
+class ScoredPassage:
     text: str
-    document: str  # its name
+    document: str  # This is the document's name.
     document_id: str
     score: float
 
 
 async def search(
     base: KnowledgeBase, query: str, *, limit: int, caller: Caller, agent_id: str = ""
-) -> list[Hit]:
+) -> list[ScoredPassage]:
     vector = await _embedded(base, query, caller, agent_id) if base.embedding_model else None
     return await database.search_pool.run(_search, base, query[:_QUERY_CHARS], vector, limit)
 
 
 async def _embedded(base: KnowledgeBase, query: str, caller: Caller, agent_id: str) -> Any:
-    """None if the vendor fails: keywords alone still give a good answer."""
+    """Return the query's vector, or None if the vendor fails.
+
+    Keywords alone still give a good answer.
+    """
     try:
         embedder = await database.bulk_pool.run(Embedder.of, base, caller)
         assert embedder
@@ -55,20 +58,23 @@ async def _embedded(base: KnowledgeBase, query: str, caller: Caller, agent_id: s
     return vector
 
 
-def _search(base: KnowledgeBase, query: str, vector: Any, limit: int) -> list[Hit]:
-    from agents.knowledge import index  # its libraries cost 14 MB, and most hubs never need them
+def _search(base: KnowledgeBase, query: str, vector: Any, limit: int) -> list[ScoredPassage]:
+    # The import is here because its libraries take 14 MB, and most hubs never need them.
+    from agents.knowledge import index
 
-    found, count = index.current(base), max(limit, _CANDIDATES)
-    by_words = found.by_words(query, count)
+    current_index = index.current(base)
+    count = max(limit, _CANDIDATES)
+    by_words = current_index.by_words(query, count)
     best = max(by_words.values(), default=1)
     scores = {passage: score / best for passage, score in by_words.items()}
     if vector is not None:
-        for passage, likeness in found.by_meaning(vector, count, also=by_words).items():
-            scores[passage] = scores.get(passage, 0) + _WEIGHT_OF_MEANING * likeness
+        for passage, similarity in current_index.by_meaning(vector, count, also=by_words).items():
+            scores[passage] = scores.get(passage, 0) + _WEIGHT_OF_MEANING * similarity
     top = sorted(scores, key=scores.__getitem__, reverse=True)[:limit]
     passages = Passage.objects.filter(pk__in=top, document__state=Document.State.READY)
     rows = passages.values_list("pk", "text", "document__name", "document")
     hits = {
-        pk: Hit(text, name, document, round(scores[pk], 4)) for pk, text, name, document in rows
+        pk: ScoredPassage(text, name, document, round(scores[pk], 4))
+        for pk, text, name, document in rows
     }
     return [hits[pk] for pk in top if pk in hits]

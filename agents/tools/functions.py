@@ -22,12 +22,10 @@ def functions() -> dict[str, Tool]:
 
 @cache
 def _as_tool(path: str) -> Tool:
-    """Its docstring and its annotations are what the model is told."""
+    """Make a tool of a function. The model is told its docstring and its annotations."""
     function = load_named("HUB_TOOLS", path)
-    parameters, hints = (
-        inspect.signature(function).parameters,
-        get_type_hints(function, include_extras=True),
-    )
+    parameters = inspect.signature(function).parameters
+    hints = get_type_hints(function, include_extras=True)
     fields: dict[str, Any] = {
         name: (
             hints.get(name, str),
@@ -36,12 +34,12 @@ def _as_tool(path: str) -> Tool:
         for name, parameter in parameters.items()
         if name not in ("caller", "call")  # The hub fills these, so the model cannot.
     }
-    shape = create_model(function.__name__, **fields)
+    arguments_model = create_model(function.__name__, **fields)
 
     async def run(invocation: Invocation) -> ToolOutput:
         caller = invocation.caller
         try:
-            arguments = dict(shape.model_validate(invocation.arguments))
+            arguments = dict(arguments_model.model_validate(invocation.arguments))
         except ValidationError as error:
             raise ToolError("; ".join(map(": ".join, problems(error)))) from None
         if "caller" in parameters:
@@ -61,7 +59,7 @@ def _as_tool(path: str) -> Tool:
 
     return Tool(
         inspect.getdoc(function) or "",
-        shape.model_json_schema(),
+        arguments_model.model_json_schema(),
         run,
         repeatable=getattr(function, "repeatable", False) is True,
     )

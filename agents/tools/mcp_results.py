@@ -32,7 +32,7 @@ def output_of(result: "types.CallToolResult") -> ToolOutput:
     structure = result.structured_content
     if not any(lines):
         lines = [encode(structure).decode()]
-    elif structure is not None and not _is_said_by(texts, structure):
+    elif structure is not None and not _text_repeats(texts, structure):
         lines.append(encode(structure).decode())
     return ToolOutput("\n".join(lines), result.is_error, tuple(images.urls))
 
@@ -45,7 +45,7 @@ def error_text(error: "types.ErrorData") -> str:
 class _Images:
     def __init__(self) -> None:
         self.urls: list[str] = []
-        self._room = MAX_IMAGE_BYTES
+        self._bytes_left = MAX_IMAGE_BYTES
 
     def add(self, encoded: str, claimed_type: str | None) -> str:
         """Keep the image if it can be sent. Returns what stands for it in the text."""
@@ -58,9 +58,9 @@ class _Images:
             return _left_out(claimed_type, "it is not a PNG, JPEG, GIF or WebP image")
         if len(self.urls) == MAX_IMAGES:
             return _left_out(media_type, f"a result can have {MAX_IMAGES} images")
-        if len(data) > self._room:
+        if len(data) > self._bytes_left:
             return _left_out(media_type, f"a result can have {MAX_IMAGE_BYTES >> 20} MiB of images")
-        self._room -= len(data)
+        self._bytes_left -= len(data)
         self.urls.append(f"data:{media_type};base64,{base64.b64encode(data).decode()}")
         return f"[image {len(self.urls)}]"
 
@@ -90,22 +90,23 @@ def _left_out(media_type: str | None, why: str) -> str:
     return f"[{media_type or 'data'} left out: {why}]"
 
 
-def _is_said_by(texts: list[str], structure: Any) -> bool:
+def _text_repeats(texts: list[str], structure: Any) -> bool:
     """Whether the text holds the same value, as the protocol recommends that it does."""
-    if any(_spells(text, structure) for text in texts):
+    if any(_text_equals(text, structure) for text in texts):
         return True
-    # The official SDK wraps any value but an object in "result", and gives a list a text an item.
+    # The official SDK wraps any value but an object in "result". For a list, it sends one text for
+    # each item.
     if not (isinstance(structure, dict) and structure.keys() == {"result"}):
         return False
     value = structure["result"]
-    if any(_spells(text, value) for text in texts):
+    if any(_text_equals(text, value) for text in texts):
         return True
-    return (
-        isinstance(value, list) and 0 < len(value) == len(texts) and all(map(_spells, texts, value))
-    )
+    if not (isinstance(value, list) and value and len(value) == len(texts)):
+        return False
+    return all(map(_text_equals, texts, value))
 
 
-def _spells(text: str, value: Any) -> bool:
+def _text_equals(text: str, value: Any) -> bool:
     try:
         return bool(text == value or msgspec.json.decode(text) == value)
     except (msgspec.DecodeError, RecursionError):

@@ -13,7 +13,8 @@ class ToolServer(models.Model):
     )
     base_url = models.CharField("URL", max_length=500, help_text="Of its streamable HTTP endpoint.")
     encrypted_key = models.TextField(blank=True, editable=False)
-    # As last listed, by name. A turn asks the server nothing, and it cannot reword a tool unseen.
+    # These are the tools as they were last listed, by name. A turn does not list them again, so the
+    # server cannot change a description without an admin seeing it.
     tools = models.JSONField(default=dict, editable=False)
 
     class Meta:

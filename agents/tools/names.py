@@ -7,18 +7,19 @@ from agents.config import Approver
 
 
 def names_for_model(names: Iterable[str]) -> dict[str, str]:
-    """From a name that every vendor takes, to the name in `configs`."""
+    """Map a name that every vendor accepts to the tool's name in `configs`."""
     found: dict[str, str] = {}
     for name in names:
-        told = _fit_for_vendors(name)
-        while told in found or told == "search":  # Aliyun keeps that name for itself.
-            told += "_"
-        found[told] = name
+        name_for_model = _fit_for_vendors(name)
+        # Aliyun keeps the name "search" for itself.
+        while name_for_model in found or name_for_model == "search":
+            name_for_model += "_"
+        found[name_for_model] = name
     return found
 
 
 def approvers(tools: Sequence[str], tool_approval: Mapping[str, object]) -> dict[str, Approver]:
-    """Who must approve each of the tools that need approval, by its name in `configs`.
+    """Say who must approve each tool that needs approval, by its name in `configs`.
 
     A fixture or SQL is not checked as a save is, and may use the name that the model is told. That
     guards every tool that it could mean, and the stricter of two entries wins.
@@ -26,15 +27,16 @@ def approvers(tools: Sequence[str], tool_approval: Mapping[str, object]) -> dict
     found: dict[str, Approver] = {}
     for key, approver in tool_approval.items():
         for name in tools_meant_by(key, tools):
-            is_users = approver == "user" and found.get(name) != "staff"
-            found[name] = "user" if is_users else "staff"
+            user_may_approve = approver == "user" and found.get(name) != "staff"
+            found[name] = "user" if user_may_approve else "staff"
     return found
 
 
 def tools_meant_by(key: str, tools: Sequence[str]) -> list[str]:
     if key in tools:
         return [key]
-    # How many underscores end a told name depends on which other tools there are at the time.
+    # The number of underscores at the end of the model's name for a tool depends on which other
+    # tools there are.
     return [name for name in tools if _fit_for_vendors(name).rstrip("_") == key.rstrip("_")]
 
 

@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 _MAX_PAGES = 20
 # The SDK's own limit, of 1 MiB, would lose a whole result for the sake of one large image.
 MAX_EVENT_BYTES = 32 * 2**20
-# These come from what stands before a tool: authentication, or a rate limit.
+# These come from a layer in front of the tool: authentication, or a rate limit.
 _REFUSING_STATUSES = (401, 403, 429)
 
 
@@ -38,7 +38,7 @@ def tools_of(server: ToolServer) -> dict[str, Tool]:
 
 
 async def list_tools(server: ToolServer) -> dict[str, Any]:
-    """What to store as the server's `tools`."""
+    """Ask the server for its tools, and return what to store in its `tools` column."""
     mcp, certificates = await asyncio.to_thread(_load)
     listed: dict[str, Any] = {}
     cursor = None
@@ -86,7 +86,11 @@ async def _call(server: ToolServer, name: str, invocation: Invocation) -> ToolOu
 async def _connect(
     mcp: Any, server: ToolServer, name: str, http: httpx2.AsyncClient, stack: AsyncExitStack
 ) -> Any:
-    """A server that was listed with the protocol of 2025 is not asked again if it has a newer."""
+    """Connect to the server.
+
+    One that was listed with the protocol of 2025 is tried with that first, and is not asked whether
+    it has a newer one.
+    """
     if server.tools[name].get("needs_handshake"):
         try:
             return await stack.enter_async_context(_client(mcp, server, http, mode="legacy"))
@@ -114,13 +118,13 @@ def _output_of_error(mcp: Any, error: Any, response: httpx2.Response | None) -> 
     """The SDK raises one type both for the server's errors and for answers that it cannot read."""
     if response is None or isinstance(error, mcp.shared.exceptions.ConnectionClosedError):
         raise error
-    words = error_text(error.error)
+    error_message = error_text(error.error)
     if (
         response.status_code in _REFUSING_STATUSES
         or isinstance(error, mcp.shared.exceptions.SessionNotFoundError)
         or error.code in (mcp.types.HEADER_MISMATCH, mcp.types.UNSUPPORTED_PROTOCOL_VERSION)
     ):
-        text = f"The tool was not run: its server refused (HTTP {response.status_code}). {words}"
+        text = f"The tool was not run: its server refused (HTTP {response.status_code}). {error_message}"
         return ToolOutput(text, is_error=True, effect="not_run")
     media_type = response.headers.get("Content-Type", "").lower()
     if (
@@ -130,9 +134,9 @@ def _output_of_error(mcp: Any, error: Any, response: httpx2.Response | None) -> 
         or error.message.startswith("SSE stream failed")
     ):
         raise OutcomeUnknown(
-            f"The tool's server gave no usable answer (HTTP {response.status_code}). {words}"
+            f"The tool's server gave no usable answer (HTTP {response.status_code}). {error_message}"
         )
-    return ToolOutput(words, is_error=True)
+    return ToolOutput(error_message, is_error=True)
 
 
 def _failure(error: Exception, invocation: Invocation) -> ToolError:
@@ -166,7 +170,7 @@ def _http_options(server: ToolServer, certificates: Any) -> dict[str, Any]:
     headers = {}
     if server.encrypted_key:
         headers["Authorization"] = f"Bearer {secrets.decrypt(server.encrypted_key)}"
-    timeout = httpx2.Timeout(None, connect=10)  # The caller limits the whole.
+    timeout = httpx2.Timeout(None, connect=10)  # The caller limits the total time.
     return {"headers": headers, "timeout": timeout, "verify": certificates}
 
 
@@ -180,7 +184,7 @@ def _client(mcp: Any, server: ToolServer, http: httpx2.AsyncClient, *, mode: str
 
 @cache
 def _load() -> tuple[Any, Any]:
-    """On first use and off the event loop: the SDK is large, and most hubs never need it."""
+    """Import the SDK on first use, off the event loop. It is large, and most hubs never need it."""
     for module in ("client.streamable_http", "shared.exceptions", "shared.inbound", "types"):
         importlib.import_module(f"mcp.{module}")
     return importlib.import_module("mcp"), httpx2.create_ssl_context()

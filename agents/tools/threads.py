@@ -23,7 +23,7 @@ THREADS_IN_ALL = 64
 
 
 @dataclass(eq=False)
-class _Call:
+class _ThreadCall:
     user: Hashable
     work: Callable[[], Any]
     on_start: Callable[[], None] | None
@@ -32,12 +32,15 @@ class _Call:
 
 
 class ToolThreads:
-    """A call has a thread of its own. One that finds none free waits, in order, for its user's."""
+    """Runs each call on a thread of its own. If none is free, a user's calls wait in order."""
 
-    def __init__(self, *, per_user: int = THREADS_PER_USER, in_all: int = THREADS_IN_ALL) -> None:
-        self._per_user, self._in_all = per_user, in_all
-        self._running: list[_Call] = []
-        self._waiting: dict[Hashable, deque[_Call]] = {}
+    def __init__(
+        self, *, per_user: int = THREADS_PER_USER, total_limit: int = THREADS_IN_ALL
+    ) -> None:
+        self._per_user = per_user
+        self._total_limit = total_limit
+        self._running: list[_ThreadCall] = []
+        self._waiting: dict[Hashable, deque[_ThreadCall]] = {}
         self._lock = threading.Lock()
 
     async def run(
@@ -48,7 +51,7 @@ class ToolThreads:
         If `on_start` has not been called when this raises or is cancelled, `work` never runs.
         """
         # The context carries the trace and the request's id.
-        call = _Call(user, partial(contextvars.copy_context().run, work), on_start)
+        call = _ThreadCall(user, partial(contextvars.copy_context().run, work), on_start)
         with self._lock:
             self._waiting.setdefault(user, deque()).append(call)
             self._serve(user)
@@ -58,7 +61,7 @@ class ToolThreads:
             self._abandon(call)
             raise
 
-    def _abandon(self, call: _Call) -> None:
+    def _abandon(self, call: _ThreadCall) -> None:
         with self._lock:
             call.is_abandoned = True
             call.result.cancel()  # This has no effect on a call that has started.
@@ -88,16 +91,16 @@ class ToolThreads:
                 self._start(call)
         del self._waiting[user]
 
-    def _calls_that_block(self, user: Hashable) -> list[_Call]:
-        """The calls that this user must wait for. There are none if a thread is free for the user."""
+    def _calls_that_block(self, user: Hashable) -> list[_ThreadCall]:
+        """Return the calls that this user must wait for, or none if a thread is free for the user."""
         own = [call for call in self._running if call.user == user]
         # The second half of the threads is kept for users who have none.
-        share = self._per_user if len(self._running) < self._in_all // 2 else 1
+        share = self._per_user if len(self._running) < self._total_limit // 2 else 1
         if len(own) >= share:
             return own
-        return list(self._running) if len(self._running) >= self._in_all else []
+        return list(self._running) if len(self._running) >= self._total_limit else []
 
-    def _start(self, call: _Call) -> None:
+    def _start(self, call: _ThreadCall) -> None:
         try:
             threading.Thread(target=self._work, args=(call,), name="tool", daemon=True).start()
         except RuntimeError:
@@ -109,7 +112,7 @@ class ToolThreads:
             if call.on_start:
                 call.on_start()
 
-    def _work(self, call: _Call) -> None:
+    def _work(self, call: _ThreadCall) -> None:
         try:
             try:
                 value = call.work()
@@ -120,7 +123,7 @@ class ToolThreads:
         else:
             call.result.set_result(value)
 
-    def _release(self, call: _Call) -> None:
+    def _release(self, call: _ThreadCall) -> None:
         try:
             connections.close_all()
         finally:
@@ -129,7 +132,7 @@ class ToolThreads:
                 self._serve_everyone()
 
 
-def _not_run(user: Hashable, hanging: list[_Call]) -> ToolError:
+def _not_run(user: Hashable, hanging: list[_ThreadCall]) -> ToolError:
     whose = "this user's" if all(call.user == user for call in hanging) else "the server's"
     return ToolError(
         f"The tool was not run: {len(hanging)} of {whose} earlier tool calls were stopped or timed "

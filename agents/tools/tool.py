@@ -34,7 +34,7 @@ class Invocation:
     has_begun: bool = False
 
     def begin(self) -> None:
-        """A tool says this as soon as it could take effect. A failure before that is harmless."""
+        """A tool calls this as soon as it could take effect. A failure before that is harmless."""
         self.has_begun = True
 
 
@@ -43,4 +43,4 @@ class Tool:
     description: str
     parameters: dict[str, Any]  # a JSON schema
     run: Callable[[Invocation], Awaitable[ToolOutput]]
-    repeatable: bool = False  # Whether it is safe to run again for the same call.
+    repeatable: bool = False  # It is safe to run the tool again for the same call.

@@ -18,12 +18,12 @@ from hub.base import tracing
 from hub.tenants.access import Caller
 
 logger = logging.getLogger(__name__)
-# The record of what ran, which is kept also for a turn that stores nothing.
+# This log records what ran, even for a turn that stores nothing.
 _calls_logger = logging.getLogger("hub.requests.tools")
 
 
 def available_tools(tenant_id: int) -> dict[str, Tool]:
-    """By the names that an agent's `tools` uses."""
+    """Return the tenant's tools, by the names that an agent's `tools` uses."""
     tools = functions()
     for server in ToolServer.objects.filter(tenant=tenant_id).order_by("name"):
         tools |= servers.tools_of(server)
@@ -45,8 +45,12 @@ class Toolbox:
         names = names_for_model(name for name in config.tools if name in available)
         guarded = approvers(config.tools, config.tool_approval)
         return cls(
-            {told: available[name] for told, name in names.items()},
-            {told: guarded[name] for told, name in names.items() if name in guarded},
+            {name_for_model: available[name] for name_for_model, name in names.items()},
+            {
+                name_for_model: guarded[name]
+                for name_for_model, name in names.items()
+                if name in guarded
+            },
         )
 
     @property
@@ -56,11 +60,11 @@ class Toolbox:
                 "type": "function",
                 "function": {
                     "name": name,
-                    "description": t.description,
-                    "parameters": t.parameters,
+                    "description": tool.description,
+                    "parameters": tool.parameters,
                 },
             }
-            for name, t in self.tools.items()
+            for name, tool in self.tools.items()
         ]
 
     def is_repeatable(self, name: str) -> bool:
@@ -74,10 +78,11 @@ class Toolbox:
         if name not in self.tools:
             return _not_run(f"There is no tool named {name}.")
         try:
-            given = msgspec.json.decode(arguments, type=dict[str, Any])
+            decoded = msgspec.json.decode(arguments, type=dict[str, Any])
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             return _not_run(f"The arguments are not a JSON object: {error}")
-        tool, invocation = self.tools[name], Invocation(given, caller, key)
+        tool = self.tools[name]
+        invocation = Invocation(decoded, caller, key)
         _log_call(name, invocation)
         timeout = asyncio.timeout(settings.HUB_TOOL_TIMEOUT)
         try:
@@ -123,7 +128,8 @@ def _unknown(tool: Tool, text: str) -> ToolOutput:
 
 def _log_call(name: str, invocation: Invocation) -> None:
     """Arguments and results are left out, as they may hold what a user wrote."""
-    caller, key = invocation.caller, invocation.key
+    caller = invocation.caller
+    key = invocation.key
     fields = {"tool": name, "key": key, "tenant_id": caller.tenant_id, "user_id": caller.user_id}
     _calls_logger.info(
         "Calling the tool %s for user %s, with key %s",

@@ -103,7 +103,7 @@ def test_calls_beyond_a_users_threads_wait_and_then_run(ann, vendor):
 
 
 def test_all_threads_together_are_bounded_and_half_are_kept_for_newcomers():
-    threads = ToolThreads(per_user=2, in_all=4)
+    threads = ToolThreads(per_user=2, total_limit=4)
 
     async def hang_twice(user):
         calls = [asyncio.create_task(threads.run(user, hang)) for _ in range(2)]
