@@ -25,19 +25,23 @@ def access_agent(caller: Caller, agent_id: str) -> AgentInfo:
         raise not_found("agent")
     if _reaches_all_agents(caller):
         return agent
-    if not (agent_id in caller.agents if caller.agents else agent.public):
+    is_open_to_caller = agent_id in caller.agents if caller.agents else agent.public
+    if not is_open_to_caller:
         raise not_found("agent")
     return agent
 
 
 def agents_of(caller: Caller) -> QuerySet[AgentInfo]:
-    """A stranger has those that its token names or, if it names none, the public ones."""
+    """Return the agents that the caller may use.
+
+    A stranger has those that its token names or, if it names none, the public ones.
+    """
     agents = AgentInfo.objects.filter(tenant=caller.tenant_id, alive=1).order_by("id")
     if _reaches_all_agents(caller):
         return agents
-    return (
-        agents.filter(agent_id__in=caller.agents) if caller.agents else agents.filter(public=True)
-    )
+    if caller.agents:
+        return agents.filter(agent_id__in=caller.agents)
+    return agents.filter(public=True)
 
 
 def _reaches_all_agents(caller: Caller) -> bool:
@@ -51,7 +55,7 @@ def first_agent(caller: Caller) -> AgentInfo:
 
 
 def config_of(agent: AgentInfo) -> AgentConfig:
-    """Checked on each use, because a row can also be written by `loaddata` or by SQL."""
+    """Validate the configs on each use, because `loaddata` or SQL can also write the row."""
     try:
         return AgentConfig.model_validate(agent.configs)
     except ValidationError as error:
@@ -61,10 +65,10 @@ def config_of(agent: AgentInfo) -> AgentConfig:
 
 
 def missing_setup_of_each(agents: Sequence[AgentInfo]) -> list[str | None]:
-    """Why each cannot be asked, as far as can be told without calling its vendor."""
+    """Say why each agent cannot be asked, as far as that is known without calling its vendor."""
     has_endpoints = cache(lambda name: bool(endpoints_of(vendor_named(name))))
 
-    def lack(agent: AgentInfo) -> str | None:
+    def missing_setup(agent: AgentInfo) -> str | None:
         try:
             config = config_of(agent)
         except Refusal as refusal:
@@ -73,7 +77,7 @@ def missing_setup_of_each(agents: Sequence[AgentInfo]) -> list[str | None]:
             return None
         return what_is_missing(vendor_named(config.vendor))
 
-    return [lack(agent) for agent in agents]
+    return [missing_setup(agent) for agent in agents]
 
 
 def missing_setup_of(agent: AgentInfo) -> str | None:

@@ -68,7 +68,10 @@ def config_problems(configs: Any) -> list[tuple[str, str]]:
 
 
 def meant_key(key: str) -> str | None:
-    """The known key that this one looks like a slip for. `greeting_en` is a key of its own."""
+    """Return the known key that this one looks like a misspelling of.
+
+    A known key with a suffix, such as `greeting_en`, is not a misspelling.
+    """
     known = {_letters(name): name for name in AgentConfig.model_fields}
     if key in known.values() or key.startswith(tuple(f"{name}_" for name in known.values())):
         return None

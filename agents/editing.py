@@ -18,12 +18,12 @@ from hub.base.errors import Refusal, not_found
 from hub.base.models import Status
 from hub.tenants.access import user_named
 
-# Not `public`: restoring an old version must not open an agent that was closed since.
+# `public` is left out: restoring an old version must not open an agent that was closed since.
 VERSIONED = ("name", "details", "configs")
 
 
 def problems_with(agent: AgentInfo) -> list[tuple[str, str]]:
-    """Each bad field, or key of `configs`, with what is wrong."""
+    """Return each bad field, or key of `configs`, together with what is wrong with it."""
     found = []
     try:
         agent.clean_fields(exclude=["tenant", "user", "configs"])
@@ -33,14 +33,16 @@ def problems_with(agent: AgentInfo) -> list[tuple[str, str]]:
         _misspelt_keys(agent)
         or config_problems(agent.configs)
         or _unknown_names(agent)
-        or _stray_approvals(agent)
+        or _approvals_without_tool(agent)
     )
     return found + [(f"configs.{key}".rstrip("."), reason) for key, reason in in_configs]
 
 
 def id_is_taken(agent: AgentInfo) -> bool:
-    twins = AgentInfo.objects.filter(tenant=agent.tenant_id, agent_id=agent.agent_id, alive=1)
-    return twins.exclude(pk=agent.pk).exists()
+    with_same_id = AgentInfo.objects.filter(
+        tenant=agent.tenant_id, agent_id=agent.agent_id, alive=1
+    )
+    return with_same_id.exclude(pk=agent.pk).exists()
 
 
 def save_agent(agent: AgentInfo, *, author: str) -> None:
@@ -49,10 +51,12 @@ def save_agent(agent: AgentInfo, *, author: str) -> None:
             agent.user = user_named(agent.tenant_id)
             agent.save()
         elif stored := AgentInfo.objects.select_for_update().filter(pk=agent.pk, alive=1).first():
-            _keep_version(stored, author="fixture or SQL")  # if it was changed past this function
+            # If the row was changed without this function, keep that change as a version too.
+            _keep_version(stored, author="fixture or SQL")
         else:
             raise not_found("agent")
-        agent.version, agent.updated = _keep_version(agent, author=author), timezone.now()
+        agent.version = _keep_version(agent, author=author)
+        agent.updated = timezone.now()
         agent.save(update_fields=[*VERSIONED, "public", "version", "updated"])
 
     try:
@@ -62,7 +66,7 @@ def save_agent(agent: AgentInfo, *, author: str) -> None:
 
 
 def restore_version(version: AgentVersion, *, author: str) -> None:
-    """As a new version, so that the restore can be undone too."""
+    """Save the old content as a new version, so that the restore can be undone too."""
     for name, value in _content(version).items():
         setattr(version.agent, name, value)
     save_agent(version.agent, author=f"{author}, restoring version {version.number}")
@@ -85,7 +89,7 @@ def _content(row: AgentInfo | AgentVersion) -> dict[str, Any]:
 
 
 def choices_for(tenant_id: int) -> dict[str, dict[str, str]]:
-    """For each key of `configs` that names things: what it may name, with a label."""
+    """For each key of `configs` that names things, return the allowed names and their labels."""
     return {
         "skills": {
             name: name
@@ -99,7 +103,7 @@ def choices_for(tenant_id: int) -> dict[str, dict[str, str]]:
 
 
 def _misspelt_keys(agent: AgentInfo) -> list[tuple[str, str]]:
-    """Only among the keys that are new: a step of the team's own may be reading a stored one."""
+    """Check only the new keys, because a team's own pipeline step may read a stored one."""
     if not isinstance(agent.configs, dict):
         return []
     stored = AgentInfo.objects.filter(pk=agent.pk).values_list("configs", flat=True).first()
@@ -110,8 +114,8 @@ def _misspelt_keys(agent: AgentInfo) -> list[tuple[str, str]]:
     return found
 
 
-def _stray_approvals(agent: AgentInfo) -> list[tuple[str, str]]:
-    """A misspelt name would leave a tool unguarded.
+def _approvals_without_tool(agent: AgentInfo) -> list[tuple[str, str]]:
+    """Find approvals that name no tool, since a misspelt name would leave a tool unguarded.
 
     The entry of a tool that is being removed is refused too. If it were dropped unasked, the tool
     would have no guard when it was put back.
@@ -131,13 +135,15 @@ def _unknown_names(agent: AgentInfo) -> list[tuple[str, str]]:
     known = vendor_names()
     named = [("vendor", agent.setting("vendor"))]
     named += [("fallbacks", choice["vendor"]) for choice in agent.setting("fallbacks") or ()]
-    return [
+    unknown_vendors = [
         (key, f"There is no vendor {name}. Use one of {', '.join(known)}, or add a credential.")
         for key, name in named
         if name not in known
-    ] + [
+    ]
+    unknown_capabilities = [
         (key, f"This tenant has none named {name}.")
         for key, choices in choices_for(agent.tenant_id).items()
         for name in agent.setting(key) or ()
         if name not in choices
     ]
+    return unknown_vendors + unknown_capabilities

@@ -56,7 +56,7 @@ class AgentInfo(OwnedRow):
         return self.name
 
     def setting(self, key: str) -> Any:
-        """One key of `configs`, unchecked, for showing an agent that may be broken."""
+        """Return one key of `configs` without validating it, to show an agent that may be broken."""
         return self.configs.get(key) if isinstance(self.configs, dict) else None
 
     def natural_key(self) -> tuple[int, str]:

@@ -19,7 +19,7 @@ def sessions_of(caller: Caller) -> QuerySet[SessionInfo]:
 
 
 def owner_of(session: SessionInfo, *, key_id: int | None) -> Caller:
-    """For background work on the session, which is booked to its user and to this key."""
+    """Return the caller for background work, whose usage counts for this user and this key."""
     return Caller(session.tenant_id, session.user_id, session.user.name, key_id)
 
 

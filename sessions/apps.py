@@ -3,5 +3,5 @@ from django.apps import AppConfig
 
 class SessionsConfig(AppConfig):
     name = "sessions"
-    label = "hub_sessions"  # "sessions" is taken by Django's login sessions
+    label = "hub_sessions"  # Django's login sessions have the label "sessions".
     verbose_name = "Conversations"

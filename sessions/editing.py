@@ -19,7 +19,8 @@ def create_session(
     caller: Caller, *, session_id: str = "", agent_id: str = "", name: str | None = None
 ) -> SessionInfo:
     session = unsaved_session(caller, session_id)
-    session.agent_id, session.session_name = agent_id, name
+    session.agent_id = agent_id
+    session.session_name = name
     session.named_by_person = name is not None
     try:
         session.save(force_insert=True)
@@ -39,9 +40,9 @@ def edit_session(
     pinned: bool | None = None,
     archived: bool | None = None,
 ) -> None:
-    """None leaves a thing as it is. None of this counts as activity."""
+    """Change the fields that are not None. This does not count as activity in the session."""
     changes: dict[str, str | bool] = {}
-    if name is not None:  # a name that a person gave is never replaced by a model's
+    if name is not None:  # A model's title never replaces a name that a person gave.
         changes |= {"session_name": name, "named_by_person": True}
     if pinned is not None:
         changes["pinned"] = pinned

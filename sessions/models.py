@@ -15,18 +15,22 @@ class SessionInfo(OwnedRow):
     agent_id = models.CharField("agent", max_length=ID_LENGTH, blank=True)
     pinned = models.BooleanField(default=False)
     archived = models.BooleanField(default=False)
-    metadata = models.JSONField(null=True, editable=False)  # of an OpenAI conversation
-    has_summaries = models.BooleanField(default=False, editable=False)  # or ever had
+    # This is the metadata of an OpenAI conversation.
+    metadata = models.JSONField(null=True, editable=False)
+    # This stays true after the summaries are deleted.
+    has_summaries = models.BooleanField(default=False, editable=False)
     has_tool_calls = models.BooleanField(default=False, db_default=False, editable=False)
     imported = models.BooleanField(default=False, editable=False)
     named_by_person = models.BooleanField(default=False, editable=False)
     # Its user was named by OpenAI's `user`, so a key that names nobody reaches it under /v1.
     user_named_in_body = models.BooleanField(null=True, editable=False)
-    title_asked = models.BooleanField(default=False, editable=False)  # of a model, which is once
+    # A model is asked for a title only once.
+    title_asked = models.BooleanField(default=False, editable=False)
     deleted_at = models.DateTimeField(null=True, db_index=True, editable=False)
     # Each of the nodes last written to has a revision of its own, which every write replaces.
     node_revisions = models.JSONField(default=list, editable=False)
-    revision = models.BigIntegerField(default=new_revision, editable=False)  # of all other nodes
+    # All nodes that are not listed above share this revision.
+    revision = models.BigIntegerField(default=new_revision, editable=False)
 
     class Meta:
         db_table = "session_info"
@@ -45,11 +49,11 @@ class SessionInfo(OwnedRow):
         return self.session_name or self.session_id
 
     def revision_of(self, node_id: str) -> int:
-        """A number that changes whenever this node's rounds do."""
+        """Return a number that changes whenever this node's rounds do."""
         return int(dict(self.node_revisions).get(node_id, self.revision))
 
     def next_revisions(self, node_id: str | None) -> dict[str, Any]:
-        """The columns to set with a write to this node, or with None to all nodes.
+        """Return the columns to set with a write to this node, or to all nodes if it is None.
 
         `updated` is among them, as a turn tells by it whether anything was written meanwhile.
         """

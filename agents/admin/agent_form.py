@@ -50,9 +50,9 @@ class _Lines(ExactText):
 
 class _Fallbacks(_Lines):
     def line_of(self, item: Any) -> str:
-        return (
-            f"{item.get('vendor')} / {item.get('model')}" if isinstance(item, dict) else str(item)
-        )
+        if isinstance(item, dict):
+            return f"{item.get('vendor')} / {item.get('model')}"
+        return str(item)
 
     def item_of(self, line: str) -> Any:
         vendor, slash, model = line.partition("/")
@@ -61,39 +61,41 @@ class _Fallbacks(_Lines):
         return {"vendor": vendor.strip(), "model": model.strip()}
 
 
-def _decimal(help_text: str) -> forms.FloatField:
+def _decimal_field(help_text: str) -> forms.FloatField:
     widget = widgets.UnfoldAdminDecimalFieldWidget
     return forms.FloatField(required=False, widget=widget, help_text=help_text)
 
 
-def _whole(help_text: str, **options: Any) -> forms.IntegerField:
+def _integer_field(help_text: str, **options: Any) -> forms.IntegerField:
     widget = widgets.UnfoldAdminIntegerFieldWidget
     return forms.IntegerField(required=False, widget=widget, help_text=help_text, **options)
 
 
-def _switch(label: str, help_text: str) -> forms.BooleanField:
+def _switch_field(label: str, help_text: str) -> forms.BooleanField:
     return forms.BooleanField(
         required=False, label=label, widget=widgets.UnfoldBooleanSwitchWidget, help_text=help_text
     )
 
 
-def _several(help_text: str) -> forms.MultipleChoiceField:
+def _checkboxes_field(help_text: str) -> forms.MultipleChoiceField:
     widget = widgets.UnfoldAdminCheckboxSelectMultipleWidget
     return forms.MultipleChoiceField(required=False, widget=widget, help_text=help_text)
 
 
 def _is_set(key: str, value: Any) -> bool:
     """An empty field, or a switch in its usual place, puts nothing into `configs`."""
-    return (
-        value != AgentConfig.model_fields[key].default
-        if type(value) is bool
-        else value not in (None, "", [], {})
-    )
+    if type(value) is bool:
+        return bool(value != AgentConfig.model_fields[key].default)
+    return value not in (None, "", [], {})
 
 
 def _stored_approvers(configs: dict[str, Any]) -> dict[str, Approver]:
-    """Read as a turn reads them, so that saving the form drops no guard. They may be broken."""
-    tools, approval = configs.get("tools"), configs.get("tool_approval")
+    """Read the approvers as a turn does, so that saving the form removes no approval.
+
+    The configs may be invalid.
+    """
+    tools = configs.get("tools")
+    approval = configs.get("tool_approval")
     if not (isinstance(tools, list) and isinstance(approval, dict)):
         return {}
     return approvers([name for name in tools if isinstance(name, str)], approval)
@@ -109,31 +111,33 @@ class AgentForm(forms.ModelForm):
     fallbacks = _Fallbacks(
         2, help_text="Tried in order if the model fails. One “vendor / model” a line."
     )
-    temperature = _decimal(f"0 to 2. {_VENDOR_DECIDES}")
-    top_p = _decimal(f"0 to 1. {_VENDOR_DECIDES}")
-    max_tokens = _whole(f"Tokens, reasoning included. {_VENDOR_DECIDES}", label="Output cap")
+    temperature = _decimal_field(f"0 to 2. {_VENDOR_DECIDES}")
+    top_p = _decimal_field(f"0 to 1. {_VENDOR_DECIDES}")
+    max_tokens = _integer_field(
+        f"Tokens, reasoning included. {_VENDOR_DECIDES}", label="Output cap"
+    )
     reasoning = forms.ChoiceField(
         required=False,
         choices=[("", "The model's default"), *((level, level) for level in get_args(Reasoning))],
         widget=widgets.UnfoldAdminSelectWidget,
     )
-    history_rounds = _whole(
+    history_rounds = _integer_field(
         f"Earlier rounds sent with a question. Empty means {DEFAULT_HISTORY_ROUNDS}."
     )
-    auto_title = _switch("Name sessions", "Ask the model for each session's name.")
-    long_memory = _switch(
-        "Long memory", "Fold old rounds into a summary, instead of dropping them."
+    auto_title = _switch_field("Name sessions", "Ask the model for each session's name.")
+    long_memory = _switch_field("Long memory", "Summarise old rounds, instead of dropping them.")
+    attachments = _switch_field("Attachments", "Take images and files with a question.")
+    web_pages = _switch_field("Web pages", "Read the public page that a question names.")
+    material_tokens = _integer_field("For pages, files and knowledge together. Empty means 32,000.")
+    skills = _checkboxes_field("Added to the system prompt. Write them under Skills.")
+    knowledge_bases = _checkboxes_field(
+        "Searched for each question. Add them under Knowledge bases."
     )
-    attachments = _switch("Attachments", "Take images and files with a question.")
-    web_pages = _switch("Web pages", "Read the public page that a question names.")
-    material_tokens = _whole("For pages, files and knowledge together. Empty means 32,000.")
-    skills = _several("Added to the system prompt. Write them under Skills.")
-    knowledge_bases = _several("Searched for each question. Add them under Knowledge bases.")
-    knowledge_passages = _whole("Given to the model. Empty means 5.")
-    tools = _several("From MCP servers, and from HUB_TOOLS.")
-    user_approves = _several("A call waits until the user, or staff, approves it.")
-    staff_approve = _several("A call waits until staff approve it. The user cannot.")
-    max_tool_steps = _whole("Rounds of calls in one answer. Empty means 8.")
+    knowledge_passages = _integer_field("Given to the model. Empty means 5.")
+    tools = _checkboxes_field("From MCP servers, and from HUB_TOOLS.")
+    user_approves = _checkboxes_field("A call waits until the user, or staff, approves it.")
+    staff_approve = _checkboxes_field("A call waits until staff approve it. The user cannot.")
+    max_tool_steps = _integer_field("Rounds of calls in one answer. Empty means 8.")
     other_keys = forms.JSONField(
         required=False,
         widget=widgets.UnfoldAdminTextareaWidget({"rows": 3}),
@@ -162,7 +166,8 @@ class AgentForm(forms.ModelForm):
         for key, choices in offered.items():
             if field := self.fields.get(key):
                 field.choices = list(choices.items())  # type: ignore[attr-defined]
-        if vendor := self.fields.get("vendor"):  # absent for an admin who may only look
+        if vendor := self.fields.get("vendor"):
+            # The field is absent for an admin who may only view the agent.
             names = dict.fromkeys([*vendor_names(), *filter(None, [known.get("vendor")])])
             vendor.choices = [(name, name) for name in names]  # type: ignore[attr-defined]
 
@@ -177,7 +182,11 @@ class AgentForm(forms.ModelForm):
         return other
 
     def _chosen_approvers(self) -> dict[str, str]:
-        """Unticking a tool takes its approval with it. A new one for no tool is a mistake."""
+        """Return the approver of each ticked tool.
+
+        Unticking a tool also removes its approval. A new approval for a tool that is not ticked is
+        an error.
+        """
         chosen = {}
         for approver, field in _APPROVAL_FIELDS.items():
             for name in self.cleaned_data.get(field, ()):
@@ -190,8 +199,10 @@ class AgentForm(forms.ModelForm):
     def clean(self) -> None:
         data = self.cleaned_data
         data["tool_approval"] = self._chosen_approvers()
-        given = {key: data[key] for key in AgentConfig.model_fields if _is_set(key, data.get(key))}
-        self.instance.configs = given | data.get("other_keys", {})
+        configs = {
+            key: data[key] for key in AgentConfig.model_fields if _is_set(key, data.get(key))
+        }
+        self.instance.configs = configs | data.get("other_keys", {})
         for name in self._meta.fields or ():
             if name in data:
                 setattr(self.instance, name, data[name])

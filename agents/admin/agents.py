@@ -78,7 +78,8 @@ class AgentAdmin(SoftDeleteAdmin):
     ]
 
     def get_readonly_fields(self, request: HttpRequest, obj: AgentInfo | None = None) -> list[str]:
-        return ["tenant", "agent_id"] if obj else []  # sessions refer to the agent by these
+        # Sessions refer to the agent by these fields, so they cannot change.
+        return ["tenant", "agent_id"] if obj else []
 
     def save_model(self, request: HttpRequest, obj: AgentInfo, form: Any, change: bool) -> None:
         save_agent(obj, author=request.user.get_username())
@@ -110,7 +111,7 @@ class AgentAdmin(SoftDeleteAdmin):
 
     @admin.action(description="Test: ask the vendor", permissions=["change"])
     def test(self, request: HttpRequest, queryset: QuerySet[AgentInfo]) -> HttpResponse:
-        trials = [_Trial(agent) for agent in queryset]
+        trials = [_AgentTest(agent) for agent in queryset]
         context = {**self.admin_site.each_context(request), "opts": self.opts, "title": "Test"}
 
         async def page() -> HttpResponse:
@@ -122,7 +123,7 @@ class AgentAdmin(SoftDeleteAdmin):
 
     @action(description="Save and test", permissions=["change"])
     def save_and_test(self, request: HttpRequest, obj: AgentInfo) -> None:
-        """Only the button: `response_change` runs the test, once the agent is saved."""
+        """This only adds the button. `response_change` runs the test once the agent is saved."""
 
     def response_change(self, request: HttpRequest, obj: AgentInfo) -> HttpResponse:
         if any(name.endswith("save_and_test") for name in request.POST):
@@ -131,7 +132,7 @@ class AgentAdmin(SoftDeleteAdmin):
 
 
 @dataclass
-class _Trial:
+class _AgentTest:
     """One question to an agent's vendor, outside any session. It offers and runs no tool."""
 
     agent: AgentInfo

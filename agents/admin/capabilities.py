@@ -35,7 +35,7 @@ class SkillAdmin(_NamedByAgents):
     list_display = ["name", "tenant"]
 
 
-class _DeletesThrough(ModelAdmin):
+class _DeletesOneByOne(ModelAdmin):
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[Any]) -> None:
         for row in queryset:
             self.delete_model(request, row)
@@ -45,7 +45,7 @@ class _DeletesThrough(ModelAdmin):
 
 
 @admin.register(KnowledgeBase)
-class KnowledgeBaseAdmin(_DeletesThrough):
+class KnowledgeBaseAdmin(_DeletesOneByOne):
     list_display = ["name", "tenant", "id", "embedding_model", "documents_ready"]
     list_filter = ["tenant"]
 
@@ -80,14 +80,16 @@ class UploadForm(forms.ModelForm):
 
 
 @admin.register(Document)
-class DocumentAdmin(_DeletesThrough):
+class DocumentAdmin(_DeletesOneByOne):
     list_display = ["name", "base", "state", "progress", "error"]
     list_filter = ["base", "state"]
     search_fields = ["name"]
     actions = ["index_again"]
 
     def get_form(self, request: HttpRequest, obj: Any = None, **kwargs: Any) -> Any:
-        return super().get_form(request, obj, **kwargs, **({} if obj else {"form": UploadForm}))
+        if obj is None:
+            kwargs["form"] = UploadForm
+        return super().get_form(request, obj, **kwargs)
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return self.list_display if obj else ["base", "file"]
@@ -99,7 +101,8 @@ class DocumentAdmin(_DeletesThrough):
         if not change:
             with form.cleaned_data["file"] as upload:
                 added = documents.add_document(obj.base, upload)
-            obj.pk, obj.name = added.pk, added.name
+            obj.pk = added.pk
+            obj.name = added.name
 
     def delete_model(self, request: HttpRequest, obj: Document) -> None:
         documents.delete_document(obj)
@@ -118,7 +121,7 @@ class ToolServerForm(KeyAndAddressForm):
 
 @admin.register(ToolServer)
 class ToolServerAdmin(_NamedByAgents):
-    """Saving one asks it for its tools."""
+    """Saving a server also asks it for the list of its tools."""
 
     form = ToolServerForm
     fields = ["tenant", "name", "base_url", "key"]
@@ -142,7 +145,8 @@ class ToolServerAdmin(_NamedByAgents):
         async def page() -> HttpResponse:
             try:
                 async with asyncio.timeout(20):
-                    context["tools"] = tools = await list_tools(obj)
+                    tools = await list_tools(obj)
+                    context["tools"] = tools
                 await database.admin_pool.run(
                     ToolServer.objects.filter(pk=obj.pk).update, tools=tools
                 )

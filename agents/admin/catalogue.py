@@ -46,7 +46,7 @@ class CatalogueAdmin(ModelAdmin):
     def save_model(
         self, request: HttpRequest, obj: CatalogueModel, form: Any, change: bool
     ) -> None:
-        """Prices that replace the seeded ones must not stay tied to the seeded ones' platform."""
+        """When an admin replaces the seeded prices, clear the hosts that those were limited to."""
         changed = set(form.changed_data)
         if change and obj.price_hosts and "price_hosts" not in changed and changed & set(_PRICES):
             stored = CatalogueModel.objects.get(pk=obj.pk)

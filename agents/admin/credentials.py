@@ -10,7 +10,7 @@ from vendors.environment import is_usable_key, is_usable_url
 
 
 class KeyAndAddressForm(forms.ModelForm):
-    """For a model with a `base_url`, and an `encrypted_key` that is sent there."""
+    """The form of a model that has a `base_url`, and an `encrypted_key` to send there."""
 
     key = forms.CharField(
         required=False,
@@ -19,7 +19,8 @@ class KeyAndAddressForm(forms.ModelForm):
     )
 
     def check_key_and_address(self, *, moved: bool) -> None:
-        url, key = self.cleaned_data["base_url"], self.cleaned_data["key"]
+        url = self.cleaned_data["base_url"]
+        key = self.cleaned_data["key"]
         if url and not is_usable_url(url):
             self.add_error(
                 "base_url", "Give an http:// or https:// address with no password in it."
@@ -39,7 +40,8 @@ class CredentialForm(KeyAndAddressForm):
     def clean(self) -> None:
         if self.errors:
             return
-        vendor, url = vendor_named(self.cleaned_data["vendor"]), self.cleaned_data["base_url"]
+        vendor = vendor_named(self.cleaned_data["vendor"])
+        url = self.cleaned_data["base_url"]
         self.check_key_and_address(moved=bool({"vendor", "base_url"} & set(self.changed_data)))
         if not url and not vendor.default_url:
             self.add_error("base_url", "This vendor has no usual address, so it needs one.")

@@ -12,7 +12,7 @@ from django.shortcuts import redirect, render
 from agents.editing import restore_version
 from agents.models import AgentInfo, AgentVersion
 
-_MARKS = {"+": "hub-good", "-": "hub-bad"}
+_CSS_CLASSES = {"+": "hub-good", "-": "hub-bad"}
 
 
 def versions_page(
@@ -21,7 +21,10 @@ def versions_page(
     if agent is None:
         raise Http404
     may_change = page.has_change_permission(request, agent)
-    if not (may_change if request.method == "POST" else page.has_view_permission(request, agent)):
+    is_allowed = (
+        may_change if request.method == "POST" else page.has_view_permission(request, agent)
+    )
+    if not is_allowed:
         raise PermissionDenied
     versions = {str(version.number): version for version in agent.versions.order_by("-number")}
     if wanted := versions.get(request.POST.get("restore", "")):
@@ -29,17 +32,20 @@ def versions_page(
         page.message_user(request, f"Version {wanted.number} is restored.")
         return redirect(request.path)
     new = versions.get(request.GET.get("new", ""), next(iter(versions.values()), None))
-    old = versions.get(request.GET.get("old") or str(new.number - 1 if new else ""))
+    previous_number = str(new.number - 1) if new else ""
+    old = versions.get(request.GET.get("old") or previous_number)
+    diff = list(difflib.unified_diff(_lines(old), _lines(new), n=1000, lineterm=""))
     context = {
         **page.admin_site.each_context(request),
-        **{"opts": page.opts, "original": agent, "title": f"Versions of {agent}"},
-        **{"versions": versions.values(), "old": old, "new": new, "may_change": may_change},
-        "difference": [
-            (_MARKS.get(line[0], ""), line)
-            for line in list(difflib.unified_diff(_lines(old), _lines(new), n=1000, lineterm=""))[
-                3:
-            ]
-        ],
+        "opts": page.opts,
+        "original": agent,
+        "title": f"Versions of {agent}",
+        "versions": versions.values(),
+        "old": old,
+        "new": new,
+        "may_change": may_change,
+        # The first three lines of a diff are its header.
+        "difference": [(_CSS_CLASSES.get(line[0], ""), line) for line in diff[3:]],
     }
     return render(request, "admin/agents/versions.html", context)
 
@@ -49,10 +55,8 @@ def _lines(version: AgentVersion | None) -> list[str]:
         return []
     configs: Any = version.configs if isinstance(version.configs, dict) else {}
     values = [("name", version.name), ("details", version.details), *sorted(configs.items())]
-    return [
-        f" {key}: {line}"
-        for key, value in values
-        for line in (
-            value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-        ).split("\n")
-    ]
+    lines = []
+    for key, value in values:
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+        lines += [f" {key}: {line}" for line in text.split("\n")]
+    return lines
