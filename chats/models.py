@@ -41,17 +41,18 @@ class Exchange(OwnedRow):
     chat_id = models.CharField(max_length=ID_LENGTH)
     question = models.TextField(null=True)
     answer = models.TextField(null=True)
-    # The JSON that another program wrote, where that was more than the text above.
+    # These hold the JSON that another program wrote, if that was more than the text above.
     request_content = models.TextField(null=True)
     response_content = models.TextField(null=True)
-    inputs = models.JSONField(null=True)  # what came with the question, such as its files
-    flat_content = models.JSONField(null=True)  # its messages without their images, if it is there
+    inputs = models.JSONField(null=True)  # This is what came with the question, such as its files.
+    # This has the messages of that JSON, without their images.
+    flat_content = models.JSONField(null=True)
     state = models.CharField(max_length=12, choices=State, default=State.COMPLETED)
     version = models.PositiveIntegerField(default=1)
     rating = models.CharField(max_length=4, blank=True)  # "up" or "down"
     comment = models.TextField(blank=True)
     rated_at = models.DateTimeField(null=True, db_index=True)
-    # The run that made the answer. It has no constraint because the run points back at the chat.
+    # This run made the answer. There is no constraint, because the run points back at the chat.
     run = models.ForeignKey(
         "Run", models.DO_NOTHING, null=True, related_name="+", db_constraint=False, db_index=False
     )
@@ -71,14 +72,16 @@ class ChatInfo(Exchange):
     )
     node_id = models.CharField(max_length=ID_LENGTH, blank=True)
     versions = models.PositiveIntegerField(default=1)
-    # Not the same as `run` during a re-answer, or after one that did not replace the answer.
+    # This differs from `run` during a re-answer, and after one that did not replace the answer.
     last_run_id = models.CharField(max_length=32, null=True)
     imported = models.BooleanField(default=False)
-    round_id = models.CharField(max_length=ID_LENGTH, null=True)  # the writer's own name for it
+    # This is the id that the program which wrote the round gave it.
+    round_id = models.CharField(max_length=ID_LENGTH, null=True)
     remark = models.CharField(max_length=500, null=True)
     creator = models.CharField(max_length=ID_LENGTH, blank=True)
     deleted_at = models.DateTimeField(null=True, db_index=True)
-    # 1 if it counts as context. Indexed, so that no number of failed chats slows a read.
+    # This is 1 if the chat counts as context. It is indexed, so that failed chats never slow a
+    # read.
     is_round = models.GeneratedField(
         expression=models.Case(
             models.When(status=0, state="completed", then=1),
@@ -124,12 +127,13 @@ class ChatHisInfo(Exchange):
 
 
 class Run(models.Model):
-    """One attempt at an answer. Whatever becomes of it, the chat's good answer is safe."""
+    """A turn's row. Whatever becomes of the turn, the chat's good answer is safe."""
 
     id = models.CharField(primary_key=True, max_length=32, default=new_id)
     chat_ref = models.ForeignKey(ChatInfo, models.CASCADE, related_name="runs")
     state = models.CharField(max_length=12, choices=State, default=State.RUNNING)
-    # The session and node while it runs, then NULL. Being unique, it lets one turn run at a time.
+    # This names the session and node until the run ends, and is then NULL. It is unique, so only
+    # one turn runs there at a time.
     claim = models.CharField(max_length=ID_LENGTH + 21, null=True, unique=True)
     # This is the process that runs it. It is NULL while the turn waits, and once it has ended.
     worker = models.CharField(max_length=32, null=True, db_index=True)
@@ -141,7 +145,7 @@ class Run(models.Model):
     recover = models.BooleanField(default=False, db_default=False)
     restarts = models.PositiveSmallIntegerField(default=0, db_default=0)
     resumed = models.DateTimeField(null=True)  # This is when its last wait for approval ended.
-    # False only if no listener can have had any output of the step that is not committed yet.
+    # This is false only if no listener can have seen any of the open output.
     output_shown = models.BooleanField(default=True, db_default=True)
     # For each time that a step's output was withdrawn, this has the offset that was kept.
     resets = models.JSONField(null=True)
@@ -152,13 +156,14 @@ class Run(models.Model):
     idempotency_key = models.CharField(max_length=64, null=True, unique=True)
     request_digest = models.CharField(max_length=64, blank=True)
     protocol_data = models.JSONField(null=True)
-    # For limits: whose it is, and what it holds of their budgets while it runs.
+    # Limits use these: whose run it is, and how much of their budgets it reserves.
     key_id = models.BigIntegerField(null=True)
     user_id = models.BigIntegerField()
     reserved_tokens = models.BigIntegerField(default=0)
     reserved_cost = models.BigIntegerField(default=0)
     reserved_currency = models.CharField(max_length=3, blank=True)
-    estimated_input = models.BigIntegerField(default=0)  # to count should its process die
+    # This is counted as usage if the run's process dies.
+    estimated_input = models.BigIntegerField(default=0)
     # Text is here only while the chat does not hold it: nothing is stored twice.
     question = models.TextField(null=True)
     answer = models.TextField(null=True)
@@ -172,13 +177,15 @@ class Run(models.Model):
     draft = models.TextField(null=True)  # These are the later parts, as of the last checkpoint.
     agent_id = models.CharField(max_length=ID_LENGTH)
     agent_version = models.PositiveIntegerField(null=True)
-    tenant_id = models.BigIntegerField()  # the chat's, so that the figures need no join
+    # This repeats the chat's tenant, so that statistics need no join.
+    tenant_id = models.BigIntegerField()
     vendor = models.CharField(max_length=64)
     model = models.CharField(max_length=255)
     finish_reason = models.CharField(max_length=64, blank=True)
     error_code = models.CharField(max_length=32, blank=True)
     error_message = models.TextField(blank=True)
-    error_detail = models.TextField(blank=True)  # the vendor's own words, for admin only
+    # This has the vendor's own words, and is shown only in admin.
+    error_detail = models.TextField(blank=True)
     usage = models.ForeignKey(
         UsageEntry,
         models.DO_NOTHING,
@@ -191,7 +198,7 @@ class Run(models.Model):
     started = models.DateTimeField(default=timezone.now)
     ended = models.DateTimeField(null=True, db_index=True)
     first_token_ms = models.PositiveIntegerField(null=True)
-    facts = models.JSONField(null=True)  # for the receipt
+    facts = models.JSONField(null=True)  # The receipt is made from these.
 
     class Meta:
         db_table = "chat_run"
@@ -216,7 +223,8 @@ class Part(models.Model):
     data = models.TextField()
     files = models.TextField(null=True)  # A result's images are large, and only a model needs them.
     created = models.DateTimeField(default=timezone.now)
-    # Only a tool call has the rest. A fork's copy of one has no key here, as it is the same call.
+    # Only a tool call has the columns below. A fork's copy of a call has no key here, as it is the
+    # same call.
     key = models.CharField(max_length=32, null=True, unique=True)
     state = models.CharField(max_length=12, choices=CallState, null=True)
     approval = models.CharField(max_length=5, null=True, db_index=True)
@@ -286,7 +294,10 @@ class StorageCharge(models.Model):
 
 
 class StorageTotal(models.Model):
-    """At least what a user's charges come to. It is counted again only when it reaches the quota."""
+    """An upper bound on the sum of a user's charges.
+
+    It is counted again only when it reaches the quota.
+    """
 
     user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="+")
     size = models.BigIntegerField(default=0)
@@ -299,7 +310,7 @@ class StorageTotal(models.Model):
 
 
 class Summary(models.Model):
-    """Of a node's rounds up to and with the chat whose `id` is `up_to`."""
+    """A summary of a node's rounds, up to and including the chat whose `id` is `up_to`."""
 
     session = models.ForeignKey(
         SessionInfo, models.CASCADE, related_name="summaries", db_index=False
@@ -337,7 +348,7 @@ class HourlyFigures(models.Model):
     agent_id = models.CharField(max_length=ID_LENGTH)
     turns = models.BigIntegerField()
     errors = models.BigIntegerField()
-    first_tokens = models.BigIntegerField()  # how many had one
+    first_tokens = models.BigIntegerField()  # This counts the runs that had a first token.
     first_token_ms = models.BigIntegerField()
     tokens = models.BigIntegerField()
 

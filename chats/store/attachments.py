@@ -31,20 +31,20 @@ async def add_attachment(caller: Caller, file: "File[bytes]") -> Attachment:
     """Raises Refusal, and stores nothing, for a file that cannot be read or has no room."""
     if caller.is_stranger:
         await database.bulk_pool.run(storage_quota.require_room, caller, file.size)
-    with await read_file_async(file) as reading:
-        return await database.bulk_pool.run(_store, caller, file, reading)
+    with await read_file_async(file) as extracted:
+        return await database.bulk_pool.run(_store, caller, file, extracted)
 
 
-def _store(caller: Caller, file: "File[bytes]", reading: ExtractedFile) -> Attachment:
+def _store(caller: Caller, file: "File[bytes]", extracted: ExtractedFile) -> Attachment:
     attachment = Attachment(
         user_id=caller.user_id,
         name=str(file.name)[-_MAX_NAME_CHARS:],
         size=file.size,
-        image_type=reading.image_type,
+        image_type=extracted.image_type,
     )
     files = {attachment.path: file}
-    if not reading.image_type:
-        files[attachment.text_path] = reading.utf8
+    if not extracted.image_type:
+        files[attachment.text_path] = extracted.utf8
     size = storage_quota.ROW_BYTES + sum(each.size for each in files.values())
 
     def save_row() -> None:
@@ -78,7 +78,7 @@ def access_attachments(caller: Caller, ids: list[str]) -> list[Attachment]:
 
 
 def read_text_start(attachment: Attachment, max_bytes: int) -> tuple[str, bool]:
-    """Its text, and whether there is more."""
+    """Return the start of the file's text, and whether there is more."""
     with default_storage.open(attachment.text_path) as file:
         data = file.read(max_bytes + 1)
     return data[:max_bytes].decode(errors="ignore"), len(data) > max_bytes
@@ -99,15 +99,15 @@ def from_data_url(url: str, name: str = "") -> "File[bytes]":
     suffix = mimetypes.guess_extension(url[:start].removeprefix("data:").partition(";")[0]) or ""
     data = io.BytesIO()
     try:
-        for place in give_way_between(range(start, len(url), _PIECE_BYTES)):
-            data.write(base64.b64decode(url[place : place + _PIECE_BYTES], validate=True))
+        for offset in give_way_between(range(start, len(url), _PIECE_BYTES)):
+            data.write(base64.b64decode(url[offset : offset + _PIECE_BYTES], validate=True))
     except (binascii.Error, ValueError):
         raise invalid("file", "a data: URL must be in base64") from None
     return File(data, _plain_name(name) or f"attachment{suffix}")
 
 
 def _plain_name(name: str) -> str:
-    """Without folders and control characters, as Django leaves the name of an upload."""
+    """Remove folders and control characters, as Django does for the name of an upload."""
     last_segment = name[-_MAX_NAME_CHARS:].replace("\\", "/").rpartition("/")[2]
     plain = "".join(filter(str.isprintable, last_segment)).strip()
     return "" if plain in (".", "..") else plain
@@ -118,7 +118,10 @@ def size_of_data_url(url: str) -> int:
 
 
 def delete_attachments(attachments: QuerySet[Attachment]) -> int:
-    """For good, and at once. The files go first, so that a failure leaves a row to try again by."""
+    """Delete attachments at once and for good.
+
+    The files go first, so that after a failure the row is still there for another try.
+    """
     count = 0
     for batch in batches(attachments):
         for attachment in batch:
@@ -131,6 +134,6 @@ def delete_attachments(attachments: QuerySet[Attachment]) -> int:
 
 @background.app.task(name="purge_unattached")
 def purge_unattached() -> None:
-    """Those that no chat ever used, and those whose chats have been purged."""
+    """Delete the attachments that no chat ever used, and those whose chats have been purged."""
     cutoff = timezone.now() - timedelta(days=max(1, settings.HUB_PURGE_AFTER_DAYS))
     delete_attachments(Attachment.objects.filter(created__lte=cutoff, chats=None))

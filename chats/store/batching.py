@@ -12,19 +12,23 @@ from django.db.models import QuerySet
 from chats.models import ChatInfo
 
 BATCH_BYTES = 2**20
-SIZED = ("id", "charge__size")  # the columns of a Sized
+ID_AND_SIZE_COLUMNS = ("id", "charge__size")
 
-Sized = tuple[int, int | None]
+IdAndSize = tuple[int, int | None]
 
 
-def split(chats: Iterable[Sized]) -> Iterator[list[int]]:
-    """Their ids, in order. A chat that is larger than a batch is one by itself."""
+def split(chats: Iterable[IdAndSize]) -> Iterator[list[int]]:
+    """Yield batches of the chats' ids, in order.
+
+    A chat that is too large for a batch gets one to itself.
+    """
     batch: list[int] = []
     batch_bytes = 0
     for pk, size in chats:
         if batch and batch_bytes + (size or 0) > BATCH_BYTES:
             yield batch
-            batch, batch_bytes = [], 0
+            batch = []
+            batch_bytes = 0
         batch.append(pk)
         batch_bytes += size or 0
     if batch:
@@ -32,5 +36,5 @@ def split(chats: Iterable[Sized]) -> Iterator[list[int]]:
 
 
 def first_batch(chats: QuerySet[ChatInfo], max_rows: int) -> list[int]:
-    """For a loop that takes each batch out of `chats`, by deleting or marking it."""
-    return next(split(chats.values_list(*SIZED)[:max_rows]), [])
+    """Return the first batch, for a loop that removes each batch from `chats` by deleting it."""
+    return next(split(chats.values_list(*ID_AND_SIZE_COLUMNS)[:max_rows]), [])

@@ -10,7 +10,7 @@ Content = str | dict[str, Any] | list[dict[str, Any]]
 
 
 def checked_content(content: Any) -> Content:
-    """Raises ValueError. Keys that the hub does not know are left as they are."""
+    """Validate the content, or raise ValueError. Keys that the hub does not know are kept."""
     if isinstance(content, str):
         return content
     messages = content if isinstance(content, list) else [content]
@@ -39,23 +39,33 @@ def flat_messages(content: Content, role: str) -> list[dict[str, str]]:
 
 
 def text_of_role(role: str, flat: list[dict[str, str]]) -> str:
-    """Another program's system prompt is not part of its user's question."""
-    said = [message for message in flat if message["role"] == role] or flat
-    return "\n\n".join(message["content"] for message in said if message["content"])
+    """Join the text of this role's messages, or of all messages if it has none.
+
+    This keeps another program's system prompt out of its user's question.
+    """
+    of_role = [message for message in flat if message["role"] == role] or flat
+    return "\n\n".join(message["content"] for message in of_role if message["content"])
 
 
 def columns(request: Content, response: Content) -> dict[str, Any]:
-    """As text, because MySQL's JSON type would reorder keys. Plain text needs no second copy."""
+    """Return the columns that store this content.
+
+    JSON is stored as text, because MySQL's JSON type would reorder its keys. Plain text needs no
+    second copy.
+    """
     written = {
-        name: None if isinstance(given, str) else msgspec.json.encode(given).decode()
-        for name, given in [("request_content", request), ("response_content", response)]
+        name: None if isinstance(value, str) else msgspec.json.encode(value).decode()
+        for name, value in [("request_content", request), ("response_content", response)]
     }
     flat = [*flat_messages(request, "user"), *flat_messages(response, "assistant")]
     return {**written, "flat_content": flat if any(written.values()) else None}
 
 
 def columns_after_change(chat: Exchange, question: str, answer: str) -> dict[str, Any]:
-    """A side whose text is the same keeps the form in which it was written."""
+    """Return the columns after an edit.
+
+    A question or answer whose text is unchanged keeps the form in which it was written.
+    """
     request = from_column(chat.request_content, question) if question == chat.question else question
     response = from_column(chat.response_content, answer) if answer == chat.answer else answer
     return {"question": question, "answer": answer, **columns(request, response)}

@@ -21,7 +21,10 @@ class ChatWithCalls:
 def chats_with_calls(
     later: ChatInfo, session_pk: int, *, after: int, count: int
 ) -> Iterator[ChatWithCalls]:
-    """The newest of those in the node before this chat whose `id` is above `after`, newest first."""
+    """Yield the node's chats that have tool calls, newest first.
+
+    They come before the chat `later`, and their `id` is above `after`.
+    """
     rows = Part.objects.filter(
         chat__session_ref=session_pk, chat__node_id=later.node_id, chat__status=0, chat__gt=after
     )
@@ -40,16 +43,17 @@ def chats_with_calls(
             others = [run for pk, run in runs_in_order if pk == chat.pk and run not in chain]
             other_runs = [_that_ran(by_run.get(run, [])) for run in others]
             yield ChatWithCalls(chat, joined(by_run, chain), other_runs)
-        if (size := size + len(encode(list(by_run.values())))) > MAX_CONTEXT_BYTES:
+        size += len(encode(list(by_run.values())))
+        if size > MAX_CONTEXT_BYTES:
             return
 
 
 def calls_for_other_answers(chat: ChatInfo, chain: list[str]) -> list[list[CallRecord]]:
-    """For each of the chat's runs but these, the calls that ran."""
+    """Return the calls that ran in each of the chat's runs that is not in `chain`."""
     by_run = read_parts(Part.objects.filter(chat=chat).exclude(run__in=chain), with_files=True)
     return [_that_ran(parts) for parts in by_run.values()]
 
 
 def _that_ran(parts: list[AnswerPart]) -> list[CallRecord]:
-    """A repeatable call changed nothing, and its result may be out of date."""
+    """Leave out repeatable calls too: they changed nothing, and their results may be old."""
     return [each for each in records_in(parts) if each.may_have_run and not each.call.repeatable]

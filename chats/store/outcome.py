@@ -53,7 +53,7 @@ class Outcome:
 
     @property
     def why_incomplete(self) -> dict[str, str]:
-        """As an error, for a protocol that knows only answers that are complete and errors."""
+        """Describe the state as an error, for a protocol that knows only answers and errors."""
         chat = self.chat.chat_id
         match self.state:
             case State.WAITING:
@@ -66,7 +66,10 @@ class Outcome:
 
 
 def outcome_in(exchange: Exchange, chat: ChatInfo, loaded: PartsByRun | None = None) -> Outcome:
-    """Of a chat's current answer, or of one of its earlier ones. For many, load their parts first."""
+    """Return the outcome of a chat's current answer, or of an earlier one.
+
+    For many chats, load their parts first and pass them as `loaded`.
+    """
     # A round that another program wrote had no run.
     run = exchange.run or Run(id="", state=exchange.state, started=exchange.created)
     parts = _parts(run, run.answer if run.state in ACTIVE else exchange.answer, loaded)
@@ -75,20 +78,20 @@ def outcome_in(exchange: Exchange, chat: ChatInfo, loaded: PartsByRun | None = N
 
 
 def outcomes_of(chats: Sequence[ChatInfo]) -> list[Outcome]:
-    """Of their current answers. Their runs should come with them, by `select_related`."""
+    """Return the outcomes of the chats' current answers. Load their runs with `select_related`."""
     loaded = parts_of_runs(chat.run for chat in chats)
     return [outcome_in(chat, chat, loaded) for chat in chats]
 
 
 def outcome_held_by_run(run: Run, chat: ChatInfo, loaded: PartsByRun | None = None) -> Outcome:
-    """Of a run whose answer the chat does not hold."""
+    """Return the outcome of a run whose answer is in the run's own row, and not in the chat's."""
     question = run.question or chat.question or ""
     return Outcome(chat, run, question, _parts(run, run.answer, loaded), None)
 
 
 def outcome_of_run(run_id: str) -> Outcome | None:
-    """None if the chat has been erased."""
-    # One statement, so that the run and the chat are of the same moment.
+    """Return the run's outcome, or None if its chat has been erased."""
+    # One statement reads both, so that the run and the chat are from the same moment.
     run = Run.objects.select_related("chat_ref", "usage").filter(pk=run_id).first()
     if run is None:
         return None
@@ -103,12 +106,19 @@ def outcome_of_run(run_id: str) -> Outcome | None:
 
 
 def outcome_of_chat(chat: ChatInfo) -> Outcome:
-    """Of its current answer, with all that a listener reads on the event loop already loaded."""
-    return (outcome_of_run(chat.run_id) if chat.run_id else None) or outcome_in(chat, chat)
+    """Return the outcome of the chat's current answer.
+
+    All that a listener reads on the event loop is already loaded.
+    """
+    outcome = outcome_of_run(chat.run_id) if chat.run_id else None
+    return outcome or outcome_in(chat, chat)
 
 
 def latest_outcome(chat: ChatInfo) -> Outcome:
-    """Of the chat's last run, which may be a re-answer that is still running or came to nothing."""
+    """Return the outcome of the chat's last run.
+
+    That may be a re-answer that is still running, or that did not replace the answer.
+    """
     latest = outcome_of_run(chat.last_run_id) if chat.last_run_id else None
     return latest or outcome_in(chat, chat)
 

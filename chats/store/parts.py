@@ -28,11 +28,14 @@ def add_parts(run: Run, parts: Sequence[AnswerPart], *, first_position: int) -> 
 def row_of(part: AnswerPart, run: Run, position: int) -> Part:
     row = Part(run_id=run.pk, chat_id=run.chat_ref_id, position=position)
     if isinstance(part, Call):
-        row.key, row.state, row.tenant_id = part.key, part.state, run.tenant_id
+        row.key = part.key
+        row.state = part.state
+        row.tenant_id = run.tenant_id
         row.approval = part.approval
         part = replace(part, state=CallState.RUNNING)  # As the default, it is left out of the JSON.
     elif isinstance(part, Result) and part.files:
-        row.files, part = encode(part.files), replace(part, files=())
+        row.files = encode(part.files)
+        part = replace(part, files=())
     row.data = encode(part)
     return row
 
@@ -40,20 +43,19 @@ def row_of(part: AnswerPart, run: Run, position: int) -> Part:
 def set_states(states: Mapping[str, CallState]) -> None:
     """`states` has the new state of each call, by its key."""
     for state in set(states.values()):
-        Part.objects.filter(key__in=[key for key in states if states[key] == state]).update(
-            state=state
-        )
+        keys = [key for key in states if states[key] == state]
+        Part.objects.filter(key__in=keys).update(state=state)
 
 
 def close_open_calls(run: Run) -> None:
-    """For a run that ends before all of its calls have."""
+    """Give a final state to the calls that are still open when their run ends."""
     rows = Part.objects.filter(run=run)
     rows.filter(state=CallState.RUNNING).update(state=CallState.UNKNOWN)
     rows.filter(state__in=[CallState.WAITING, CallState.QUEUED]).update(state=CallState.CANCELLED)
 
 
 def blank_text(rows: QuerySet[Part], *kinds: type[TextPart | ReasoningPart | ContextPart]) -> None:
-    """The rows stay, so that every part keeps its position."""
+    """Empty the text of these parts. The rows stay, so that every part keeps its position."""
     for row in rows.filter(state=None).only("data"):
         if isinstance(part := _part_decoder.decode(row.data), kinds):
             Part.objects.filter(pk=row.pk).update(data=encode(type(part)("")))
@@ -68,7 +70,7 @@ def read_parts(rows: QuerySet[Part], *, with_files: bool = False) -> PartsByRun:
 
 
 def parts_of_runs(runs: Iterable[Run | None], *, with_files: bool = False) -> PartsByRun:
-    """The committed parts of each run, with those that it inherited. It takes one query at most."""
+    """Return each run's committed parts, with those that it inherited, in one query at most."""
     with_rows = [run for run in runs if run and run.part_count]
     if not with_rows:
         return {}

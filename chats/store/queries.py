@@ -6,20 +6,20 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 
 from chats.models import ChatInfo
-from chats.store.batching import SIZED, Sized, split
+from chats.store.batching import ID_AND_SIZE_COLUMNS, IdAndSize, split
 from hub.base.prepared import Prepared, arg
 from sessions.models import SessionInfo
 
-END = 2**63 - 1  # past every id
+END = 2**63 - 1  # This is higher than every id.
 
 _in_session = ChatInfo.objects.filter(session_ref=arg("session"), status=arg("status"))
-_before = _in_session.filter(id__lt=arg("before")).order_by("-id").values_list(*SIZED)
+_before = _in_session.filter(id__lt=arg("before")).order_by("-id").values_list(*ID_AND_SIZE_COLUMNS)
 _newest = Prepared(_before, index="idx_chat_session")
 _newest_in_node = Prepared(_before.filter(node_id=arg("node")), index="idx_chat_session")
 _oldest = Prepared(
     _in_session.filter(id__gt=arg("after"), id__lte=arg("up_to"))
     .order_by("id")
-    .values_list(*SIZED),
+    .values_list(*ID_AND_SIZE_COLUMNS),
     index="idx_chat_session",
 )
 
@@ -29,28 +29,30 @@ class PageOfChats(NamedTuple):
     next_before: int | None  # None on the last page
 
 
-def page_of(found: Sequence[Sized], count: int) -> PageOfChats:
-    """A page of large chats holds fewer. Give one more than `count`, if there is one."""
+def page_of(found: Sequence[IdAndSize], count: int) -> PageOfChats:
+    """Load a page of up to `count` chats, or of fewer if they are large.
+
+    `found` must hold one more than `count` if there is a next page.
+    """
     ids = next(split(found[:count]), [])
-    return PageOfChats(
-        list(_with_runs(ids).order_by("-id")), ids[-1] if found[len(ids) :] else None
-    )
+    has_more = len(found) > len(ids)
+    return PageOfChats(list(_with_runs(ids).order_by("-id")), ids[-1] if has_more else None)
 
 
 def newest_chats(
     session: SessionInfo, *, node_id: str | None, before: int | None, count: int
 ) -> PageOfChats:
     query = _newest if node_id is None else _newest_in_node
-    node, before = node_id or "", before or END
-    return page_of(
-        query.all(count + 1, session=session.pk, status=0, node=node, before=before), count
+    found = query.all(
+        count + 1, session=session.pk, status=0, node=node_id or "", before=before or END
     )
+    return page_of(found, count)
 
 
 def main_thread(
     session: SessionInfo, *, newest_first: bool, beginning_with: ChatInfo | None = None
 ) -> Iterator[ChatInfo]:
-    """The chats that are in no node, read a batch at a time."""
+    """Yield the chats that are in no node, reading a batch at a time."""
     if not newest_first:
         for batch in chats_in_order(session, after=beginning_with.pk - 1 if beginning_with else 0):
             yield from (chat for chat in batch if not chat.node_id)
@@ -64,7 +66,7 @@ def main_thread(
 def chats_in_order(
     session: SessionInfo, *, status: int = 0, after: int = 0, up_to: int = END, count: int = 100
 ) -> Iterator[list[ChatInfo]]:
-    """All of them, in batches of `count` at most."""
+    """Yield the session's chats, oldest first, in batches of at most `count`."""
     while found := _oldest.all(count, session=session.pk, status=status, after=after, up_to=up_to):
         for ids in split(found):
             yield list(_with_runs(ids).order_by("id"))
@@ -78,4 +80,4 @@ def last_chat(session: SessionInfo | None, node_id: str = "") -> ChatInfo | None
 
 def _with_runs(ids: list[int]) -> QuerySet[ChatInfo]:
     chats = ChatInfo.objects.filter(pk__in=ids).select_related("run__usage")
-    return chats.defer("request_content", "response_content")  # which may hold images
+    return chats.defer("request_content", "response_content")  # These columns may hold images.

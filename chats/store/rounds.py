@@ -41,14 +41,17 @@ _oldest_first = Prepared(
 
 
 def last_rounds(session: SessionInfo, node_id: str, count: int) -> list[StoredRound]:
-    """Oldest first: from Redis, else from the database with a refill to follow."""
+    """Return the last rounds, oldest first.
+
+    They come from Redis, or else from the database, and then the cache is refilled later.
+    """
     if session.pk is None or not count:
         return []
     cached = rounds_cache.read(session, node_id)
     if cached and (count <= len(cached) or len(cached) < settings.HUB_HISTORY_MAX_ROUNDS):
         metrics.CACHE_READS.labels("hit").inc()
         return cached[-count:]
-    metrics.CACHE_READS.labels("miss").inc(bool(settings.REDIS_URL))
+    metrics.CACHE_READS.labels("miss").inc(1 if settings.REDIS_URL else 0)
     rounds = _from_database(session, node_id, count)
     if rounds and not cached and rounds_cache.claim_refill(session, node_id):
         background.enqueue(refill_cache, session.pk, node_id)
@@ -63,17 +66,23 @@ def rounds_before(chat: ChatInfo, session: SessionInfo, count: int) -> list[Stor
 
 
 def messages_as_written(session: SessionInfo, node_id: str) -> Iterator[dict[str, Any]]:
-    """Every message of the node. Content that may hold images is read a round at a time."""
+    """Yield every message of the node. Content that may hold images is read a round at a time."""
     after = 0
     while rows := _oldest_first.all(_BATCH, session=session.pk, node=node_id, after=after):
-        for after, _, _, question, answer, flat, *_ in rows:
-            request, response = (flat and _as_written.first(pk=after)) or (None, None)
+        for pk, _, _, question, answer, flat_content, _ in rows:
+            after = pk
+            columns = _as_written.first(pk=pk) if flat_content else None
+            request, response = columns or (None, None)
             yield from content.as_messages(content.from_column(request, question), "user")
             yield from content.as_messages(content.from_column(response, answer), "assistant")
 
 
 def changed(session: SessionInfo, chat: ChatInfo, *, is_new_round: bool = False) -> None:
-    """`chat` is the oldest of its node that has changed. `is_new_round`: it only became a round."""
+    """Update the node's revision, summary and cache after a change.
+
+    `chat` is the oldest chat that changed. `is_new_round` says that the only change is that it
+    became a round.
+    """
     node_id = chat.node_id
     summaries.forget(session, node_id, since=chat.pk)
     before = rounds_cache.stamp(session, node_id)
@@ -105,16 +114,19 @@ def _refill(session: SessionInfo, node_id: str) -> None:
 def _from_database(
     session: SessionInfo, node_id: str, count: int, before: int = END
 ) -> list[StoredRound]:
-    stamp, newest_first, size = rounds_cache.stamp(session, node_id), list[StoredRound](), 0
+    stamp = rounds_cache.stamp(session, node_id)
+    rounds_per_read = max(_ROUNDS_PER_READ, settings.HUB_HISTORY_MAX_ROUNDS)
+    newest_first: list[StoredRound] = []
+    size = 0
     while True:
-        wanted = min(
-            count - len(newest_first), max(_ROUNDS_PER_READ, settings.HUB_HISTORY_MAX_ROUNDS)
-        )
+        wanted = min(count - len(newest_first), rounds_per_read)
         rows = _newest_first.all(wanted, session=session.pk, node=node_id, before=before)
-        newest_first += (batch := [_stored(stamp, *row) for row in rows])
+        batch = [_stored(stamp, *row) for row in rows]
+        newest_first += batch
         if len(rows) < wanted or len(newest_first) == count:
             break
-        if (size := size + len(encode(batch))) > MAX_CONTEXT_BYTES:
+        size += len(encode(batch))
+        if size > MAX_CONTEXT_BYTES:
             break
         before = rows[-1][0]
     return newest_first[::-1]

@@ -18,14 +18,16 @@ from sessions.models import SessionInfo
 
 
 class StoredRound(msgspec.Struct, omit_defaults=True, rename="camel", gc=False):
-    # First, and of fixed width: Redis orders members with equal scores by their bytes.
+    # This comes first and has a fixed width, because Redis orders members with equal scores by
+    # their bytes.
     seq: str
     revision: str
     id: str
     created_ms: int
     question: str
     answer: str
-    messages: list[dict[str, str]] | None = None  # only if they are not just the two above
+    # This is set only if the messages are more than the question and the answer.
+    messages: list[dict[str, str]] | None = None
     inputs: dict[str, Any] | None = None
 
     def flat_messages(self) -> list[dict[str, str]]:
@@ -40,13 +42,13 @@ _decode = msgspec.json.Decoder(StoredRound).decode
 # A set that is missing or behind is left alone: one more round would make it look whole.
 # A score never falls below the one before it, as another host's clock may be ahead.
 _APPEND = """
-local key, revision, seq, member, score, most, ttl = KEYS[1], unpack(ARGV)
+local key, revision, seq, member, score, max_rounds, ttl = KEYS[1], unpack(ARGV)
 local last = redis.call('ZRANGE', key, -1, -1, 'WITHSCORES')
 if not last[1] then return 0 end
 local last_seq, last_revision = string.match(last[1], '^{"seq":"(%d+)","revision":"([^"]*)"')
 if last_revision ~= revision or last_seq >= seq then return 0 end
 redis.call('ZADD', key, tonumber(last[2]) > tonumber(score) and last[2] or score, member)
-redis.call('ZREMRANGEBYRANK', key, 0, -most - 1)
+redis.call('ZREMRANGEBYRANK', key, 0, -max_rounds - 1)
 redis.call('EXPIRE', key, ttl)
 return 1
 """
@@ -57,7 +59,8 @@ def key_of(session: SessionInfo, node_id: str) -> str:
 
 
 def stamp(session: SessionInfo, node_id: str) -> str:
-    # With the size, since a set cut to 5 rounds would pass for a whole one where 10 are kept.
+    # The size is part of the stamp. Otherwise a set that was cut to 5 rounds would look whole to a
+    # server that keeps 10.
     return f"{session.revision_of(node_id):x}/{settings.HUB_HISTORY_MAX_ROUNDS}"
 
 
@@ -71,26 +74,33 @@ def read(session: SessionInfo, node_id: str) -> list[StoredRound] | None:
 
 
 def append(session: SessionInfo, node_id: str, newest: StoredRound, *, after: str) -> bool:
-    """False unless the set stood at the stamp `after`."""
+    """Add the round and return True, but only if the set still has the stamp `after`."""
     arguments = [
-        *(after, newest.seq, msgspec.json.encode(newest), newest.created_ms),
-        *(settings.HUB_HISTORY_MAX_ROUNDS, settings.HUB_HISTORY_TTL),
+        after,
+        newest.seq,
+        msgspec.json.encode(newest),
+        newest.created_ms,
+        settings.HUB_HISTORY_MAX_ROUNDS,
+        settings.HUB_HISTORY_TTL,
     ]
     return bool(redis.attempt(lambda _: _append_script()([key_of(session, node_id)], arguments)))
 
 
 def replace(session: SessionInfo, node_id: str, rounds: list[StoredRound]) -> None:
-    key, score, members = key_of(session, node_id), 0, {}
+    key = key_of(session, node_id)
+    members = {}
+    score = 0
     for stored in rounds:
-        members[msgspec.json.encode(stored)] = score = max(score, stored.created_ms)
+        score = max(score, stored.created_ms)
+        members[msgspec.json.encode(stored)] = score
 
     def write(client: Redis) -> None:
-        together = client.pipeline()
-        together.delete(key, _refill_mark(key))
+        pipeline = client.pipeline()
+        pipeline.delete(key, _refill_lock_key(key))
         if members:
-            together.zadd(key, members)
-            together.expire(key, settings.HUB_HISTORY_TTL)
-        together.execute()
+            pipeline.zadd(key, members)
+            pipeline.expire(key, settings.HUB_HISTORY_TTL)
+        pipeline.execute()
 
     redis.attempt(write)
 
@@ -101,17 +111,17 @@ def drop(session: SessionInfo, node_ids: Iterable[str]) -> None:
 
 
 def claim_refill(session: SessionInfo, node_id: str) -> bool:
-    """True for one of the readers that miss at about the same time."""
-    mark = _refill_mark(key_of(session, node_id))
-    return bool(redis.attempt(lambda client: client.set(mark, 1, nx=True, ex=10)))
+    """Return True for only one of the readers that miss the cache at about the same time."""
+    lock_key = _refill_lock_key(key_of(session, node_id))
+    return bool(redis.attempt(lambda client: client.set(lock_key, 1, nx=True, ex=10)))
 
 
-def _refill_mark(key: str) -> str:
+def _refill_lock_key(key: str) -> str:
     return f"hub:refill:{key}"
 
 
 def _escaped(public_id: str) -> str:
-    """Otherwise session "a:b" with node "c" would share a key with session "a" with node "b:c"."""
+    """Escape colons, so that session "a:b", node "c" differs from session "a", node "b:c"."""
     return public_id.replace("%", "%25").replace(":", "%3A")
 
 

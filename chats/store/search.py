@@ -8,7 +8,7 @@ from django.db.models.functions import Lower
 from django.db.models.lookups import Contains
 
 from chats.models import ChatInfo
-from chats.store.batching import SIZED, Sized, split
+from chats.store.batching import ID_AND_SIZE_COLUMNS, IdAndSize, split
 from chats.store.queries import END, PageOfChats, page_of
 from hub.base.database import Batched
 from hub.base.prepared import Prepared, arg
@@ -20,23 +20,23 @@ _SNIPPET_CHARS = 160
 _rounds = ChatInfo.objects.filter(user=arg("user"), is_round=1, id__lt=arg("before")).order_by(
     "-id"
 )
-_sizes = Prepared(_rounds.values_list(*SIZED), index="idx_chat_user")
+_sizes = Prepared(_rounds.values_list(*ID_AND_SIZE_COLUMNS), index="idx_chat_user")
 
 
 def search(
     caller: Caller, words: list[str], *, before: int | None, count: int
 ) -> Batched[PageOfChats]:
-    """The user's rounds that hold every word, newest first."""
+    """Find the user's rounds that hold every word, newest first."""
     matching = _rounds.filter(id__gte=arg("oldest"))
     for word in words:
         matching = matching.filter(_holds("question", word) | _holds("answer", word))
-    query = Prepared(matching.values_list(*SIZED), index="idx_chat_user")
-    found: list[Sized] = []
-    place = {"user": caller.user_id, "before": before or END}
-    while len(found) <= count and (unread := _sizes.all(_ROWS_PER_BATCH, **place)):
+    query = Prepared(matching.values_list(*ID_AND_SIZE_COLUMNS), index="idx_chat_user")
+    found: list[IdAndSize] = []
+    arguments = {"user": caller.user_id, "before": before or END}
+    while len(found) <= count and (unread := _sizes.all(_ROWS_PER_BATCH, **arguments)):
         for batch in split(unread):
-            found += query.all(count + 1, **place, oldest=batch[-1])
-            place["before"] = batch[-1]
+            found += query.all(count + 1, **arguments, oldest=batch[-1])
+            arguments["before"] = batch[-1]
             if len(found) > count:
                 break
             yield
@@ -49,8 +49,9 @@ def search(
 def snippet(chat: ChatInfo, word: str) -> str:
     for text in (chat.question or "", chat.answer or ""):
         # İ is the one letter whose lower case is longer, which would shift all that follows.
-        if (place := text.replace("İ", "i").lower().find(word.replace("İ", "i").lower())) >= 0:
-            start = max(0, place - _SNIPPET_CHARS // 4)
+        offset = text.replace("İ", "i").lower().find(word.replace("İ", "i").lower())
+        if offset >= 0:
+            start = max(0, offset - _SNIPPET_CHARS // 4)
             shown = " ".join(text[start : start + _SNIPPET_CHARS].split())
             return f"…{shown}" if start else shown
     return ""
@@ -68,7 +69,8 @@ def _holds(column: str, word: str) -> Q:
         return Q(**{f"{column}__icontains": word})
     if word.lower() == word.upper():
         return Q(**{f"{column}__contains": word})
-    if connection.vendor == "mysql":  # whose `icontains` minds the case of a binary collation
+    if connection.vendor == "mysql":
+        # On MySQL, `icontains` is case-sensitive in a column with a binary collation.
         return Q(Contains(Lower(column), word.lower()))
     # SQLite knows the case of ASCII only, and `iregex` would run in Python and hold its lock.
     return Q(_Glob(F(column), f"*{''.join(map(_in_any_case, word))}*"))

@@ -1,4 +1,4 @@
-"""Mark chats as deleted, however many there are."""
+"""Soft-delete chats, however many there are."""
 
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -19,14 +19,18 @@ _ROWS_PER_BATCH = 1000
 
 
 def soft_delete_chats(chats: QuerySet[ChatInfo]) -> int:
-    """With their earlier answers. The caller holds the session's lock, and tells `history`."""
-    now, chats = timezone.now(), chats.filter(status=Status.NORMAL)
+    """Soft-delete the chats and their earlier answers, and return how many chats there were.
+
+    The caller holds the session's lock, and then updates the cached rounds.
+    """
+    now = timezone.now()
+    chats = chats.filter(status=Status.NORMAL)
     ChatHisInfo.objects.filter(chat_ref__in=chats).update(status=Status.DELETED, updated=now)
     return chats.update(status=Status.DELETED, updated=now, deleted_at=now)
 
 
 class LaterChats(NamedTuple):
-    """Those of a node with an id above `after`, and up to `last`."""
+    """The chats of a node whose id is above `after`, and at most `last`."""
 
     node_id: str
     after: int
@@ -35,7 +39,7 @@ class LaterChats(NamedTuple):
 
 @dataclass
 class SoftDelete:
-    """Of some chats of a session, or of all of a deleted session's.
+    """The soft delete of some of a session's chats, or of all of a deleted session's chats.
 
     The first batch goes with the caller's own transaction, and is nearly always the last. Any others
     follow in transactions of their own, and a job finishes them if the process dies.
@@ -44,34 +48,37 @@ class SoftDelete:
     session_pk: int
     only: LaterChats | None = None
     count: int = 0
-    _backstop: PendingJob | None = None
+    _recovery_job: PendingJob | None = None
 
     def begin(self, locked: SessionInfo) -> None:
-        self.count = self._mark_batch(locked)
-        if self._unmarked().exists():
-            self._backstop = finish_soft_delete.schedule_in(60, self.session_pk, self.only)
+        self.count = self._delete_batch(locked)
+        if self._remaining().exists():
+            self._recovery_job = finish_soft_delete.schedule_in(60, self.session_pk, self.only)
 
     def finish(self) -> Batched[int]:
-        """After the commit. Returns how many chats were marked in all."""
-        if self._backstop:
-            yield from self.mark_all()
-            atomically(PendingJob.objects.filter(pk=self._backstop.pk).delete)
+        """Call this after the commit. It returns how many chats were deleted in all."""
+        if self._recovery_job:
+            yield from self.delete_remaining()
+            atomically(PendingJob.objects.filter(pk=self._recovery_job.pk).delete)
         return self.count
 
-    def mark_all(self) -> Batched[None]:
-        while marked := atomically(lambda: self._mark_batch(lock_session(self.session_pk))):
-            self.count += marked
+    def delete_remaining(self) -> Batched[None]:
+        while deleted := atomically(lambda: self._delete_batch(lock_session(self.session_pk))):
+            self.count += deleted
             yield
 
-    def _mark_batch(self, locked: SessionInfo | None) -> int:
-        if locked is None or not (batch := first_batch(self._unmarked(), _ROWS_PER_BATCH)):
+    def _delete_batch(self, locked: SessionInfo | None) -> int:
+        if locked is None:
             return 0
-        marked = soft_delete_chats(self._unmarked().filter(pk__lte=batch[-1]))
+        batch = first_batch(self._remaining(), _ROWS_PER_BATCH)
+        if not batch:
+            return 0
+        deleted = soft_delete_chats(self._remaining().filter(pk__lte=batch[-1]))
         if self.only:
             rounds.changed(locked, ChatInfo(pk=batch[0], node_id=self.only.node_id))
-        return marked
+        return deleted
 
-    def _unmarked(self) -> QuerySet[ChatInfo]:
+    def _remaining(self) -> QuerySet[ChatInfo]:
         chats = ChatInfo.objects.filter(session_ref=self.session_pk, status=Status.NORMAL)
         if only := self.only:
             chats = chats.filter(node_id=only.node_id, pk__gt=only.after, pk__lte=only.last)
@@ -80,7 +87,9 @@ class SoftDelete:
 
 @job("finish_soft_delete", waits=(60, 600, 3600))
 def finish_soft_delete(session_pk: int, only: list[Any] | None) -> None:
-    run_whole(SoftDelete(session_pk, LaterChats(*only) if only else None).mark_all())
-    # A fork that was given up has no such time yet, and would never be purged.
-    given_up = SessionInfo.objects.filter(pk=session_pk, status=Status.DELETED, deleted_at=None)
-    atomically(given_up.update, deleted_at=timezone.now())
+    run_whole(SoftDelete(session_pk, LaterChats(*only) if only else None).delete_remaining())
+    # An abandoned fork has no `deleted_at` yet, and would never be purged.
+    abandoned_fork = SessionInfo.objects.filter(
+        pk=session_pk, status=Status.DELETED, deleted_at=None
+    )
+    atomically(abandoned_fork.update, deleted_at=timezone.now())

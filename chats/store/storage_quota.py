@@ -26,7 +26,7 @@ from hub.usage import rates
 from sessions.access import lock_session
 from sessions.models import SessionInfo
 
-ROW_BYTES = 2048  # about what the rows and indexes of a chat with no text take
+ROW_BYTES = 2048  # The rows and indexes of a chat with no text take about this much.
 
 _COLUMNS = {ChatInfo: "chat_id", SessionInfo: "session_id", Attachment: "attachment_id"}
 _total = Prepared(StorageTotal.objects.filter(user=arg("user")).values_list("size"))
@@ -38,11 +38,14 @@ def size_of(*values: object) -> int:
 
 
 def require_room(caller: Caller, size: int) -> None:
-    """Raises Refusal. It may have to count again, so call it before a transaction, not in one."""
+    """Raise Refusal unless the caller has room for `size` more bytes.
+
+    This may have to count again, so call it before a transaction, and not inside one.
+    """
     if caller.is_anonymous:
-        most = settings.HUB_ANONYMOUS_DAILY_BYTES
-        name = f"an address's {most} stored bytes a day (HUB_ANONYMOUS_DAILY_BYTES)"
-        rates.check_today(f"bytes:{caller.stranger}", most, name=name)
+        limit = settings.HUB_ANONYMOUS_DAILY_BYTES
+        name = f"an address's {limit} stored bytes a day (HUB_ANONYMOUS_DAILY_BYTES)"
+        rates.check_today(f"bytes:{caller.stranger}", limit, name=name)
     elif caller.is_stranger:
         _check_quota(caller, size)
 
@@ -59,7 +62,10 @@ def _check_quota(caller: Caller, size: int) -> None:
 
 
 def charge(caller: Caller, row: ChatInfo | SessionInfo | Attachment, size: int) -> None:
-    """In the transaction that makes the row, or that holds its session's lock."""
+    """Charge a stranger for stored bytes.
+
+    Call this in the transaction that makes the row, or in one that holds its session's lock.
+    """
     if caller.is_stranger:
         of_row = {_COLUMNS[type(row)]: row.pk}
         if not StorageCharge.objects.filter(**of_row).update(size=F("size") + size):
@@ -76,10 +82,14 @@ def charge_new_chats(caller: Caller, sizes: Mapping[int, int]) -> None:
 
 
 def pay_for(caller: Caller, row: ChatInfo | SessionInfo, *values: object) -> None:
-    """Before a name, a comment or the like is written to a row that exists. Raises Refusal."""
+    """Charge a stranger for a name, a comment or the like, or raise Refusal.
+
+    Call this before the values are written to a row that exists.
+    """
     if not (caller.is_stranger and any(values)):
         return
-    require_room(caller, size := len(encode(values)))
+    size = len(encode(values))
+    require_room(caller, size)
 
     def charge_locked() -> None:
         if lock_session(row.session_ref_id if isinstance(row, ChatInfo) else row.pk):

@@ -22,12 +22,12 @@ class StoredCall:
 
 
 def all_calls() -> QuerySet[Part]:
-    """Those of the agents' own tools, in chats that are not deleted."""
+    """Return the calls of the agents' own tools, in chats that are not deleted."""
     return Part.objects.filter(key__isnull=False, chat__status=0).exclude(state=CallState.PENDING)
 
 
 def calls_of(caller: Caller) -> QuerySet[Part]:
-    """A key has those of its whole tenant, and a stranger its own."""
+    """Return the calls of the whole tenant for a key, and only its own calls for a stranger."""
     calls = all_calls().filter(tenant_id=caller.tenant_id)
     return calls.filter(chat__user=caller.user_id) if caller.is_stranger else calls
 
@@ -43,7 +43,10 @@ def access_call(caller: Caller, key: str) -> StoredCall:
 
 
 def stored_calls(rows: Sequence[Part]) -> list[StoredCall]:
-    """With their decisions and results. A call whose chat was erased meanwhile is left out."""
+    """Load the calls with their decisions and results.
+
+    A call whose chat was erased meanwhile is left out.
+    """
     runs = Run.objects.only("agent_id", "part_count", "earlier_runs", "chat_ref").in_bulk(
         {row.run_id for row in rows}
     )

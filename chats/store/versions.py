@@ -14,7 +14,7 @@ from hub.base.errors import Refusal, not_found
 from sessions.access import lock_session
 
 _UNRATED: dict[str, Any] = {"rating": "", "comment": "", "rated_at": None}
-# The columns that make one version.
+# These columns make one version.
 _VERSION = (
     "question",
     "answer",
@@ -30,7 +30,7 @@ _VERSION = (
 
 
 def versions_of(chat: ChatInfo) -> list[Outcome]:
-    """Oldest first."""
+    """Return all of the chat's answers, oldest first."""
     earlier = chat.earlier.exclude(version=chat.version).select_related("run__usage")
     answers = sorted([*earlier, chat], key=lambda each: each.version)
     loaded = parts_of_runs(each.run for each in answers)
@@ -39,8 +39,10 @@ def versions_of(chat: ChatInfo) -> list[Outcome]:
 
 def replace_answer(chat: ChatInfo, **version: Any) -> None:
     """Move the current answer to chat_his_info. The caller holds the session's lock."""
-    same = ("tenant_id", "user_id", "session_id", "chat_id", "status", *_VERSION)
-    prepared.insert(ChatHisInfo(chat_ref=chat, **{name: getattr(chat, name) for name in same}))
+    copied_columns = ("tenant_id", "user_id", "session_id", "chat_id", "status", *_VERSION)
+    prepared.insert(
+        ChatHisInfo(chat_ref=chat, **{name: getattr(chat, name) for name in copied_columns})
+    )
     prepared.update(chat, **_UNRATED | version, updated=timezone.now())
 
 
@@ -49,20 +51,20 @@ def restore(chat: ChatInfo, version: int) -> ChatInfo:
 
     def swap() -> ChatInfo:
         session = lock_session(chat.session_ref_id)
-        now = ChatInfo.objects.filter(pk=chat.pk, status=0).first()
-        if session is None or now is None:
+        current = ChatInfo.objects.filter(pk=chat.pk, status=0).first()
+        if session is None or current is None:
             raise not_found("chat")
-        if now.runs.filter(state__in=ACTIVE).exists():
-            raise busy_with(now.chat_id)
-        if version == now.version:
-            return now
-        if (earlier := now.earlier.filter(version=version).first()) is None:
+        if current.runs.filter(state__in=ACTIVE).exists():
+            raise busy_with(current.chat_id)
+        if version == current.version:
+            return current
+        if (earlier := current.earlier.filter(version=version).first()) is None:
             raise not_found("version")
         columns = {name: getattr(earlier, name) for name in _VERSION}
-        replace_answer(now, **columns, last_run_id=earlier.run_id)
+        replace_answer(current, **columns, last_run_id=earlier.run_id)
         earlier.delete()
-        rounds.changed(session, now)
-        return now
+        rounds.changed(session, current)
+        return current
 
     return atomically(swap)
 
