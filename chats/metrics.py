@@ -1,4 +1,4 @@
-"""Prometheus metrics. With several workers, `serve` gives them a folder to add theirs up in."""
+"""Prometheus metrics. With several workers, `serve` gives them a folder in which to sum these."""
 
 import os
 from pathlib import Path
@@ -22,7 +22,9 @@ CACHE_READS = prometheus.Counter(
     "hub_history_cache_reads", "Reads of the history cache.", ["result"]
 )
 
-for _state in set(State) - set(ACTIVE):  # so that a rate of errors is 0 before the first
+# Each label is created at once, so that the error rate is 0, and not missing, before the first
+# error.
+for _state in set(State) - set(ACTIVE):
     TURNS.labels(_state.value)
 
 
@@ -39,9 +41,10 @@ def exposition() -> bytes:
     if not (folder := os.environ.get("PROMETHEUS_MULTIPROC_DIR")):
         return prometheus.generate_latest()
     for file in Path(folder).glob("gauge_live*.db"):
+        pid = int(file.stem.rpartition("_")[2])
         try:
-            os.kill(pid := int(file.stem.rpartition("_")[2]), 0)
-        except ProcessLookupError:  # a worker that was killed runs no turns
+            os.kill(pid, 0)
+        except ProcessLookupError:  # A worker that was killed runs no turns.
             multiprocess.mark_process_dead(pid)
     registry = prometheus.CollectorRegistry()
     multiprocess.MultiProcessCollector(registry)

@@ -21,7 +21,7 @@ def names_nobody(caller: Caller) -> bool:
 
 
 def acting_caller(caller: Caller, *, session_id: str, user_name: str = "") -> Caller:
-    """The user whom the request names, or else the one who was named for this session before.
+    """Return the caller as the user whom the request names, or who was named for the session.
 
     A session of the tenant's default user becomes the named user's, so that erasure finds it.
     """
@@ -30,20 +30,20 @@ def acting_caller(caller: Caller, *, session_id: str, user_name: str = "") -> Ca
     sessions = SessionInfo.objects.filter(tenant=caller.tenant_id, session_id=session_id, alive=1)
     session = sessions.first() if session_id else None
     if not user_name:
-        return _as(caller, session.user) if session and session.user_named_in_body else caller
+        return _as_user(caller, session.user) if session and session.user_named_in_body else caller
     if problem := id_problem(user_name):
         raise invalid("user", problem)
     user = user_named(caller.tenant_id, user_name)
     if session and session.user_id == caller.user_id:
-        atomically(_hand_over, session, user)
-    return _as(caller, user)
+        atomically(_transfer_session, session, user)
+    return _as_user(caller, user)
 
 
-def _as(caller: Caller, user: User) -> Caller:
+def _as_user(caller: Caller, user: User) -> Caller:
     return replace(caller, user_id=user.pk, user_name=user.name, is_named_in_body=True)
 
 
-def _hand_over(session: SessionInfo, user: User) -> None:
+def _transfer_session(session: SessionInfo, user: User) -> None:
     locked = lock_session(session.pk)
     if locked is None or locked.user_id != session.user_id:
         return

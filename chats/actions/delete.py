@@ -1,4 +1,4 @@
-"""Deletes are soft, and reach all that hangs from what is deleted. The text is purged later."""
+"""Soft deletes, which also reach all that belongs to the deleted row. Text is purged later."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -30,12 +30,13 @@ def delete_session(session: SessionInfo, *, if_idle_since: datetime | None = Non
 def delete_session_in_batches(
     session: SessionInfo, *, if_idle_since: datetime | None = None, stops_turns: bool = True
 ) -> Batched[int]:
-    """Returns how many chats went with it."""
+    """Delete the session, and return how many chats were deleted with it."""
 
     def delete() -> SoftDelete:
-        locked, chats = lock_session(session.pk), SoftDelete(session.pk)
+        locked = lock_session(session.pk)
+        soft_delete = SoftDelete(session.pk)
         if locked is None or locked.status or (if_idle_since and locked.updated > if_idle_since):
-            return chats
+            return soft_delete
         update_row(
             locked,
             status=Status.DELETED,
@@ -46,10 +47,11 @@ def delete_session_in_batches(
         locked.summaries.all().delete()
         if stops_turns:
             stop_turns(locked.chats.all())
-        chats.begin(locked)
-        return chats
+        soft_delete.begin(locked)
+        return soft_delete
 
-    return (yield from atomically(delete).finish())
+    begun = atomically(delete)
+    return (yield from begun.finish())
 
 
 def delete_chats(chats: Iterable[ChatInfo]) -> int:
@@ -58,7 +60,7 @@ def delete_chats(chats: Iterable[ChatInfo]) -> int:
         by_session[chat.session_ref_id].append(chat)
 
     def delete() -> int:
-        # In one order, so that two batches never wait for each other's locks.
+        # Sessions are locked in a fixed order, so that two deletes cannot deadlock.
         return sum(_delete_from(pk, by_session[pk]) for pk in sorted(by_session))
 
     return atomically(delete)
@@ -68,7 +70,8 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
     session = lock_session(session_pk)
     if session is None:
         return 0
-    stop_turns(rows := session.chats.filter(pk__in=[chat.pk for chat in chats]))
+    rows = session.chats.filter(pk__in=[chat.pk for chat in chats])
+    stop_turns(rows)
     count = soft_delete_chats(rows)
     rename_if_named_after(session, min(chats, key=lambda chat: chat.pk))
     oldest_in_node = {chat.node_id: chat for chat in sorted(chats, key=lambda chat: -chat.pk)}
@@ -79,7 +82,10 @@ def _delete_from(session_pk: int, chats: list[ChatInfo]) -> int:
 
 @background.app.task(name="purge_deleted")
 def purge_deleted() -> None:
-    """Rows that came in already deleted have no `deleted_at`, and stay."""
+    """Remove deleted rows for good.
+
+    Rows that were imported as deleted have no `deleted_at`, and stay.
+    """
     cutoff = timezone.now() - timedelta(days=settings.HUB_PURGE_AFTER_DAYS)
     chats = ChatInfo.objects.filter(status=Status.DELETED, deleted_at__lte=cutoff)
     while batch := first_batch(chats, _BATCH):
@@ -88,16 +94,15 @@ def purge_deleted() -> None:
     while batch := list(sessions.values_list("pk", flat=True)[:_BATCH]):
         due = SessionInfo.objects.filter(pk__in=batch)
         staying = ChatInfo.objects.filter(session_ref__in=batch, deleted_at=None)
-        holders = list(staying.values_list("session_ref", flat=True))
-        due.filter(pk__in=holders).update(session_name=None, deleted_at=None)
-        atomically(due.exclude(pk__in=holders).only("pk").delete)
+        with_staying_chats = list(staying.values_list("session_ref", flat=True))
+        due.filter(pk__in=with_staying_chats).update(session_name=None, deleted_at=None)
+        atomically(due.exclude(pk__in=with_staying_chats).only("pk").delete)
 
 
 @background.app.task(name="apply_retention")
 def apply_retention() -> None:
-    for tenant, days in Tenant.objects.filter(retention_days__gt=0).values_list(
-        "pk", "retention_days"
-    ):
+    tenants = Tenant.objects.filter(retention_days__gt=0)
+    for tenant, days in tenants.values_list("pk", "retention_days"):
         cutoff = timezone.now() - timedelta(days=days or 0)
         idle = SessionInfo.objects.filter(tenant=tenant, status=Status.NORMAL, updated__lte=cutoff)
         while batch := list(idle[:_BATCH]):

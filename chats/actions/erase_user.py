@@ -36,7 +36,7 @@ _COUNTED = {
 
 
 def erase_user_in_batches(user: User) -> Batched[dict[str, int]]:
-    """In many short transactions. If it is cut short, calling it again finishes the job."""
+    """Erase the user in many short transactions. If it is cut short, a second call finishes it."""
     removed: Counter[str] = Counter()
     stop_turns(ChatInfo.objects.filter(user=user))
     for _ in range(_TRIES):
@@ -55,7 +55,7 @@ def erase_user_in_batches(user: User) -> Batched[dict[str, int]]:
 
 
 def _erase_a_batch(user: User) -> dict[str, int]:
-    """Some chats of some sessions; or those sessions, once they have no chats left."""
+    """Delete some chats of some of the user's sessions, or those sessions once they are empty."""
     locked = SessionInfo.objects.select_for_update().filter(user=user)[:_SESSIONS_PER_BATCH]
     sessions = {session.pk: session for session in locked}
     batch = first_batch(ChatInfo.objects.filter(session_ref__in=sessions), _CHATS_PER_BATCH)
@@ -72,7 +72,8 @@ def _erase_a_batch(user: User) -> dict[str, int]:
     keys += map(stream_key, runs.values_list("pk", flat=True))
     if keys:
         redis.attempt(lambda client: client.delete(*keys))
-    # By this, a turn that is saved before its session is gone knows that its chat may be.
+    # The new revision tells a turn that is being saved that its chat may be gone, although its
+    # session is still there.
     SessionInfo.objects.filter(pk__in=sessions).update(revision=new_revision(), node_revisions=[])
     return chats.only("pk").delete()[1]
 

@@ -28,7 +28,10 @@ def session_as_json(session: SessionInfo) -> Iterator[bytes]:
 
 
 def user_as_json(user: User) -> Iterator[bytes]:
-    """With what is deleted but not yet purged, since the hub still holds it."""
+    """Export all of a user's data.
+
+    That includes what is deleted but not yet purged, since the hub still holds it.
+    """
     sessions = (
         _session(session, list(Status), deleted=bool(session.status))
         for batch in batches(SessionInfo.objects.filter(user=user))
@@ -52,7 +55,8 @@ def session_as_markdown(session: SessionInfo) -> Iterator[bytes]:
     for batch in queries.chats_in_order(session):
         for chat in batch:
             question = chat.question or ""
-            fence = "`" * (1 + max(map(len, re.findall("```+", question)), default=2))
+            longest_fence = max(map(len, re.findall("```+", question)), default=2)
+            fence = "`" * (longest_fence + 1)
             state = "" if chat.state == "completed" else f" ({chat.state})"
             yield f"\n## Question\n\n{fence}text\n{question}\n{fence}\n".encode()
             yield f"\n## Answer{state}\n\n{_with_fences_closed(chat.answer or '')}\n".encode()
@@ -61,10 +65,10 @@ def session_as_markdown(session: SessionInfo) -> Iterator[bytes]:
 def _with_fences_closed(answer: str) -> str:
     """An answer that broke off in a code block would swallow the rest of the file."""
     opened = ""
-    for fence, rest in re.findall(r"^ {0,3}(`{3,}|~{3,})(.*)$", answer, re.MULTILINE):
+    for fence, after_fence in re.findall(r"^ {0,3}(`{3,}|~{3,})(.*)$", answer, re.MULTILINE):
         if not opened:
             opened = fence
-        elif fence.startswith(opened) and not rest.strip():
+        elif fence.startswith(opened) and not after_fence.strip():
             opened = ""
     return f"{answer}\n{opened}" if opened else answer
 
@@ -80,12 +84,12 @@ def _session(session: SessionInfo, statuses: Iterable[int], **more: Any) -> Lazy
 
 
 def _extras(session: SessionInfo) -> dict[str, Any]:
-    summaries = list(session.summaries.values("node_id", "text")) if session.has_summaries else None
-    return {
-        name: value
-        for name, value in [("metadata", session.metadata), ("summaries", summaries)]
-        if value
-    }
+    extras: dict[str, Any] = {}
+    if session.metadata:
+        extras["metadata"] = session.metadata
+    if session.has_summaries and (summaries := list(session.summaries.values("node_id", "text"))):
+        extras["summaries"] = summaries
+    return extras
 
 
 def _file(attachment: Attachment) -> dict[str, Any]:
@@ -97,7 +101,7 @@ def _file(attachment: Attachment) -> dict[str, Any]:
 
 
 def _chats(chats: list[ChatInfo]) -> Iterator[dict[str, Any]]:
-    others: defaultdict[int, list[dict[str, Any]]] = defaultdict(list)
+    other_answers: defaultdict[int, list[dict[str, Any]]] = defaultdict(list)
     by_pk = {
         chat.pk: chat for chat in chats if chat.versions > 1 or chat.last_run_id != chat.run_id
     }
@@ -106,30 +110,31 @@ def _chats(chats: list[ChatInfo]) -> Iterator[dict[str, Any]]:
         .select_related("run__usage")
         .order_by("version")
     )
-    set_aside = Run.objects.filter(chat_ref__in=by_pk, question__isnull=False).select_related(
-        "usage"
-    )
-    parts = parts_of_runs([*set_aside, *(each.run for each in (*earlier, *chats))])
+    runs_with_own_answer = Run.objects.filter(
+        chat_ref__in=by_pk, question__isnull=False
+    ).select_related("usage")
+    parts = parts_of_runs([*runs_with_own_answer, *(each.run for each in (*earlier, *chats))])
     for old in earlier:
         answer = answer_json(outcome_in(old, by_pk[old.chat_ref_id], parts))
-        others[old.chat_ref_id].append(answer.model_dump() | _as_written(old))
-    for run in set_aside:
+        other_answers[old.chat_ref_id].append(answer.model_dump() | _as_written(old))
+    for run in runs_with_own_answer:
         answer = answer_json(outcome_held_by_run(run, by_pk[run.chat_ref_id], parts))
-        others[run.chat_ref_id].append(answer.model_dump())
+        other_answers[run.chat_ref_id].append(answer.model_dump())
     for chat in chats:
-        more = {"remark": chat.remark, "inputs": chat.inputs, "deleted": bool(chat.status)}
+        optional = {"remark": chat.remark, "inputs": chat.inputs, "deleted": bool(chat.status)}
         yield (
             outcome_json(outcome_in(chat, chat, parts)).model_dump(exclude={"re_answer"})
             | _as_written(chat)
-            | {name: value for name, value in more.items() if value}
-            | {"other_answers": others[chat.pk]}
+            | {name: value for name, value in optional.items() if value}
+            | {"other_answers": other_answers[chat.pk]}
         )
 
 
 def _as_written(exchange: Exchange) -> dict[str, Any]:
     if not exchange.flat_content:
         return {}
-    exchange = copy(exchange)  # so that the batch does not keep the images that this loads
+    # The copy loads the images, so that the batch does not keep them in memory.
+    exchange = copy(exchange)
     columns = {
         "request_content": exchange.request_content,
         "response_content": exchange.response_content,

@@ -22,7 +22,7 @@ from sessions.editing import create_session, id_taken
 from sessions.models import SessionInfo
 
 _CHATS_PER_BATCH = 40
-_GIVEN_UP_SECONDS = 3600
+_CLEAN_UP_AFTER_SECONDS = 3600
 
 
 def fork(
@@ -68,10 +68,11 @@ def fork(
 
 
 def _take_answer(chat: ChatInfo, outcome: Outcome) -> None:
-    """In memory only, before the chat is copied."""
+    """Give the chat this answer in memory only, before the chat is copied."""
     for name, value in content.columns_after_change(chat, outcome.question, outcome.answer).items():
         setattr(chat, name, value)
-    chat.state, chat.run = outcome.state, outcome.run
+    chat.state = outcome.state
+    chat.run = outcome.run
 
 
 def _hidden_session(
@@ -81,13 +82,17 @@ def _hidden_session(
     name = name or source.session_name
     update_row(session, session_name=name, title_asked=True, status=Status.DELETED)
     storage_quota.charge(caller, session, storage_quota.size_of(name))
-    return session, finish_soft_delete.schedule_in(_GIVEN_UP_SECONDS, session.pk, None)
+    return session, finish_soft_delete.schedule_in(_CLEAN_UP_AFTER_SECONDS, session.pk, None)
 
 
 def _reveal(session: SessionInfo, source: SessionInfo, clean_up: PendingJob) -> None:
-    """Unless its source was deleted meanwhile, in which case chats may be missing from it."""
-    is_wanted = PendingJob.objects.filter(pk=clean_up.pk, tries=0).delete()[0]
-    if not (is_wanted and SessionInfo.objects.filter(pk=source.pk, status=Status.NORMAL).exists()):
+    """Make the copy visible.
+
+    Fail if its source was deleted meanwhile, because chats may then be missing from the copy.
+    """
+    clean_up_cancelled, _ = PendingJob.objects.filter(pk=clean_up.pk, tries=0).delete()
+    source_exists = SessionInfo.objects.filter(pk=source.pk, status=Status.NORMAL).exists()
+    if not (clean_up_cancelled and source_exists):
         raise not_found("session")
     try:
         update_row(session, status=Status.NORMAL)
@@ -96,19 +101,17 @@ def _reveal(session: SessionInfo, source: SessionInfo, clean_up: PendingJob) -> 
 
 
 def _size_of(chat: ChatInfo, parts: PartsByRun) -> int:
-    of_run = (
-        (run.reasoning, run.protocol_data, run.sources, parts.get(run.pk))
-        if (run := chat.run)
-        else ()
-    )
-    size = storage_quota.size_of(chat.question, chat.answer, chat.inputs, *of_run)
+    values: list[object] = [chat.question, chat.answer, chat.inputs]
+    if run := chat.run:
+        values += [run.reasoning, run.protocol_data, run.sources, parts.get(run.pk)]
+    size = storage_quota.size_of(*values)
     if chat.flat_content:  # Another program wrote it, and it may hold images.
         size += sum(len(column) for column in _as_written(chat).values() if column)
     return size
 
 
 def _as_written(chat: ChatInfo) -> dict[str, str | None]:
-    chat = copy(chat)  # so that the batch does not keep the images that this loads
+    chat = copy(chat)  # The copy loads the images, so that the batch does not keep them in memory.
     return {"request_content": chat.request_content, "response_content": chat.response_content}
 
 
@@ -125,19 +128,23 @@ def _copy_chats(
     insert_many(
         [_chat_like(original, chat_id, session) for chat_id, original in original_of.items()]
     )
-    made = ChatInfo.objects.filter(tenant=session.tenant_id, chat_id__in=original_of, alive=1)
-    runs, charges = [], {}
+    new_chats = ChatInfo.objects.filter(tenant=session.tenant_id, chat_id__in=original_of, alive=1)
+    runs = []
+    charges = {}
     rows: list[Part] = []
-    for chat_id, pk in made.values_list("chat_id", "pk"):
+    for chat_id, pk in new_chats.values_list("chat_id", "pk"):
         original = original_of[chat_id]
         charges[pk] = sizes[original.pk]
-        if original.flat_content:  # one at a time, as these may hold images
+        if original.flat_content:
+            # These columns may hold images, so they are copied one chat at a time.
             ChatInfo.objects.filter(pk=pk).update(**_as_written(original))
         if (original.inputs or {}).get("files"):
-            made.only("pk").get(pk=pk).attachments.add(*original.attachments.all())
-        # For its reasoning and its model. With no `ended`, it is not counted as a turn.
+            new_chats.only("pk").get(pk=pk).attachments.add(*original.attachments.all())
+        # The run is copied for its reasoning and its model. Since the copy has no `ended`, it is
+        # not counted as a turn.
         if run := copy(original.run):
-            run.pk, run.chat_ref_id = chat_id, pk
+            run.pk = chat_id
+            run.chat_ref_id = pk
             run.idempotency_key = run.ended = run.facts = run.earlier_runs = None
             run.question = run.answer = None
             runs.append(run)
@@ -154,11 +161,15 @@ def _copy_chats(
 
 def _chat_like(original: ChatInfo, chat_id: str, session: SessionInfo) -> ChatInfo:
     chat = copy(original)
-    chat.pk, chat.chat_id = None, chat_id
-    chat.session_ref_id, chat.session_id = session.pk, session.session_id
+    chat.pk = None
+    chat.chat_id = chat_id
+    chat.session_ref_id = session.pk
+    chat.session_id = session.session_id
     chat.request_content = chat.response_content = None
     chat.version = chat.versions = 1
     chat.imported = False
-    chat.rating, chat.comment, chat.rated_at = "", "", None
+    chat.rating = ""
+    chat.comment = ""
+    chat.rated_at = None
     chat.run_id = chat.last_run_id = chat_id if original.run else None
     return chat

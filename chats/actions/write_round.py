@@ -43,28 +43,26 @@ def record_round(
     remark: str | None = None,
     round_id: str | None = None,
 ) -> str:
-    """Returns the round's id; for a `round_id` that the node has had, that round's.
+    """Store a round, and return its id.
 
-    For a stranger, see to it first that there is room, with `storage.require_room`.
+    If the node already has this `round_id`, return that round's id instead.
+
+    For a stranger, call `storage_quota.require_room` first.
     """
-    requests, responses = (
-        content.flat_messages(request, "user"),
-        content.flat_messages(response, "assistant"),
-    )
+    requests = content.flat_messages(request, "user")
+    responses = content.flat_messages(response, "assistant")
     _check_sizes(requests, responses)
-    question, answer = (
-        content.text_of_role("user", requests),
-        content.text_of_role("assistant", responses),
-    )
+    question = content.text_of_role("user", requests)
+    answer = content.text_of_role("assistant", responses)
     permissions.check_role(caller, "assistant" if answer else "user")
     size = storage_quota.size_of(question, answer) if caller.is_stranger else 0
 
     def record() -> str:
         session = _locked_or_new_session(caller, session_id, title=title_from(question))
-        if round_id and (
-            same := _same_round.first(session=session.pk, node=node_id, round=round_id)
-        ):
-            return str(same[0])
+        if round_id:
+            existing = _same_round.first(session=session.pk, node=node_id, round=round_id)
+            if existing:
+                return str(existing[0])
         chat = ChatInfo(
             tenant_id=caller.tenant_id,
             user_id=caller.user_id,
@@ -89,7 +87,9 @@ def record_round(
 
 
 def edit_round(chat: ChatInfo, *, question: str, answer: str) -> None:
-    """Replace the text in place, as for a redaction: no copy is kept, and no reasoning, sources or calls.
+    """Replace the text in place, as for a redaction.
+
+    No copy is kept, and the answer's reasoning, sources and calls are removed.
 
     The caller holds the session's lock, and has checked that no run of the chat is running.
     """
@@ -106,7 +106,11 @@ def edit_round(chat: ChatInfo, *, question: str, answer: str) -> None:
 
 
 def remove_part(chat: ChatInfo, part: str | int) -> None:
-    """From all its versions: the "question", the "answer", or by its number a message before them."""
+    """Remove one piece of text from all of a chat's versions.
+
+    `part` is "question", "answer", or the number of one of the messages that the caller sent before
+    the question.
+    """
 
     def without(row: Exchange) -> dict[str, Any]:
         if isinstance(part, str):
@@ -119,19 +123,22 @@ def remove_part(chat: ChatInfo, part: str | int) -> None:
         return {"inputs": row.inputs and row.inputs | {"before": blanked}}
 
     def remove() -> None:
-        session, now = lock_session(chat.session_ref_id), ChatInfo.objects.get(pk=chat.pk)
-        if session is None or now.runs.filter(state__in=ACTIVE).exists():
-            raise busy_with(now.chat_id)
-        for row in (now, *now.earlier.all()):
+        session = lock_session(chat.session_ref_id)
+        current = ChatInfo.objects.get(pk=chat.pk)
+        if session is None or current.runs.filter(state__in=ACTIVE).exists():
+            raise busy_with(current.chat_id)
+        for row in (current, *current.earlier.all()):
             prepared.update(row, **without(row))
-        now.runs.update(reasoning="")
-        set_aside = now.runs.filter(question__isnull=False)
-        set_aside.update(question="", answer="", sources=None)
-        blank_text(now.parts.all(), ReasoningPart)
-        without_text = now.parts.all() if part == "answer" else now.parts.filter(run__in=set_aside)
+        current.runs.update(reasoning="")
+        runs_with_own_answer = current.runs.filter(question__isnull=False)
+        runs_with_own_answer.update(question="", answer="", sources=None)
+        blank_text(current.parts.all(), ReasoningPart)
+        without_text = current.parts.all()
+        if part != "answer":
+            without_text = without_text.filter(run__in=runs_with_own_answer)
         blank_text(without_text, TextPart, ContextPart)
-        rename_if_named_after(session, now)
-        rounds.changed(session, now)
+        rename_if_named_after(session, current)
+        rounds.changed(session, current)
 
     atomically(remove)
 
@@ -142,10 +149,8 @@ def _check_sizes(requests: list[dict[str, str]], responses: list[dict[str, str]]
     if sum(len(message["content"]) for message in requests) > settings.HUB_MAX_QUESTION_CHARS:
         limit = f"{settings.HUB_MAX_QUESTION_CHARS} characters (HUB_MAX_QUESTION_CHARS)"
         raise Refusal(413, "question_too_long", f"requestContent: its text is longer than {limit}")
-    if (
-        sum(len(message["content"].encode()) for message in responses)
-        > settings.HUB_MAX_ANSWER_BYTES
-    ):
+    answer_bytes = sum(len(message["content"].encode()) for message in responses)
+    if answer_bytes > settings.HUB_MAX_ANSWER_BYTES:
         limit = f"{settings.HUB_MAX_ANSWER_BYTES} bytes (HUB_MAX_ANSWER_BYTES)"
         raise Refusal(413, "answer_too_long", f"responseContent: its text is longer than {limit}")
 

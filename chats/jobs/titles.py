@@ -20,8 +20,8 @@ _INSTRUCTION = (
 
 @job("write_title", waits=(60, 300))
 def name_session(session_pk: int, key_id: int | None) -> None:
-    wanted = SessionInfo.objects.filter(pk=session_pk, status=0, named_by_person=False)
-    session = wanted.first()
+    renamable = SessionInfo.objects.filter(pk=session_pk, status=0, named_by_person=False)
+    session = renamable.first()
     first = session and session.chats.filter(is_round=1).order_by("id").first()
     if not session or not first:
         return
@@ -38,10 +38,10 @@ def name_session(session_pk: int, key_id: int | None) -> None:
     title = title_from(reply.strip().partition("\n")[0].strip("\"'“”「」《》*# "))
 
     def store() -> None:
-        """Unless the chat has been deleted or changed meanwhile."""
+        """Store the title, unless the chat has been deleted or changed meanwhile."""
         lock_session(session_pk)
         if ChatInfo.objects.filter(pk=first.pk, status=0, updated=first.updated).exists():
-            wanted.update(session_name=title)
+            renamable.update(session_name=title)
 
     if title:
         atomically(store)

@@ -42,7 +42,7 @@ def deliver_ending(run_id: str) -> None:
 
 @job("deliver_waiting_webhook", waits=_WAITS)
 def deliver_waiting(run_id: str, key: str) -> None:
-    """A call that has been decided meanwhile is no news."""
+    """Announce a call that waits for approval, unless it has been decided meanwhile."""
     if (outcome := outcome_of_run(run_id)) is None:
         return
     for record in records_in(outcome.parts):
@@ -58,10 +58,14 @@ def _has_webhook(run: Run) -> bool:
 
 
 def _post(outcome: Outcome, message_id: str, **event: Any) -> None:
-    if outcome.chat.status or not (tenant := outcome.chat.tenant).webhook_url:
+    if outcome.chat.status:
+        return
+    tenant = outcome.chat.tenant
+    if not tenant.webhook_url:
         return
     event |= {"user": outcome.chat.user.name, "data": outcome_json(outcome).model_dump()}
-    body, now = msgspec.json.encode(event).decode(), timezone.now()
+    body = msgspec.json.encode(event).decode()
+    now = timezone.now()
     signer = Webhook(secrets.decrypt(tenant.encrypted_webhook_secret))
     headers = {
         "content-type": "application/json",

@@ -13,12 +13,12 @@ from chats.store.outcome import Outcome
 from chats.turn import Turn
 from hub.usage import money
 
-Why = Literal["window", "step", "history_rounds", "summarised", "not_completed", "deleted"]
+DropReason = Literal["window", "step", "history_rounds", "summarised", "not_completed", "deleted"]
 
 
 class DroppedRound(BaseModel):
     id: str
-    reason: Why = Field(
+    reason: DropReason = Field(
         description="`window`: no room in the model's context. `step`: "
         "a pipeline step removed it. `history_rounds`: older than the agent's limit."
     )
@@ -59,13 +59,14 @@ class Receipt(BaseModel):
 
 
 def facts_of(turn: Turn) -> dict[str, Any]:
-    """For the run's `facts` column."""
-    now, reply = time.monotonic(), turn.reply
+    """Return the value of the run's `facts` column."""
+    now = time.monotonic()
+    reply = turn.reply
     if turn.earlier_facts and not reply.last:
         return turn.earlier_facts
     sent = [each.chat_id for each in reply.last.rounds if each.chat_id] if reply.last else []
-    left: dict[str, Why] = dict.fromkeys(turn.earlier_chats, "step")
-    left |= {each.chat_id: "window" for each in turn.prompt.rounds if each.chat_id}
+    left_out: dict[str, DropReason] = dict.fromkeys(turn.earlier_chats, "step")
+    left_out |= {each.chat_id: "window" for each in turn.prompt.rounds if each.chat_id}
     attempts = turn.earlier_facts.get("attempts", []) + [
         {
             "vendor": attempt.vendor,
@@ -79,13 +80,15 @@ def facts_of(turn: Turn) -> dict[str, Any]:
         for attempt in reply.attempts
     ]
     for chat_id in sent:
-        left.pop(chat_id, None)
-    return {"sent": sent, "left": left, "attempts": attempts, "total_ms": turn.ms_until(now)}
+        left_out.pop(chat_id, None)
+    return {"sent": sent, "left": left_out, "attempts": attempts, "total_ms": turn.ms_until(now)}
 
 
 def receipt_of(outcome: Outcome) -> Receipt:
     """A run that has committed no step yet has noted no rounds or attempts."""
-    run, facts, usage = outcome.run, outcome.run.facts or {}, outcome.run.total_usage
+    run = outcome.run
+    facts = run.facts or {}
+    usage = run.total_usage
     return Receipt.model_validate(
         {
             "chat": outcome.chat.chat_id,
@@ -107,22 +110,31 @@ def receipt_of(outcome: Outcome) -> Receipt:
 
 
 def _dropped(outcome: Outcome, facts: dict[str, Any]) -> list[dict[str, str]]:
-    """The turn noted the rounds that it read. Why it read no others can be told from them."""
-    chat, sent, dropped = outcome.chat, set(facts["sent"]), []
+    """List the earlier chats that were not sent, each with the reason.
+
+    The turn recorded the rounds that it read. The reason for any other chat follows from its place
+    among those.
+    """
+    chat = outcome.chat
+    sent = set(facts["sent"])
+    dropped = []
     has_memory = any(source["kind"] == "memory" for source in outcome.run.sources or ())
     too_old = "summarised" if has_memory else "history_rounds"
-    unread = len(sent) + len(facts["left"])
+    read_rounds_to_pass = len(sent) + len(facts["left"])
     earlier = ChatInfo.objects.filter(
         session_ref=chat.session_ref_id, node_id=chat.node_id, pk__lt=chat.pk
     )
     rows = earlier.order_by("-id").values_list("chat_id", "is_round", "deleted_at")
-    for chat_id, is_round, deleted_at in rows[: unread + settings.HUB_MAX_PAGE_ROWS]:
+    for chat_id, is_round, deleted_at in rows[: read_rounds_to_pass + settings.HUB_MAX_PAGE_ROWS]:
         if deleted_at and deleted_at < outcome.run.started:
             reason = "deleted"
         elif chat_id in sent or chat_id in facts["left"]:
-            reason, unread = facts["left"].get(chat_id), unread - 1
+            reason = facts["left"].get(chat_id)
+            read_rounds_to_pass -= 1
         else:
-            reason = too_old if not unread and (is_round or deleted_at) else "not_completed"
+            reason = (
+                too_old if not read_rounds_to_pass and (is_round or deleted_at) else "not_completed"
+            )
         if reason:
             dropped.append({"id": chat_id, "reason": reason})
     return dropped[: settings.HUB_MAX_PAGE_ROWS]

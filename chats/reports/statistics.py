@@ -55,7 +55,7 @@ def _summed_until() -> datetime:
 
 
 def _tokens(kind: str) -> Any:
-    """Of a run's last ledger entry, and of those before it."""
+    """Return an expression for the tokens of this kind in all of a run's ledger entries."""
     earlier = Cast(KT(f"earlier_usage__{kind}"), BigIntegerField())
     return F(f"usage__{kind}") + Coalesce(earlier, 0, output_field=BigIntegerField())
 

@@ -16,7 +16,10 @@ def name():
 def test_the_first_question_names_the_session(client, queued):
     client.ask("  How do\nfoxes " + "jump " * 50, session="s")
     client.ask("Another", session="s")
-    assert (name()[:17], len(name()), name()[-1], queued) == ("How do foxes jump", 60, "…", [])
+    assert name().startswith("How do foxes jump")
+    assert name().endswith("…")
+    assert len(name()) == 60
+    assert queued == []
 
 
 class TestByAModel:
