@@ -33,38 +33,46 @@ class ApprovalResponse(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class Approvals:
-    """A client that keeps the history itself sends its earlier verdicts again with each request."""
+    """The approval responses in a request's input.
 
-    responses: Sequence[ApprovalResponse] = ()  # The input ends with these.
-    call: StoredCall | None = None  # The input's last verdict is about this call.
-    is_in_turn: bool = False  # No message of the user's follows that verdict.
+    A client that keeps the conversation itself sends its earlier ones again with each request.
+    """
+
+    approval_responses: Sequence[ApprovalResponse] = ()  # The input ends with these.
+    call: StoredCall | None = None  # The input's last approval response is about this call.
+    is_in_turn: bool = False  # No message of the user's follows that response.
 
     @classmethod
-    def read(cls, caller: Caller, given: str | list[Json]) -> "Approvals":
-        if isinstance(given, str):
+    def read(cls, caller: Caller, input_items: str | list[Json]) -> "Approvals":
+        if isinstance(input_items, str):
             return cls()
-        found, is_in_turn = {}, False
-        for number, item in enumerate(give_way_between(given)):
+        found = {}
+        is_in_turn = False
+        for number, item in enumerate(give_way_between(input_items)):
             if item.get("type") == "mcp_approval_response":
-                found[number] = _checked_verdict(item, f"input.{number}")
+                found[number] = _parse_approval(item, f"input.{number}")
                 is_in_turn = True
             elif item.get("role") == "user":
                 is_in_turn = False
         if not found:
             return cls()
-        ending = takewhile(lambda item: item.get("type") in APPROVAL_ITEMS, reversed(given))
-        first_of_ending = len(given) - len(list(ending))
-        responses = [verdict for number, verdict in found.items() if number >= first_of_ending]
+        last_items = takewhile(
+            lambda item: item.get("type") in APPROVAL_ITEMS, reversed(input_items)
+        )
+        first_of_last_items = len(input_items) - len(list(last_items))
+        approval_responses = [
+            approval for number, approval in found.items() if number >= first_of_last_items
+        ]
         call = _find_call(caller, found[max(found)].key)
-        if responses and call is None:
+        if approval_responses and call is None:
             raise not_found("approval_request")
-        if not responses and call and call.record.call.state == CallState.WAITING:
+        if not approval_responses and call and call.record.call.state == CallState.WAITING:
             raise unsupported("input", "cannot go on after an approval. Send that alone first")
-        return cls(responses, call, is_in_turn)
+        return cls(approval_responses, call, is_in_turn)
 
     @property
     def session_id(self) -> str:
-        """Of the turn that the input goes on with. It is empty if a new question has followed."""
+        """Return the session of the turn that the input goes on with, or "" after a new question."""
         return self.call.chat.session_id if self.call and self.is_in_turn else ""
 
 
@@ -76,40 +84,47 @@ def access_turn(caller: Caller, call: StoredCall) -> Outcome:
     return outcome
 
 
-def decide(caller: Caller, outcome: Outcome, responses: Sequence[ApprovalResponse]) -> Response:
-    """Record the verdicts that are new, and return the response that follows their step's last."""
+def decide(
+    caller: Caller, outcome: Outcome, approval_responses: Sequence[ApprovalResponse]
+) -> Response:
+    """Record the new decisions, and return the response after the last decision of their step."""
     records = {each.call.key: each for each in records_in(outcome.parts) if each.call.approval}
     by_key: dict[str, ApprovalResponse] = {}
-    for verdict in give_way_between(
-        responses
-    ):  # All are checked first, so that a refusal decides nothing.
-        if verdict.key not in records:
+    # All are checked first, so that a refusal decides nothing.
+    for approval in give_way_between(approval_responses):
+        if approval.key not in records:
             raise not_found("approval_request")
-        if by_key.setdefault(verdict.key, verdict).approve != verdict.approve:
-            raise invalid("input", f"both approves and denies {verdict.approval_request_id}")
-        _check_verdict(caller, outcome, records[verdict.key], verdict)
-    for key, verdict in by_key.items():
+        if by_key.setdefault(approval.key, approval).approve != approval.approve:
+            raise invalid("input", f"both approves and denies {approval.approval_request_id}")
+        _check_approval(caller, outcome, records[approval.key], approval)
+    for key, approval in by_key.items():
         if records[key].decision is None:
-            decide_call(caller, key, approve=verdict.approve, reason=verdict.reason or "")
+            decide_call(caller, key, approve=approval.approve, reason=approval.reason or "")
     if (decided := outcome_of_run(outcome.run.pk)) is None:
         raise not_found("approval_request")
     return _response_after(decided, max(records[key].call.step for key in by_key))
 
 
-def _check_verdict(
-    caller: Caller, outcome: Outcome, record: CallRecord, verdict: ApprovalResponse
+def _check_approval(
+    caller: Caller, outcome: Outcome, record: CallRecord, approval: ApprovalResponse
 ) -> None:
-    """A verdict that agrees with the decision needs no right to decide: it only asks for the rest."""
-    call, decision = record.call, record.decision
-    if decision and decision.approved != verdict.approve:
+    """Refuse an approval response that the caller may not give.
+
+    One that agrees with the stored decision needs no right to decide, as it only asks for the rest
+    of the answer.
+    """
+    call = record.call
+    decision = record.decision
+    if decision and decision.approved != approval.approve:
+        decided_as = "approved" if decision.approved else "denied"
         message = (
-            f"{verdict.approval_request_id} has been {'approved' if decision.approved else 'denied'}"
-            f" already. The turn went on in {_response_after(outcome, call.step).id}."
+            f"{approval.approval_request_id} has been {decided_as} already. "
+            f"The turn went on in {_response_after(outcome, call.step).id}."
         )
         raise Refusal(409, "already_decided", message)
     if call.state == CallState.WAITING and call.approval == "staff" and caller.is_stranger:
         message = (
-            f"{verdict.approval_request_id} needs the staff's approval, which a user token cannot "
+            f"{approval.approval_request_id} needs the staff's approval, which a user token cannot "
             "give or refuse. Send it again once they have decided."
         )
         raise Refusal(403, "key_required", message)
@@ -125,7 +140,7 @@ def _response_after(outcome: Outcome, step: int) -> Response:
     return latest_response(outcome, before=last_decision + 1)
 
 
-def _checked_verdict(item: Json, field: str) -> ApprovalResponse:
+def _parse_approval(item: Json, field: str) -> ApprovalResponse:
     try:
         return ApprovalResponse.model_validate(item)
     except ValidationError as error:
@@ -134,7 +149,7 @@ def _checked_verdict(item: Json, field: str) -> ApprovalResponse:
 
 
 def _find_call(caller: Caller, key: str) -> StoredCall | None:
-    """A history may name a call whose chat has been deleted since."""
+    """The caller's earlier items may name a call whose chat has been deleted since."""
     try:
         return access_call(caller, key)
     except Refusal:

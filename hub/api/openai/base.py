@@ -1,4 +1,4 @@
-"""Errors in OpenAI's shape, and the parameters that its two ways of asking share."""
+"""Errors in OpenAI's format, and the parameters that Chat Completions and Responses share."""
 
 from typing import Annotated, Any, ClassVar, Literal
 from urllib.parse import quote
@@ -64,9 +64,8 @@ class OpenAIError(BaseModel):
 
 
 def error_json(refusal: Refusal) -> Json:
-    kind = _TYPES.get(
-        refusal.status, "server_error" if refusal.status >= 500 else "invalid_request_error"
-    )
+    default_kind = "server_error" if refusal.status >= 500 else "invalid_request_error"
+    kind = _TYPES.get(refusal.status, default_kind)
     error = {
         "message": refusal.message,
         "type": kind,
@@ -92,7 +91,7 @@ def failed_response(outcome: Outcome) -> HttpResponse:
 
 
 def with_ids(response: HttpResponseBase, turn: TurnHandle) -> HttpResponseBase:
-    """What the other protocols know the turn by."""
+    """Add the ids by which the other protocols know the turn."""
     response["X-Chat-Id"] = quote(turn.known.chat.chat_id, safe=":@")
     response["X-Session-Id"] = quote(turn.known.chat.session_id, safe=":@")
     return response
@@ -112,7 +111,9 @@ class View(UserView):
         self.request.user = acting
 
     def act_for(self, body: "ModelRequest", session_id: str) -> None:
-        if body.user and session_id:  # A session must not change hands for a question to nobody.
+        if body.user and session_id:
+            # A session must not pass to another user for a question to an agent that does not
+            # exist.
             access_agent(self.caller, body.model)
         self.act_in(session_id, user=body.user)
 
@@ -133,18 +134,18 @@ class View(UserView):
 class Strict(BaseModel):
     """Refuses by name what it does not know, unless that is null or asks for nothing."""
 
-    asks_nothing: ClassVar[dict[str, tuple[Any, ...]]] = {}
+    harmless_values: ClassVar[dict[str, tuple[Any, ...]]] = {}
 
     @model_validator(mode="before")
     @classmethod
-    def _nothing_is_dropped(cls, given: Any) -> Any:
-        if not isinstance(given, dict):
-            return given
-        given = {name: value for name, value in given.items() if value is not None}
-        for name in given.keys() - cls.model_fields.keys():
-            if given[name] not in cls.asks_nothing.get(name, ()):
+    def _refuse_unknown_fields(cls, fields: Any) -> Any:
+        if not isinstance(fields, dict):
+            return fields
+        fields = {name: value for name, value in fields.items() if value is not None}
+        for name in fields.keys() - cls.model_fields.keys():
+            if fields[name] not in cls.harmless_values.get(name, ()):
                 raise unsupported(name)
-        return given
+        return fields
 
 
 class ModelRequest(Strict):
@@ -165,8 +166,9 @@ class ModelRequest(Strict):
         return self.tools
 
     def options(self, **others: Any) -> Json:
-        """Only what differs from OpenAI's defaults, since each is sent or refused."""
-        choice, functions = self.tool_choice, self.functions()
+        """Return only the options that differ from OpenAI's defaults, as each is sent or refused."""
+        choice = self.tool_choice
+        functions = self.functions()
         if self.tools and (problem := why_not_storable([self.tools, choice])):
             raise invalid("tools", problem)
         if isinstance(choice, dict):
@@ -193,14 +195,17 @@ def reasoning_of(effort: Effort | None) -> str | None:
     return "off" if effort == "none" else effort
 
 
-def response_format_of(given: Json | None, field: str) -> Json | None:
-    """From either API's form, to that of Chat Completions."""
-    if given is None or (kind := given.get("type")) == "text":
+def response_format_of(requested: Json | None, field: str) -> Json | None:
+    """Convert either API's response format to that of Chat Completions."""
+    if requested is None:
+        return None
+    kind = requested.get("type")
+    if kind == "text":
         return None
     if kind == "json_object":
         return {"type": kind}
-    schema = given.get(
-        "json_schema", {name: value for name, value in given.items() if name != "type"}
+    schema = requested.get(
+        "json_schema", {name: value for name, value in requested.items() if name != "type"}
     )
     if (
         kind != "json_schema"

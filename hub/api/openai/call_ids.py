@@ -12,7 +12,10 @@ from hub.base.errors import invalid
 
 
 def shown_call_ids(parts: Sequence[AnswerPart]) -> dict[str, str]:
-    """By each call's key: the vendor's id, unless the caller was given that in an earlier step."""
+    """Return the id to show for each call, by its key.
+
+    It is the vendor's id, unless the caller was given that id in an earlier step.
+    """
     first_steps: dict[str, int] = {}
     shown = {}
     for part in parts:

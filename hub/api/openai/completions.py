@@ -38,12 +38,12 @@ _SESSION = OpenApiParameter(
 
 
 class StreamOptions(base.Strict):
-    asks_nothing = {"include_obfuscation": (False,)}
+    harmless_values = {"include_obfuscation": (False,)}
     include_usage: bool = False
 
 
 class CompletionRequest(base.ModelRequest):
-    asks_nothing = {
+    harmless_values = {
         "n": (1,),
         "logprobs": (False,),
         "logit_bias": ({},),
@@ -63,11 +63,12 @@ class CompletionRequest(base.ModelRequest):
     frequency_penalty: _Penalty = 0
 
     def turn_options(self) -> Json:
+        stop = [self.stop] if isinstance(self.stop, str) else self.stop
         return self.options(
             max_tokens=self.max_completion_tokens or self.max_tokens,
             reasoning=base.reasoning_of(self.reasoning_effort),
             response_format=base.response_format_of(self.response_format, "response_format"),
-            stop=([self.stop] if isinstance(self.stop, str) else self.stop) or None,
+            stop=stop or None,
             seed=self.seed,
             presence_penalty=self.presence_penalty or None,
             frequency_penalty=self.frequency_penalty or None,
@@ -89,20 +90,20 @@ class Completions(base.View):
         session_id = unquote(request.META.get("HTTP_X_SESSION_ID", ""))
         if problem := id_problem(session_id):
             raise invalid("X-Session-Id", problem)
-        given = SplitMessages.split(
+        messages = SplitMessages.split(
             [checked_message(m, f"messages.{n}") for n, m in enumerate(body.messages)]
         )
         self.act_for(body, session_id)
-        goes_on = given.has_results and body.store
+        goes_on = messages.has_results and body.store
         waiting = last_chat(find_session(self.caller, session_id)) if goes_on else None
-        asked = TurnRequest(
+        turn_request = TurnRequest(
             caller=self.caller,
             question="",
             agent_id=body.model,
             session_id=session_id,
             variables=body.variables,
             supplied=Supplied(
-                before=() if session_id else given.before,
+                before=() if session_id else messages.before,
                 remembers=bool(session_id) and body.store,
                 options=body.turn_options(),
             ),
@@ -114,7 +115,7 @@ class Completions(base.View):
                 body=[session_id, request.data],
             ),
         )
-        turn = start_turn(given.put_into(asked, "messages", last_chat=waiting))
+        turn = start_turn(messages.put_into(turn_request, "messages", last_chat=waiting))
         # Whoever sends such a key means to ask again after a timeout, and then wants the answer.
         can_be_fetched = bool(self.idempotency_key) and body.store
         completion = _Completion(turn, body, stops_on_close=not can_be_fetched)
@@ -124,8 +125,10 @@ class Completions(base.View):
 class _Completion:
     def __init__(self, turn: TurnHandle, body: CompletionRequest, *, stops_on_close: bool) -> None:
         run = turn.known.run
-        self.turn, self.stops_on_close = turn, stops_on_close
-        self.streams, self.with_usage = body.stream, body.stream_options.include_usage
+        self.turn = turn
+        self.stops_on_close = stops_on_close
+        self.streams = body.stream
+        self.with_usage = body.stream_options.include_usage
         self.head = {
             "id": f"chatcmpl-{run.pk}",
             "created": int(run.started.timestamp()),
@@ -146,20 +149,26 @@ class _Completion:
         assert isinstance(outcome, Outcome)
         if outcome.state != State.COMPLETED:
             return base.failed_response(outcome)
-        own = outcome.parts[outcome.run.inherited_parts :]
-        message: Json = {"role": "assistant", "content": text_of(own) or None}
+        own_parts = outcome.parts[outcome.run.inherited_parts :]
+        message: Json = {"role": "assistant", "content": text_of(own_parts) or None}
         if calls := _tool_calls(outcome):
             message["tool_calls"] = calls
-        if reasoning := reasoning_of(own):
+        if reasoning := reasoning_of(own_parts):
             message["reasoning_content"] = reasoning
         choice = {"index": 0, "message": message, "finish_reason": _finish_reason(outcome)}
         return json_response(
-            {**self.head, "object": "chat.completion", "choices": [choice], **_ending(outcome)}
+            {
+                **self.head,
+                "object": "chat.completion",
+                "choices": [choice],
+                **_usage_and_fingerprint(outcome),
+            }
         )
 
     async def _events(self) -> AsyncGenerator[Event, None]:
-        """Its own output, without what earlier completions gave of the same answer."""
-        event, known = None, self.turn.known
+        """Yield this run's events, without what earlier completions sent of the same answer."""
+        event = None
+        known = self.turn.known
         start = Position(length_of(known.parts[: known.run.inherited_parts]))
         try:
             async with aclosing(self.turn.events(start)) as events:
@@ -172,10 +181,10 @@ class _Completion:
                 self.turn.stop()
 
     async def _chunks(
-        self, event: Event | None, rest: AsyncGenerator[Event, None]
+        self, event: Event | None, later_events: AsyncGenerator[Event, None]
     ) -> AsyncGenerator[bytes, None]:
         role: Json = {"role": "assistant"}
-        async with aclosing(rest):
+        async with aclosing(later_events):
             while event:
                 if isinstance(event, Silence | Reset):
                     yield KEEP_ALIVE
@@ -187,14 +196,14 @@ class _Completion:
                     yield b"data: %s\n\n" % encode(base.error_json(base.failure_of(event)))
                 else:
                     yield self._last_chunks(event, role)
-                event = await anext(rest, None)
+                event = await anext(later_events, None)
 
     def _last_chunks(self, outcome: Outcome, role: Json) -> bytes:
         calls = [call | {"index": index} for index, call in enumerate(_tool_calls(outcome))]
         chunks = [self._chunk(role | {"tool_calls": calls})] if calls else []
         chunks.append(self._chunk({}, _finish_reason(outcome)))
         if self.with_usage:
-            chunks.append(self._frame(choices=[], **_ending(outcome)))
+            chunks.append(self._frame(choices=[], **_usage_and_fingerprint(outcome)))
         return b"".join(chunks) + b"data: [DONE]\n\n"
 
     def _chunk(self, delta: Json, finish_reason: str | None = None) -> bytes:
@@ -214,7 +223,7 @@ def _finish_reason(outcome: Outcome) -> str:
     return reason if reason in ("length", "tool_calls") else "stop"
 
 
-def _ending(outcome: Outcome) -> Json:
+def _usage_and_fingerprint(outcome: Outcome) -> Json:
     used = outcome.run.total_usage
     usage = used and {
         "prompt_tokens": used.input_tokens,

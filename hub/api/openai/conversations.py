@@ -50,12 +50,15 @@ def _conversation(session: SessionInfo) -> HttpResponse:
     return json_response({"id": session.session_id, "object": "conversation", **fields})
 
 
-def _add_items(caller: Caller, session: SessionInfo, given: list[Json]) -> list[str]:
-    """Returns the chats' ids. A question and its answer make one; any other message is half of one."""
-    if any(item.get("type") in APPROVAL_ITEMS for item in given):
+def _add_items(caller: Caller, session: SessionInfo, new_items: list[Json]) -> list[str]:
+    """Store the items as chats, and return the chats' ids.
+
+    A question and its answer make one chat. Any other message makes a chat with one side empty.
+    """
+    if any(item.get("type") in APPROVAL_ITEMS for item in new_items):
         raise base.unsupported("items", "takes no approvals. Send those as a response's input")
     rounds: list[dict[str, str]] = []
-    for message in messages_of_items(given, "items"):
+    for message in messages_of_items(new_items, "items"):
         permissions.check_role(caller, message.role)
         if message.role == "system" or not message.is_plain_text:
             raise base.unsupported("items", "takes only a user's or an assistant's text")
@@ -110,10 +113,10 @@ def _chats_that_may_hold(caller: Caller, session: SessionInfo, item_id: str) -> 
         # Its id names no chat, and a call that a fork has copied cannot be found by its key.
         chats = queries.main_thread(session, newest_first=True)
         yield from (chat for chat in chats if chat.run and chat.run.part_count)
-    elif (
-        chat := find_chat(caller, item_id.partition("_")[2])
-    ) and chat.session_ref_id == session.pk:
-        yield chat
+    else:
+        chat = find_chat(caller, item_id.partition("_")[2])
+        if chat and chat.session_ref_id == session.pk:
+            yield chat
 
 
 class Conversations(base.View):
@@ -145,34 +148,40 @@ class OneConversation(_InConversation):
 
     @documented("Set a conversation's metadata", dict, body=ConversationChange)
     def post(self, request: Request, id: str) -> HttpResponse:
-        session, body = access_session(self.caller, id), self.body(ConversationChange)
+        session = access_session(self.caller, id)
+        body = self.body(ConversationChange)
         storage_quota.pay_for(self.caller, session, body.metadata)
         atomically(update_row, session, metadata=body.metadata)
         return _conversation(session)
 
     @documented("Delete a conversation", dict)
     def delete(self, request: Request, id: str) -> HttpResponse:
-        deleting = delete_session_in_batches(access_session(self.caller, id))
+        batches = delete_session_in_batches(access_session(self.caller, id))
         deleted = json_response({"id": id, "object": "conversation.deleted", "deleted": True})
-        return respond_after_batches(deleting, lambda _: deleted, finish=True)
+        return respond_after_batches(batches, lambda _: deleted, finish=True)
 
 
 class Items(_InConversation):
     @documented("List a conversation's items", dict, query=items.ItemPaging)
     def get(self, request: Request, id: str) -> HttpResponse:
-        session, query = access_session(self.caller, id), self.query(items.ItemPaging)
+        session = access_session(self.caller, id)
+        query = self.query(items.ItemPaging)
         first = _access_item(self.caller, session, query.after)[0] if query.after else None
-        step = -1 if query.order == "desc" else 1
+        newest_first = query.order == "desc"
 
         def in_order() -> Iterator[Json]:
-            for chat in queries.main_thread(session, newest_first=step < 0, beginning_with=first):
-                yield from _items(chat)[::step]
+            for chat in queries.main_thread(
+                session, newest_first=newest_first, beginning_with=first
+            ):
+                chat_items = _items(chat)
+                yield from reversed(chat_items) if newest_first else chat_items
 
         return json_response(query.page(in_order()))
 
     @documented("Add items to a conversation", dict, body=NewItems)
     def post(self, request: Request, id: str) -> HttpResponse:
-        session, body = access_session(self.caller, id), self.body(NewItems)
+        session = access_session(self.caller, id)
+        body = self.body(NewItems)
         storage_quota.require_room(self.caller, storage_quota.size_of(body.items))
         ids = atomically(_add_items, self.caller, session, body.items)
         chats = filter(None, (find_chat(self.caller, chat_id) for chat_id in give_way_between(ids)))

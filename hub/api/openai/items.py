@@ -52,7 +52,7 @@ class OutputItem:
 
 
 class OutputItems:
-    """Groups an answer's output into passages, alike for stored parts and for a live feed."""
+    """Groups an answer's output into items, in the same way for stored parts and a live feed."""
 
     def __init__(self, chat_id: str, earlier_parts: Sequence[AnswerPart] = ()) -> None:
         self.all: list[OutputItem] = []
@@ -65,7 +65,7 @@ class OutputItems:
         }
 
     def add(self, position: int, text: str, *, is_reasoning: bool) -> OutputItem:
-        """Returns the passage that the text has become part of."""
+        """Add the text, and return the item that it has become part of."""
         if self.current is None or self.current.is_reasoning != is_reasoning:
             kind = "rs" if is_reasoning else "msg"
             number = position if is_reasoning in self._kinds_seen else ""
@@ -80,12 +80,12 @@ class OutputItems:
 
 
 def question_items(outcome: Outcome) -> list[Json]:
-    """The history that the caller brought, and the question."""
+    """Return items for the earlier messages that the caller sent, and for the question."""
     chat_id = outcome.chat.chat_id
-    history = enumerate((outcome.chat.inputs or {}).get("before", ()))
+    earlier_messages = enumerate((outcome.chat.inputs or {}).get("before", ()))
     messages = [
         (f"in{number}_{chat_id}", message["role"], message_from_json(message).text)
-        for number, message in history
+        for number, message in earlier_messages
         if message["role"] != "tool"
     ]
     messages.append((f"in_{chat_id}", "user", outcome.question))
@@ -97,19 +97,22 @@ def question_items(outcome: Outcome) -> list[Json]:
 
 
 def answer_items(outcome: Outcome, *, is_cut_off: bool = False) -> list[PlacedItem]:
-    """In the order in which things happened. The agent's own calls show only if they need approval."""
+    """Return the answer's items in the order in which things happened.
+
+    The agent's own calls are shown only if they need approval.
+    """
     calls = list(_call_items(outcome))
     interruptions = {each.position for each in calls}
-    passages = OutputItems(outcome.chat.chat_id)
+    output_items = OutputItems(outcome.chat.chat_id)
     for position, part in enumerate(outcome.parts):
         if position in interruptions:
-            passages.interrupt()
+            output_items.interrupt()
         elif isinstance(part, TextPart | ReasoningPart) and part.text:
-            passages.add(position, part.text, is_reasoning=isinstance(part, ReasoningPart))
-    unfinished = passages.current if is_cut_off else None
+            output_items.add(position, part.text, is_reasoning=isinstance(part, ReasoningPart))
+    unfinished = output_items.current if is_cut_off else None
     written = [
         PlacedItem(each.position, each.item("incomplete" if each is unfinished else "completed"))
-        for each in passages.all
+        for each in output_items.all
     ]
     return sorted([*written, *calls], key=lambda each: each.position)
 
@@ -144,7 +147,8 @@ class ItemPaging(BaseModel):
 
 
 def _call_items(outcome: Outcome) -> Iterator[PlacedItem]:
-    chat_id, call_ids = outcome.chat.chat_id, shown_call_ids(outcome.parts)
+    chat_id = outcome.chat.chat_id
+    call_ids = shown_call_ids(outcome.parts)
     # A function item's number counts the sources, and every call and result, that come before it.
     number = 1 if outcome.run.sources else 0
     for position, part in enumerate(outcome.parts):

@@ -21,7 +21,11 @@ _OTHER_SERVER = (
 
 
 class _AgentsTools(Strict):
-    asks_nothing = {"headers": ({},), "defer_loading": (False,), "allowed_callers": (["direct"],)}
+    harmless_values = {
+        "headers": ({},),
+        "defer_loading": (False,),
+        "allowed_callers": (["direct"],),
+    }
 
     type: Literal["mcp"]
     server_label: Annotated[str, Field(min_length=1, max_length=64)]

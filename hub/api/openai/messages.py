@@ -33,7 +33,7 @@ _ROLES: dict[str, Role] = {
     "tool": "tool",
 }
 APPROVAL_ITEMS = ("mcp_approval_request", "mcp_approval_response")
-# These come back with a history, and are not context for the model.
+# A caller sends these back with its earlier items, but they are not context for the model.
 _HUBS_OWN_ITEMS = ("reasoning", *APPROVAL_ITEMS)
 
 
@@ -50,22 +50,26 @@ class SplitMessages:
     @classmethod
     def split(cls, messages: Sequence[Message]) -> "SplitMessages":
         system = "\n\n".join(each.text for each in messages if each.role == "system")
-        talk = [each for each in messages if each.role != "system" and not each.is_empty]
-        end = max((n + 1 for n, message in enumerate(talk) if message.role == "user"), default=0)
+        conversation = [each for each in messages if each.role != "system" and not each.is_empty]
+        end = max(
+            (n + 1 for n, message in enumerate(conversation) if message.role == "user"), default=0
+        )
         start = end
-        while start and talk[start - 1].role == "user":
+        while start and conversation[start - 1].role == "user":
             start -= 1
-        if any(message.name for message in talk[start:end]):
+        if any(message.name for message in conversation[start:end]):
             raise unsupported("name", "is not supported in the last user's message")
-        images = images_in(talk[start:end])
-        question = "\n\n".join(each.text for each in talk[start:end])
+        images = images_in(conversation[start:end])
+        question = "\n\n".join(each.text for each in conversation[start:end])
         if images and not question:
             question = "[image]"
-        return cls(system, talk[:start], question if end else None, images, talk[end:])
+        return cls(
+            system, conversation[:start], question if end else None, images, conversation[end:]
+        )
 
     @property
     def results(self) -> dict[str, str]:
-        """Of the tool calls that the messages end with."""
+        """Return the tool results that the messages end with, by call id."""
         return _last_results(self.after)
 
     @property
@@ -75,7 +79,10 @@ class SplitMessages:
     def put_into(
         self, request: TurnRequest, field: str, *, last_chat: ChatInfo | None
     ) -> TurnRequest:
-        """`last_chat` is the one that the session ends with, which tool results go on with."""
+        """Return the request with these messages in it.
+
+        `last_chat` is the session's last chat, which any tool results go on with.
+        """
         if self.after and not self.results:
             raise invalid(field, "must end with a user's message or with tool results")
         if self.results and self.question and request.delivery.store and not request.session_id:
@@ -110,26 +117,26 @@ def _last_results(messages: Sequence[Message]) -> dict[str, str]:
     }
 
 
-def checked_message(given: Json, field: str) -> Message:
+def checked_message(message: Json, field: str) -> Message:
     give_way()
-    role = _ROLES.get(str(given.get("role")))
+    role = _ROLES.get(str(message.get("role")))
     if role is None:
         raise invalid(f"{field}.role", f"must be one of {', '.join(_ROLES)}")
-    content = Message(role, _content(given.get("content"), f"{field}.content"))
+    content = Message(role, _content(message.get("content"), f"{field}.content"))
     for name in ("audio", "function_call"):
-        if given.get(name):
+        if message.get(name):
             raise unsupported(f"{field}.{name}")
     if role != "user" and content.parts_of(FilePart):
         raise unsupported(f"{field}.content", "may hold images only in a user's message")
     if role == "tool":
         return Message(
-            role, [ToolResultPart(_text(given, "tool_call_id", field), "", content.text)]
+            role, [ToolResultPart(_text(message, "tool_call_id", field), "", content.text)]
         )
-    if calls := given.get("tool_calls"):
+    if calls := message.get("tool_calls"):
         if not isinstance(calls, list):
             raise invalid(f"{field}.tool_calls", "must be a list")
         parts: list[MessagePart] = [
-            ReasoningPart(str(given.get("reasoning_content") or "")),
+            ReasoningPart(str(message.get("reasoning_content") or "")),
             TextPart(content.text),
         ]
         parts += [
@@ -137,27 +144,28 @@ def checked_message(given: Json, field: str) -> Message:
             for call in give_way_between(calls)
         ]
         return Message("assistant", parts)
-    return (
-        Message(role, content.parts, _text(given, "name", field)) if given.get("name") else content
-    )
+    if message.get("name"):
+        return Message(role, content.parts, _text(message, "name", field))
+    return content
 
 
 def messages_of_items(items: str | list[Json], field: str) -> list[Message]:
-    """The input items of the Responses API, as messages."""
+    """Convert the input items of the Responses API to messages."""
     if isinstance(items, str):
         return [Message.of_text("user", items)]
     messages: list[Message] = []
-    calling: list[MessagePart] | None = (
+    call_parts: list[MessagePart] | None = (
         None  # These are the parts of the last message, if it has calls.
     )
     for number, item in enumerate(give_way_between(items)):
-        where, kind = f"{field}.{number}", item.get("type", "message")
+        where = f"{field}.{number}"
+        kind = item.get("type", "message")
         if kind == "function_call":
-            if calling is None:
+            if call_parts is None:
                 follows_text = messages and messages[-1].role == "assistant"
-                calling = list(messages.pop().parts) if follows_text else []
-                messages.append(Message("assistant", calling))
-            calling.append(_call(_text(item, "call_id", where), item, where))
+                call_parts = list(messages.pop().parts) if follows_text else []
+                messages.append(Message("assistant", call_parts))
+            call_parts.append(_call(_text(item, "call_id", where), item, where))
         elif kind in ("message", "function_call_output"):
             if kind == "function_call_output":
                 item = {
@@ -166,19 +174,19 @@ def messages_of_items(items: str | list[Json], field: str) -> list[Message]:
                     "content": item.get("output"),
                 }
             messages.append(checked_message(item, where))
-            calling = None
+            call_parts = None
         elif kind not in _HUBS_OWN_ITEMS:
             raise unsupported(f"{where}.type")
     return messages
 
 
-def _content(given: Any, field: str) -> list[MessagePart]:
-    if given is None or isinstance(given, str):
-        return [TextPart(given or "")]
-    if not isinstance(given, list):
+def _content(content: Any, field: str) -> list[MessagePart]:
+    if content is None or isinstance(content, str):
+        return [TextPart(content or "")]
+    if not isinstance(content, list):
         raise invalid(field, "must be a string or a list of parts")
     parts = [
-        _part(part, f"{field}.{number}") for number, part in enumerate(give_way_between(given))
+        _part(part, f"{field}.{number}") for number, part in enumerate(give_way_between(content))
     ]
     whole = Message("user", parts)
     return parts if whole.parts_of(FilePart) else [TextPart(whole.text)]
@@ -203,7 +211,8 @@ def _call(call_id: str, function: Any, field: str) -> ToolCallPart:
     )
 
 
-def _text(given: Any, name: str, field: str) -> str:
-    if not isinstance(given, dict) or not isinstance(value := given.get(name), str):
+def _text(fields: Any, name: str, field: str) -> str:
+    value = fields.get(name) if isinstance(fields, dict) else None
+    if not isinstance(value, str):
         raise invalid(f"{field}.{name}", "must be a string")
     return value

@@ -61,7 +61,8 @@ class Response:
     @property
     def requests(self) -> list[Call]:
         """The calls that it asks approval for, whatever has become of them since."""
-        return [] if (pause := self.pause) is None else self._undecided_at(pause)
+        pause = self.pause
+        return [] if pause is None else self._undecided_at(pause)
 
     @property
     def holds_its_turn(self) -> bool:
@@ -85,7 +86,9 @@ class Response:
         return replace(self, outcome=outcome)
 
     def as_json(self, caller: Caller) -> Json:
-        run, chat, status = self.outcome.run, self.outcome.chat, self.status
+        run = self.outcome.run
+        chat = self.outcome.chat
+        status = self.status
         return {
             **self._settings(caller),
             "id": self.id,
@@ -105,7 +108,7 @@ class Response:
         }
 
     def input_items(self) -> list[Json]:
-        """What was asked, and the calls that the caller had answered before this response."""
+        """Return the question's items, and the calls that the caller answered before this response."""
         placed = items.answer_items(self.outcome)
         answered = {
             each.key
@@ -117,24 +120,28 @@ class Response:
         return items.question_items(self.outcome) + calls
 
     def _output(self, status: str) -> list[Json]:
-        """Its text and reasoning in order, and then the calls that the caller has to answer."""
+        """Return its text and reasoning in order, and then the calls that the caller must answer."""
         pause = self.pause
         end = len(self.outcome.parts) if pause is None else pause
         placed = items.answer_items(self.outcome, is_cut_off=status != "completed")
         written = [p.item for p in placed if not p.key and self.start <= p.position < end]
         # A waiting turn takes no results, so a call of the caller's own tool is held until the end.
         if pause is None:
-            keys, kind = {call.key for call in self.outcome.pending_calls}, "function_call"
+            keys = {call.key for call in self.outcome.pending_calls}
+            kind = "function_call"
         else:
-            keys, kind = {call.key for call in self.requests}, "mcp_approval_request"
+            keys = {call.key for call in self.requests}
+            kind = "mcp_approval_request"
         return written + [p.item for p in placed if p.key in keys and p.item["type"] == kind]
 
     def _settings(self, caller: Caller) -> Json:
-        """Those of the request that began the run, which hold for all of its responses."""
+        """Return the settings of the request that began the run.
+
+        They hold for all its responses.
+        """
         settings = _DEFAULTS | (self.outcome.run.protocol_data or {})
-        if (
-            caller.is_stranger
-        ):  # Only a key gives these, and they are as private as a system prompt.
+        if caller.is_stranger:
+            # Only a key gives instructions, and they are as private as a system prompt.
             settings.pop("instructions", None)
         if self.after_decision:
             asked_at = self._last_pause_by(self.start)["part_count"]
@@ -178,7 +185,7 @@ class Response:
 
 
 def latest_response(outcome: Outcome, *, before: int) -> Response:
-    """The one that follows the run's last decision before this position, or else its first."""
+    """Return the response after the run's last decision before this position, or its first."""
     for position in reversed(range(outcome.run.inherited_parts, before)):
         if isinstance(outcome.parts[position], Decision):
             return Response(outcome, position + 1)
@@ -186,7 +193,7 @@ def latest_response(outcome: Outcome, *, before: int) -> Response:
 
 
 def access_response(caller: Caller, response_id: str) -> Response:
-    """By its own id, or by a chat's for the first response of its current answer."""
+    """Find a response by its id. A chat's id gives the first response of its current answer."""
     run_id, position = _run_and_position(response_id)
     outcome = outcome_of_run(run_id) if run_id else None
     if outcome and _begins_a_response(outcome, position):
@@ -198,7 +205,7 @@ def access_response(caller: Caller, response_id: str) -> Response:
 
 
 def session_of_response(caller: Caller, response_id: str) -> str:
-    """The id of the session that holds this response, whichever of the tenant's users has it."""
+    """Return the id of the session that holds this response, whichever user of the tenant has it."""
     if not (response_id and names_nobody(caller)):
         return ""
     run_id, _ = _run_and_position(response_id)

@@ -31,10 +31,13 @@ class ResponseStream:
     def __init__(
         self, response: Response, turn: TurnHandle, caller: Caller, *, after: int = -1
     ) -> None:
-        self._response, self._turn, self._caller = response, turn, caller
-        self._after, self._number = after, -1
+        self._response = response
+        self._turn = turn
+        self._caller = caller
+        self._after = after
+        self._number = -1
         self._earlier_parts = response.outcome.parts[: response.start]
-        self._passages = OutputItems(response.outcome.chat.chat_id, self._earlier_parts)
+        self._output_items = OutputItems(response.outcome.chat.chat_id, self._earlier_parts)
         self._frames: list[bytes] = []
 
     async def frames(self) -> AsyncGenerator[bytes, None]:
@@ -80,16 +83,17 @@ class ResponseStream:
         self._emit("in_progress", {"response": response})
 
     def _add_output(self, piece: Piece) -> None:
-        text, before = piece.text or piece.reasoning, self._passages.current
-        passage = self._passages.add(piece.part_index, text, is_reasoning=not piece.text)
-        index = len(self._passages.all) - 1
-        if passage is not before:
-            if before:
-                self._close_item(index - 1, before.item())
-            self._open_passage(index, passage)
+        text = piece.text or piece.reasoning
+        previous_item = self._output_items.current
+        output_item = self._output_items.add(piece.part_index, text, is_reasoning=not piece.text)
+        index = len(self._output_items.all) - 1
+        if output_item is not previous_item:
+            if previous_item:
+                self._close_item(index - 1, previous_item.item())
+            self._open_output_item(index, output_item)
         unseen = text[max(0, self._after - self._number) :]
-        fields = {"item_id": passage.id, "output_index": index, "delta": unseen}
-        if passage.is_reasoning:
+        fields = {"item_id": output_item.id, "output_index": index, "delta": unseen}
+        if output_item.is_reasoning:
             self._emit("reasoning_summary_text.delta", fields | {"summary_index": 0}, len(text))
         else:
             self._emit(
@@ -98,8 +102,8 @@ class ResponseStream:
 
     def _close_response(self, response: Json) -> None:
         self._number = _CLOSING_NUMBER - 1
-        opened = {passage.id for passage in self._passages.all}
-        still_open = self._passages.current
+        opened = {output_item.id for output_item in self._output_items.all}
+        still_open = self._output_items.current
         for index, item in enumerate(response["output"]):
             if item["id"] not in opened:
                 self._open_whole_item(index, item)
@@ -108,12 +112,12 @@ class ResponseStream:
                 self._close_item(index, item)
         self._emit(_LAST_EVENTS.get(response["status"], "incomplete"), {"response": response})
 
-    def _open_passage(self, index: int, passage: OutputItem) -> None:
+    def _open_output_item(self, index: int, output_item: OutputItem) -> None:
         self._emit(
-            "output_item.added", {"output_index": index, "item": passage.item("in_progress")}
+            "output_item.added", {"output_index": index, "item": output_item.item("in_progress")}
         )
-        fields = {"item_id": passage.id, "output_index": index, "part": passage.part("")}
-        if passage.is_reasoning:
+        fields = {"item_id": output_item.id, "output_index": index, "part": output_item.part("")}
+        if output_item.is_reasoning:
             self._emit("reasoning_summary_part.added", fields | {"summary_index": 0})
         else:
             self._emit("content_part.added", fields | {"content_index": 0})
@@ -124,24 +128,24 @@ class ResponseStream:
             return
         empty = item | {"arguments": "", "status": "in_progress"}
         self._emit("output_item.added", {"output_index": index, "item": empty})
-        place = {"item_id": item["id"], "output_index": index}
-        self._emit("function_call_arguments.delta", place | {"delta": item["arguments"]})
+        item_fields = {"item_id": item["id"], "output_index": index}
+        self._emit("function_call_arguments.delta", item_fields | {"delta": item["arguments"]})
 
     def _close_item(self, index: int, item: Json) -> None:
-        place = {"item_id": item["id"], "output_index": index}
+        item_fields = {"item_id": item["id"], "output_index": index}
         if item["type"] == "message":
             [part] = item["content"]
-            place["content_index"] = 0
-            self._emit("output_text.done", place | {"text": part["text"], "logprobs": []})
-            self._emit("content_part.done", place | {"part": part})
+            item_fields["content_index"] = 0
+            self._emit("output_text.done", item_fields | {"text": part["text"], "logprobs": []})
+            self._emit("content_part.done", item_fields | {"part": part})
         elif item["type"] == "reasoning":
             [part] = item["summary"]
-            place["summary_index"] = 0
-            self._emit("reasoning_summary_text.done", place | {"text": part["text"]})
-            self._emit("reasoning_summary_part.done", place | {"part": part})
+            item_fields["summary_index"] = 0
+            self._emit("reasoning_summary_text.done", item_fields | {"text": part["text"]})
+            self._emit("reasoning_summary_part.done", item_fields | {"part": part})
         elif item["type"] == "function_call":
             call = {"name": item["name"], "arguments": item["arguments"]}
-            self._emit("function_call_arguments.done", place | call)
+            self._emit("function_call_arguments.done", item_fields | call)
         self._emit("output_item.done", {"output_index": index, "item": item})
 
     def _emit(self, name: str, fields: Json, length: int = 1) -> None:
@@ -153,7 +157,8 @@ class ResponseStream:
             )
 
     def _flush(self) -> bytes:
-        frames, self._frames = self._frames, []
+        frames = self._frames
+        self._frames = []
         return b"".join(frames)
 
 

@@ -36,8 +36,8 @@ from hub.tenants.access import Caller
 from sessions.access import access_session
 from sessions.models import SessionInfo
 
-_EITHER = {200: dict, EVENTS: ServerSentEvent}
-# What a response says again of its request.
+_JSON_OR_EVENTS = {200: dict, EVENTS: ServerSentEvent}
+# A response repeats these fields of its request.
 _REPEATED = {
     "instructions",
     "max_output_tokens",
@@ -53,7 +53,7 @@ _REPEATED = {
 
 
 class ReasoningSetting(base.Strict):
-    asks_nothing = {"summary": ("auto",)}
+    harmless_values = {"summary": ("auto",)}
     effort: base.Effort | None = None
 
 
@@ -62,7 +62,7 @@ class TextSetting(base.Strict):
 
 
 class ResponseRequest(base.ModelRequest):
-    asks_nothing = {
+    harmless_values = {
         "include": ([],),
         "truncation": ("auto",),
         "service_tier": ("auto",),
@@ -88,7 +88,9 @@ class Responses(base.View):
     is_on_turns_path = True
     carries_media = True
 
-    @documented("Create a response", _EITHER, body=ResponseRequest, headers=(IDEMPOTENCY_KEY,))
+    @documented(
+        "Create a response", _JSON_OR_EVENTS, body=ResponseRequest, headers=(IDEMPOTENCY_KEY,)
+    )
     def post(self, request: Request) -> HttpResponseBase:
         body = self.body(ResponseRequest)
         if body.conversation and body.previous_response_id:
@@ -97,37 +99,42 @@ class Responses(base.View):
             raise invalid("background", "needs store, or its answer could never be read")
         if body.tools:
             check_mcp_tools(body.tools, own_host=request.get_host())
-        given = SplitMessages.split(messages_of_items(body.input, "input"))
-        given.instructions = "\n\n".join(filter(None, [body.instructions, given.instructions]))
-        approved = Approvals.read(self.caller, body.input)
-        named = body.conversation or session_of_response(self.caller, body.previous_response_id)
-        self.act_for(body, named or approved.session_id)
-        asked = self._turn_request(body, given)
-        if earlier := idempotency.earlier_turn(asked):  # This spares a fork that would go unused.
+        messages = SplitMessages.split(messages_of_items(body.input, "input"))
+        messages.instructions = "\n\n".join(
+            filter(None, [body.instructions, messages.instructions])
+        )
+        approval_input = Approvals.read(self.caller, body.input)
+        session_id = body.conversation or session_of_response(
+            self.caller, body.previous_response_id
+        )
+        self.act_for(body, session_id or approval_input.session_id)
+        turn_request = self._turn_request(body, messages)
+        if earlier := idempotency.earlier_turn(turn_request):
+            # Checking first avoids making a fork that would not be used.
             return _respond(body, self.caller, TurnHandle(earlier))
-        if approved.responses:
-            return self._decide(body, given, approved)
+        if approval_input.approval_responses:
+            return self._decide(body, messages, approval_input)
         if body.previous_response_id:
-            return self._follow_previous(body, asked, given)
+            return self._follow_previous(body, turn_request, messages)
         if body.conversation:
             session = access_session(self.caller, body.conversation)
-            return _respond(body, self.caller, _start_in(session, "", asked, given))
+            return _respond(body, self.caller, _start_in(session, "", turn_request, messages))
         return _respond(
-            body, self.caller, start_turn(given.put_into(asked, "input", last_chat=None))
+            body, self.caller, start_turn(messages.put_into(turn_request, "input", last_chat=None))
         )
 
     def _decide(
-        self, body: ResponseRequest, given: SplitMessages, approved: Approvals
+        self, body: ResponseRequest, messages: SplitMessages, approval_input: Approvals
     ) -> HttpResponseBase:
         """The turn goes on as it was asked, so nothing else in this request reaches the model."""
-        assert approved.call
-        outcome = approvals.access_turn(self.caller, approved.call)
-        _check_same_turn(self.caller, body, given, outcome)
-        response = approvals.decide(self.caller, outcome, approved.responses)
+        assert approval_input.call
+        outcome = approvals.access_turn(self.caller, approval_input.call)
+        _check_same_turn(self.caller, body, messages, outcome)
+        response = approvals.decide(self.caller, outcome, approval_input.approval_responses)
         return _respond(body, self.caller, TurnHandle(response.outcome), response.after_decision)
 
     def _follow_previous(
-        self, body: ResponseRequest, asked: TurnRequest, given: SplitMessages
+        self, body: ResponseRequest, turn_request: TurnRequest, messages: SplitMessages
     ) -> HttpResponseBase:
         """A response that ended with a wait stands for its whole run here."""
         previous = access_response(self.caller, body.previous_response_id).outcome
@@ -136,15 +143,15 @@ class Responses(base.View):
             raise busy_with(chat.chat_id)
         if previous.is_current and last_chat(chat.session_ref, chat.node_id) == chat:
             return _respond(
-                body, self.caller, _start_in(chat.session_ref, chat.node_id, asked, given)
+                body, self.caller, _start_in(chat.session_ref, chat.node_id, turn_request, messages)
             )
-        starting = _start_in_fork(asked, given, previous)
+        batches = _start_in_fork(turn_request, messages, previous)
         respond = partial(_respond, body, self.caller)
-        return respond_after_batches(starting, respond, finish=True, uses_body=True)
+        return respond_after_batches(batches, respond, finish=True, uses_body=True)
 
-    def _turn_request(self, body: ResponseRequest, given: SplitMessages) -> TurnRequest:
-        """All but its question and its place."""
-        if images_in(given.before):
+    def _turn_request(self, body: ResponseRequest, messages: SplitMessages) -> TurnRequest:
+        """Build the turn's request, without its question, session and node."""
+        if images_in(messages.before):
             raise base.unsupported("input", "may hold images only in its last user's message")
         return TurnRequest(
             caller=self.caller,
@@ -152,7 +159,7 @@ class Responses(base.View):
             agent_id=body.model,
             variables=body.variables,
             supplied=Supplied(
-                before=given.before,
+                before=messages.before,
                 remembers=body.store,
                 options=body.options(
                     max_tokens=body.max_output_tokens,
@@ -172,14 +179,14 @@ class Responses(base.View):
 
 
 def _check_same_turn(
-    caller: Caller, body: ResponseRequest, given: SplitMessages, outcome: Outcome
+    caller: Caller, body: ResponseRequest, messages: SplitMessages, outcome: Outcome
 ) -> None:
     """Refuses what a request with approvals asks for, and the turn that waits cannot give."""
     if body.model != outcome.run.agent_id:
         raise invalid("model", f"must be {outcome.run.agent_id}, which asked for the approval")
     if not body.store:
         raise invalid("store", "cannot be false for a turn that is stored already")
-    if given.question not in (None, outcome.question):
+    if messages.question not in (None, outcome.question):
         raise base.unsupported("input", "cannot hold a new question beside an approval")
     if body.conversation not in ("", outcome.chat.session_id):
         raise invalid("conversation", "is not the one that asked for the approval")
@@ -189,27 +196,33 @@ def _check_same_turn(
 
 
 def _start_in(
-    session: SessionInfo, node_id: str, asked: TurnRequest, given: SplitMessages
+    session: SessionInfo, node_id: str, turn_request: TurnRequest, messages: SplitMessages
 ) -> TurnHandle:
-    last = last_chat(session, node_id) if given.has_results and asked.delivery.store else None
-    asked = replace(asked, session_id=session.session_id, node_id=node_id)
-    return start_turn(given.put_into(asked, "input", last_chat=last))
+    last = (
+        last_chat(session, node_id)
+        if messages.has_results and turn_request.delivery.store
+        else None
+    )
+    turn_request = replace(turn_request, session_id=session.session_id, node_id=node_id)
+    return start_turn(messages.put_into(turn_request, "input", last_chat=last))
 
 
 def _start_in_fork(
-    asked: TurnRequest, given: SplitMessages, previous: Outcome
+    turn_request: TurnRequest, messages: SplitMessages, previous: Outcome
 ) -> Batched[TurnHandle]:
     """Nobody is told of the fork if the turn is refused or keeps no text, so then it is deleted."""
     chat = previous.chat
-    session = yield from fork(asked.caller, chat.session_ref, up_to=chat, ending_with=previous)
-    discarding = delete_session_in_batches(session, stops_turns=False)
+    session = yield from fork(
+        turn_request.caller, chat.session_ref, up_to=chat, ending_with=previous
+    )
+    delete_fork = delete_session_in_batches(session, stops_turns=False)
     try:
-        turn = _start_in(session, chat.node_id, asked, given)
+        turn = _start_in(session, chat.node_id, turn_request, messages)
     except Exception:
-        yield from discarding
+        yield from delete_fork
         raise
-    if not asked.delivery.store:
-        yield from discarding
+    if not turn_request.delivery.store:
+        yield from delete_fork
     return turn
 
 
@@ -226,7 +239,8 @@ def _respond(
         ended = response
         if response.pause is None:  # Otherwise it has ended, though its turn may be running again.
             ended = response.with_outcome(await turn.outcome())
-        if ended.status in ("failed", "in_progress"):  # The latter has been handed over.
+        if ended.status in ("failed", "in_progress"):
+            # A response that is still in progress here has been handed over.
             return base.failed_response(ended.outcome)
         return json_response(ended.as_json(caller))
 
@@ -245,9 +259,10 @@ class Retrieval(BaseModel):
 
 
 class OneResponse(_OfResponse):
-    @documented("Get a response, or its stream", _EITHER, query=Retrieval)
+    @documented("Get a response, or its stream", _JSON_OR_EVENTS, query=Retrieval)
     def get(self, request: Request, id: str) -> HttpResponseBase:
-        response, query = access_response(self.caller, id), self.query(Retrieval)
+        response = access_response(self.caller, id)
+        query = self.query(Retrieval)
         if not query.stream:
             return json_response(response.as_json(self.caller))
         turn = TurnHandle(response.outcome)
@@ -282,6 +297,7 @@ class Cancel(_OfResponse):
 class InputItems(_OfResponse):
     @documented("List what a response was asked", dict, query=items.ItemPaging)
     def get(self, request: Request, id: str) -> HttpResponse:
-        response, query = access_response(self.caller, id), self.query(items.ItemPaging)
+        response = access_response(self.caller, id)
+        query = self.query(items.ItemPaging)
         found = response.input_items()
         return json_response(query.page(found if query.order == "asc" else reversed(found)))
