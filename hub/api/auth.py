@@ -16,9 +16,10 @@ class KeyAuthentication(BaseAuthentication):
 
     def authenticate(self, request: Request) -> tuple[Caller, Any]:
         view: Any = (request.parser_context or {})["view"]
-        authorization, name = request.META.get("HTTP_AUTHORIZATION", ""), _user_name(request)
+        authorization = request.META.get("HTTP_AUTHORIZATION", "")
+        name = _user_name(request)
         if not authorization and view.open_to_anyone and settings.HUB_ALLOW_ANONYMOUS:
-            return _counted(anonymous_caller(request.META.get("REMOTE_ADDR", ""))), None
+            return _count_request(anonymous_caller(request.META.get("REMOTE_ADDR", ""))), None
         *scheme, secret = authorization.split() or [""]
         if not secret or [word.lower() for word in scheme] not in view.schemes:
             raise Refusal(401, "missing_key", "Send an API key as 'Authorization: Bearer KEY'.")
@@ -27,11 +28,11 @@ class KeyAuthentication(BaseAuthentication):
         caller = tokens.caller_with_token(secret)
         if request.method not in view.open_to_tokens or name not in ("", caller.user_name):
             raise Refusal(403, "key_required", "A user token cannot do this. It needs an API key.")
-        return _counted(caller), None
+        return _count_request(caller), None
 
 
 def stranger_behind(request: HttpRequest, view: Any) -> str:
-    """The `stranger` that the caller will turn out to be, told without the database."""
+    """Return what the caller's `stranger` will be, without using the database."""
     if authorization := request.META.get("HTTP_AUTHORIZATION", "").split():
         secret = authorization[-1]
         return tokens.stranger_with(secret) if secret.startswith(tokens.PREFIX) else ""
@@ -40,10 +41,10 @@ def stranger_behind(request: HttpRequest, view: Any) -> str:
     return ""
 
 
-def _counted(stranger: Caller) -> Caller:
-    most = settings.HUB_TOKEN_REQUESTS_PER_MINUTE
-    name = f"a user token's {most} requests a minute (HUB_TOKEN_REQUESTS_PER_MINUTE)"
-    rates.count(f"requests:{stranger.stranger}", most, name=name)
+def _count_request(stranger: Caller) -> Caller:
+    limit = settings.HUB_TOKEN_REQUESTS_PER_MINUTE
+    name = f"a user token's {limit} requests a minute (HUB_TOKEN_REQUESTS_PER_MINUTE)"
+    rates.count(f"requests:{stranger.stranger}", limit, name=name)
     return stranger
 
 

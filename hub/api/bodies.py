@@ -40,7 +40,8 @@ Variables = Annotated[
 
 
 def within_a_page(rows: Any) -> Any:
-    if (rows if isinstance(rows, int) else len(rows)) > settings.HUB_MAX_PAGE_ROWS:
+    count = rows if isinstance(rows, int) else len(rows)
+    if count > settings.HUB_MAX_PAGE_ROWS:
         raise ValueError(f"at most {settings.HUB_MAX_PAGE_ROWS} at a time (HUB_MAX_PAGE_ROWS)")
     return rows
 
@@ -52,13 +53,14 @@ class JsonParser(BaseParser):
     media_type = "application/json"
 
     def parse(self, stream: IO[Any], media_type: Any = None, parser_context: Any = None) -> Any:
-        body, most = bytearray(), settings.HUB_TOKEN_MAX_JSON_VALUES
+        max_values = settings.HUB_TOKEN_MAX_JSON_VALUES
+        body = bytearray()
         for piece in give_way_between(iter(partial(stream.read, _PIECE_BYTES), b"")):
             body += piece
         if body.startswith(BOM_UTF8):
             del body[: len(BOM_UTF8)]
-        if parser_context["view"].caller.is_stranger and has_more_values_than(most, body):
-            limit = f"{most} values (HUB_TOKEN_MAX_JSON_VALUES)"
+        if parser_context["view"].caller.is_stranger and has_more_values_than(max_values, body):
+            limit = f"{max_values} values (HUB_TOKEN_MAX_JSON_VALUES)"
             raise Refusal(413, "body_too_large", f"The body's JSON holds more than {limit}.")
         try:
             with measure_stall():
@@ -74,38 +76,39 @@ class JsonParser(BaseParser):
         return data
 
 
-def checked(shape: type[B], data: Any, *, refuse_unknown: bool = False) -> B:
+def checked(schema: type[B], data: Any, *, refuse_unknown: bool = False) -> B:
     if not isinstance(data, dict):
         raise invalid("body", "must be a JSON object")
     give_way()
     try:
-        return shape.model_validate(data, extra="forbid" if refuse_unknown else None)
+        return schema.model_validate(data, extra="forbid" if refuse_unknown else None)
     except ValidationError as error:
-        if refuse_unknown:  # A misspelt field says more than that the right one is missing.
-            refuse_unknown_fields(data, shape.model_fields)
+        if refuse_unknown:
+            # An error about a misspelt field helps more than one about the missing field.
+            refuse_unknown_fields(data, schema.model_fields)
         field, reason = problems(error)[0]
         raise invalid(field or "body", reason) from None
 
 
-def checked_query(shape: type[B], query: QueryDict) -> B:
+def checked_query(schema: type[B], query: QueryDict) -> B:
     """A list may be given by repeating its name. Any other field has one value."""
-    given = {}
+    values_by_name = {}
     for name, values in query.lists():
-        field = shape.model_fields.get(name)
+        field = schema.model_fields.get(name)
         if field and get_origin(field.annotation) is list:
-            given[name] = ",".join(filter(None, values))
+            values_by_name[name] = ",".join(filter(None, values))
         elif field and len(set(values)) > 1:
             raise invalid(name, "is given more than once")
         else:
-            given[name] = values[0]
-    return checked(shape, given)
+            values_by_name[name] = values[0]
+    return checked(schema, values_by_name)
 
 
-def refuse_unknown_fields(given: Iterable[str], known: Collection[str]) -> None:
-    for name in given:
+def refuse_unknown_fields(names: Iterable[str], known: Collection[str]) -> None:
+    for name in names:
         if name not in known:
-            takes = ", ".join(known) or "none"
-            raise invalid(name[:100], f"there is no such field. This route takes {takes}")
+            known_names = ", ".join(known) or "none"
+            raise invalid(name[:100], f"there is no such field. This route takes {known_names}")
 
 
 def _too_deep() -> Refusal:

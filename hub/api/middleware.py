@@ -24,7 +24,7 @@ GetResponse = Callable[[Request], HttpResponseBase]
 
 
 def answer_api_routes(get_response: GetResponse) -> GetResponse:
-    """API routes are told a key, never a cookie, so they skip the middleware that pages need."""
+    """API routes use a key and never a cookie, so they skip the middleware that pages need."""
 
     def middleware(request: Request) -> HttpResponseBase:
         if isinstance(request, Request):
@@ -46,7 +46,8 @@ def answer_api_routes(get_response: GetResponse) -> GetResponse:
 
 def plan_for(request: Request) -> Plan:
     """This runs on the event loop, before the body is read."""
-    usual_limit, match = settings.DATA_UPLOAD_MAX_MEMORY_SIZE, _api_route(request)
+    usual_limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE
+    match = _api_route(request)
     if match and match.func in operations.NEED_NO_THREAD:
         return Plan(None, usual_limit)
     if view := getattr(match and match.func, "cls", None):
@@ -75,7 +76,7 @@ def _refuse(match: ResolverMatch | None, refusal: Refusal) -> HttpResponse:
 
 
 def _api_route(request: Request) -> ResolverMatch | None:
-    """ASGI decodes the path, in which an id's own slash would then look like the route's."""
+    """Resolve the raw path. In the decoded one, a slash in an id would look like the route's."""
     raw_path = getattr(request, "scope", {}).get("raw_path") or b""
     if b"%" not in raw_path:
         return _resolve(request.path_info.replace("%", "%25"))  # A test client gives no raw path.
@@ -84,7 +85,7 @@ def _api_route(request: Request) -> ResolverMatch | None:
     return _resolve("/".join(each.replace("%", "%25").replace("/", "%2F") for each in segments))
 
 
-@lru_cache(maxsize=64)  # the routes that are asked most have no id in them
+@lru_cache(maxsize=64)  # The cache can be small, because the busiest routes have no id in them.
 def _resolve(path: str) -> ResolverMatch | None:
     try:
         match = resolve(path, "hub.api.urls")

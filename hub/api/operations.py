@@ -1,4 +1,7 @@
-"""For load balancers and monitors, which may ask by address: the host name is not checked."""
+"""Routes for load balancers and monitors.
+
+These may ask by IP address, so the host name is not checked.
+"""
 
 import asyncio
 import shutil
@@ -20,11 +23,15 @@ from hub.tenants.keys import digest
 from hub.tenants.models import DEFAULT_TENANT_ID, ApiKey
 
 _CHECK_SECONDS = 3
-_checks = database.Pool("ready", 1)  # apart, so that a busy server is not taken for a broken one
+# The checks have a thread of their own, so that a busy server does not look broken.
+_checks = database.Pool("ready", 1)
 
 
 def health(request: HttpRequest) -> HttpResponse:
-    """It runs on the event loop: a server that waits for its database holds answers, and must live."""
+    """This runs on the event loop and needs no database.
+
+    A server that waits for its database still holds answers, and must not be restarted.
+    """
     if runner.draining:
         return json_response({"status": "shutting down"}, status=503)
     return json_response({"status": "ok"})
@@ -62,7 +69,7 @@ def _check_services() -> dict[str, str]:
 
 
 def metrics(request: HttpRequest) -> HttpResponse:
-    """They are of all tenants, so another tenant's key will not do."""
+    """The metrics cover all tenants, so only the operator's token or keys may read them."""
     secret = request.headers.get("Authorization", "").removeprefix("Bearer ")
     operators = ApiKey.objects.filter(tenant=DEFAULT_TENANT_ID, active=True, digest=digest(secret))
     if secret and (constant_time_compare(secret, settings.HUB_METRICS_TOKEN) or operators.exists()):

@@ -20,11 +20,12 @@ from hub.base.http import Later, Stream, body_of
 from vendors.transport import connections
 
 _POLL_SECONDS = 0.005
-_opening = threading.Lock()
+_loop_lock = threading.Lock()
 
 
 def answer_whole(request: HttpRequest, view: Callable[[], HttpResponseBase]) -> HttpResponseBase:
-    loop, earlier_turns = _event_loop(), set(runner.turns)
+    loop = _event_loop()
+    earlier_turns = set(runner.turns)
 
     async def complete(response: HttpResponseBase) -> HttpResponseBase:
         if isinstance(response, Later):
@@ -48,12 +49,12 @@ async def _one_by_one(pieces: list[bytes]) -> AsyncIterator[bytes]:
 
 
 def _event_loop() -> asyncio.AbstractEventLoop:
-    """Returns the server's, or starts one that lasts as long as the process."""
+    """Return the server's event loop, or start one that lasts as long as the process."""
 
     async def open_runner() -> None:
         runner.open()
 
-    with _opening:
+    with _loop_lock:
         if loop := runner.running_loop():
             return loop
         loop = asyncio.new_event_loop()

@@ -1,4 +1,4 @@
-"""The OpenAPI schema, made from the same shapes that check requests and build responses."""
+"""The OpenAPI schema, made from the same models that check requests and build responses."""
 
 import re
 from collections.abc import Callable
@@ -33,7 +33,7 @@ class ServerSentEvent(BaseModel):
 
 
 class RouteInputs(NamedTuple):
-    """The shapes that a route reads, by which it refuses a field that it does not know."""
+    """The body and query that a route reads. It refuses a field that is in neither."""
 
     body: Any
     query: type[BaseModel] | None
@@ -47,7 +47,7 @@ def documented(
     query: type[BaseModel] | None = None,
     headers: tuple[OpenApiParameter, ...] = (),
 ) -> Callable[[F], F]:
-    """`returns` is the shape of a 200, or shapes by status."""
+    """Describe a route. `returns` is the schema of a 200, or a dict of schemas by status."""
     responses = returns if isinstance(returns, dict) else {200: returns}
     parameters = [*headers, _USER, *(_query_parameters(query) if query else ())]
     describe = extend_schema(
@@ -55,22 +55,22 @@ def documented(
     )
 
     def decorate(method: F) -> F:
-        method.takes = RouteInputs(body, query)  # type: ignore[attr-defined]
+        method.route_inputs = RouteInputs(body, query)  # type: ignore[attr-defined]
         return describe(method)
 
     return decorate
 
 
 def _query_parameters(query: type[BaseModel]) -> list[OpenApiParameter]:
-    shape = query.model_json_schema()
+    json_schema = query.model_json_schema()
     return [
         OpenApiParameter(
             name,
-            field.get("anyOf", [field])[0],  # a query has no null
-            required=name in shape.get("required", ()),
+            field.get("anyOf", [field])[0],  # A query cannot hold a null.
+            required=name in json_schema.get("required", ()),
             description=field.get("description", ""),
         )
-        for name, field in shape["properties"].items()
+        for name, field in json_schema["properties"].items()
     ]
 
 
@@ -84,15 +84,17 @@ class Schema(AutoSchema):
         return [self.view.tag]
 
     def _is_list_view(self, serializer: Any = None) -> bool:
-        return getattr(serializer, "many", False)  # and not a guess from the path
+        return getattr(serializer, "many", False)  # The default would guess from the path.
 
     def get_operation_id(self) -> str:
         return "_".join([self.method.lower(), *re.findall(r"\w+", self.path)])
 
     def get_description(self) -> str:  # type: ignore[override]
         method = getattr(self.view, self.method.lower())
-        needs_key = self.method not in self.view.open_to_tokens
-        return f"{cleandoc(method.__doc__ or '')}\n\n{'Needs an API key.' * needs_key}".strip()
+        description = cleandoc(method.__doc__ or "")
+        if self.method not in self.view.open_to_tokens:
+            description += "\n\nNeeds an API key."
+        return description.strip()
 
     def _get_response_bodies(self, direction: Any = "response") -> Any:
         error = OpenApiResponse(self.view.error_schema, "Refused. The message names the cause.")

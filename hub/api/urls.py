@@ -15,6 +15,6 @@ urlpatterns = [
     path("health/ready", operations.ready),
     path("metrics", operations.metrics),
     path("api/schema", schema),
-    re_path(r"^v1/", no_such_route, {"like": OpenAIView}),
+    re_path(r"^v1/", no_such_route, {"view_class": OpenAIView}),
     re_path(r"^(?:api/v1|ai-model-hub|vercel)/", no_such_route),
 ]

@@ -49,13 +49,15 @@ class ApiView(APIView):
     permission_classes = []
     parser_classes: Sequence[type[BaseParser]] = [JsonParser]
     metadata_class = None
-    renderer_classes = [JSONRenderer]  # for the schema: views make their responses themselves
+    # Only the schema uses this, because views make their responses themselves.
+    renderer_classes = [JSONRenderer]
 
-    tag = ""  # its heading in the schema
+    tag = ""  # This is the view's heading in the schema.
     error_schema: type[BaseModel] = Error
-    schemes: tuple[list[str], ...] = (["bearer"],)  # the words that may come before the key
-    open_to_tokens: frozenset[str] = frozenset()  # the methods that a user token may use
-    open_to_anyone = False  # if HUB_ALLOW_ANONYMOUS is set
+    # These words may come before the key in the Authorization header.
+    schemes: tuple[list[str], ...] = (["bearer"],)
+    open_to_tokens: frozenset[str] = frozenset()  # A user token may use these methods.
+    open_to_anyone = False  # This counts only if HUB_ALLOW_ANONYMOUS is set.
     carries_media = False
     is_on_turns_path = False  # Only such a view, with a small body, runs on the turns' threads.
 
@@ -73,15 +75,15 @@ class ApiView(APIView):
     def idempotency_key(self) -> str:
         return str(self.request.META.get("HTTP_IDEMPOTENCY_KEY", ""))
 
-    def body(self, shape: type[B]) -> B:
-        given = self.request.data if self.request.stream else {}
-        return checked(shape, given, refuse_unknown=self._is_native)
+    def body(self, schema: type[B]) -> B:
+        data = self.request.data if self.request.stream else {}
+        return checked(schema, data, refuse_unknown=self._is_native)
 
-    def query(self, shape: type[B]) -> B:
-        return checked_query(shape, self.request.query_params)
+    def query(self, schema: type[B]) -> B:
+        return checked_query(schema, self.request.query_params)
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        """No negotiation: a route has one type of response, whatever `Accept` says."""
+        """Skip content negotiation: a route has one type of response, whatever `Accept` says."""
         request.get_host()
         self.perform_authentication(request)
         limit, name = self.body_limit()
@@ -97,10 +99,12 @@ class ApiView(APIView):
 
     def _refuse_what_is_not_read(self, request: Request) -> None:
         handler = getattr(self, str(request.method).lower(), None)
-        if not (takes := getattr(handler, "takes", None)):  # Such a method gets a 405.
+        if not (inputs := getattr(handler, "route_inputs", None)):  # Such a method gets a 405.
             return
-        refuse_unknown_fields(request.query_params, takes.query.model_fields if takes.query else ())
-        if takes.body is None and request.content_type.startswith(JsonParser.media_type):
+        refuse_unknown_fields(
+            request.query_params, inputs.query.model_fields if inputs.query else ()
+        )
+        if inputs.body is None and request.content_type.startswith(JsonParser.media_type):
             self.body(_NoFields)
 
     @property
@@ -141,9 +145,9 @@ class UserView(ApiView):
     open_to_tokens = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
 
 
-def no_such_route(request: HttpRequest, like: type[ApiView] = ApiView) -> HttpResponse:
+def no_such_route(request: HttpRequest, view_class: type[ApiView] = ApiView) -> HttpResponse:
     refusal = Refusal(404, "route_not_found", "There is no such route. None ends in a slash.")
-    return json_response(like().error_body(refusal), status=404)
+    return json_response(view_class().error_body(refusal), status=404)
 
 
 def download(pieces: Iterator[bytes], filename: str, content_type: str) -> Stream:
@@ -156,7 +160,8 @@ def json_response(data: Any, status: int = 200) -> HttpResponse:
 
 
 def event_stream(frames: AsyncGenerator[bytes, None]) -> Stream:
-    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}  # nginx would hold text back
+    # Without X-Accel-Buffering, nginx would hold text back.
+    headers = {"Cache-Control": "no-cache", "X-Accel-Buffering": "no"}
     return Stream(frames, content_type="text/event-stream; charset=utf-8", headers=headers)
 
 
@@ -171,11 +176,12 @@ def _as_refusal(error: Exception) -> Refusal:
             return Refusal(400, "host_not_allowed", "This host name is not in HUB_ALLOWED_HOSTS.")
         case TooManyFilesSent():
             return invalid("file", "send one file at a time")
-        case SuspiciousOperation():  # such as a query of too many fields
+        case SuspiciousOperation():  # One example is a query with too many fields.
             return Refusal(400, "invalid_request", str(error))
         case OSError(errno=errno.ENOSPC | errno.EDQUOT | errno.EFBIG):
             return cannot_store(error)
-        case OperationalError() if "is full" in str(error):  # SQLite's and MySQL's words for it
+        # Both SQLite and MySQL use these words for a full disk.
+        case OperationalError() if "is full" in str(error):
             return cannot_store(error)
         case OperationalError() | InterfaceError():
             logger.error("The database failed: %s", error)

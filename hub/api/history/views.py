@@ -103,24 +103,26 @@ class SessionHistory(_View):
         if session is None:
             return _ok(messages=[])
 
-        # A session can be larger than memory should be.
+        # A session can be too large to hold in memory.
         messages = rounds.messages_as_written(session, query.nodeId)
         body = encode_lazily(Lazy(code=0, message="OK", data=Lazy(messages=messages)))
         return Stream(stream_from_pool(body), content_type="application/json")
 
 
-class Paging(BaseModel):
+class PageNumbers(BaseModel):
     page: Annotated[int, Field(ge=1, le=10**9)] = 1
     size: PageSize = 10
 
 
 class HistoryList(_View):
-    @documented("The user's rounds, newest first", schemas.Rounds, query=Paging)
+    @documented("The user's rounds, newest first", schemas.Rounds, query=PageNumbers)
     def get(self, request: Request) -> HttpResponse:
-        query, mine = self.query(Paging), rounds_of(self.caller).order_by("-id")
+        query = self.query(PageNumbers)
+        own_rounds = rounds_of(self.caller).order_by("-id")
         start = (query.page - 1) * query.size
-        # The ids first: they come from the index alone, however many rows the page skips.
-        ids = list(mine.values_list("pk", flat=True)[start : start + query.size])
+        # The ids are read first, because they come from the index alone, however many rows the page
+        # skips.
+        ids = list(own_rounds.values_list("pk", flat=True)[start : start + query.size])
         page = [
             {
                 "id": chat.chat_id,
@@ -132,9 +134,9 @@ class HistoryList(_View):
                 "creator": chat.creator,
                 "createdAt": chat.created,
             }
-            for chat in mine.filter(pk__in=ids).defer("request_content", "response_content")
+            for chat in own_rounds.filter(pk__in=ids).defer("request_content", "response_content")
         ]
-        return _ok(list=page, total=mine.count())
+        return _ok(list=page, total=own_rounds.count())
 
 
 class DeleteMessagesBody(BaseModel):
@@ -153,5 +155,5 @@ class DeleteSession(_View):
     def post(self, request: Request) -> HttpResponse:
         if (session := find_session(self.caller, self.body(InSession).sessionId)) is None:
             return _ok(deleted=0)
-        deleting = delete_session_in_batches(session)
-        return respond_after_batches(deleting, lambda count: _ok(deleted=count), finish=True)
+        batches = delete_session_in_batches(session)
+        return respond_after_batches(batches, lambda count: _ok(deleted=count), finish=True)

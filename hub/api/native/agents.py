@@ -60,7 +60,7 @@ class _View(ApiView):
     tag = "Agents"
     open_to_tokens = frozenset({"GET"})
 
-    def shapes(self, agents: Sequence[AgentInfo]) -> list[dict[str, Any]]:
+    def as_json(self, agents: Sequence[AgentInfo]) -> list[dict[str, Any]]:
         return [
             Agent(
                 agent_id=agent.agent_id,
@@ -80,7 +80,7 @@ class _View(ApiView):
         if problems := editing.problems_with(agent):
             raise invalid(*problems[0])
         editing.save_agent(agent, author=f"API key {self.caller.key_id}")
-        return json_response(self.shapes([agent])[0], status=status)
+        return json_response(self.as_json([agent])[0], status=status)
 
 
 class Agents(_View):
@@ -88,7 +88,7 @@ class Agents(_View):
     def get(self, request: Request) -> HttpResponse:
         query = self.query(Paging)
         agents = agents_of(self.caller).filter(id__gt=query.place or 0)[: query.count]
-        return query.respond(request, list(agents), self.shapes)
+        return query.respond(request, list(agents), self.as_json)
 
     @documented("Create an agent", {201: Agent}, body=NewAgent)
     def post(self, request: Request) -> HttpResponse:
@@ -100,7 +100,7 @@ class Agents(_View):
 class OneAgent(_View):
     @documented("Get an agent", Agent)
     def get(self, request: Request, agent_id: str) -> HttpResponse:
-        return json_response(self.shapes([access_agent(self.caller, agent_id)])[0])
+        return json_response(self.as_json([access_agent(self.caller, agent_id)])[0])
 
     @documented("Change an agent", Agent, body=AgentChange)
     def patch(self, request: Request, agent_id: str) -> HttpResponse:
@@ -108,10 +108,14 @@ class OneAgent(_View):
 
         def change() -> HttpResponse:
             agent = access_agent(self.caller, agent_id)
-            agent = AgentInfo.objects.select_for_update().get(pk=agent.pk)  # two at once both count
-            agent.name = agent.name if body.name is None else body.name
-            agent.details = agent.details if body.details is None else body.details
-            agent.public = agent.public if body.public is None else body.public
+            # The row is locked, so that two changes at the same time both take effect.
+            agent = AgentInfo.objects.select_for_update().get(pk=agent.pk)
+            if body.name is not None:
+                agent.name = body.name
+            if body.details is not None:
+                agent.details = body.details
+            if body.public is not None:
+                agent.public = body.public
             merged = (agent.configs if isinstance(agent.configs, dict) else {}) | body.configs
             agent.configs = {key: value for key, value in merged.items() if value is not None}
             return self.save(agent, 200)

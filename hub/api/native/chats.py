@@ -39,7 +39,7 @@ class DeliveryChoice(BaseModel):
     )
 
     @model_validator(mode="after")
-    def _one_way(self) -> Self:
+    def _not_both(self) -> Self:
         if self.stream and self.background:
             raise ValueError("send stream or background, not both")
         return self
@@ -83,7 +83,7 @@ class Chats(_View):
     @documented("Ask an agent", _DELIVERED, body=NewChat, headers=(IDEMPOTENCY_KEY,))
     def post(self, request: Request) -> HttpResponseBase:
         body = self.body(NewChat)
-        asked = TurnRequest(
+        turn_request = TurnRequest(
             caller=self.caller,
             question=body.content,
             agent_id=body.agent,
@@ -94,7 +94,7 @@ class Chats(_View):
             variables=body.variables or {},
             delivery=body.delivery(self.idempotency_key),
         )
-        return body.respond(start_turn(asked))
+        return body.respond(start_turn(turn_request))
 
 
 class OneChat(_View):
@@ -120,7 +120,7 @@ class Events(_View):
         chat = access_chat(self.caller, id)
         if not (last_id := request.META.get("HTTP_LAST_EVENT_ID")):
             return event_stream(events(TurnHandle(latest_outcome(chat))))
-        # The run that the listener was following, even if the chat has been re-answered since.
+        # Use the run that the listener was following, even if the chat has been re-answered since.
         run_id, position = parse_event_id(last_id)
         outcome = outcome_of_run(run_id) if run_id else latest_outcome(chat)
         if outcome is None or (outcome.chat.pk, outcome.run.pk) != (chat.pk, run_id):
@@ -154,8 +154,9 @@ class Regenerate(_View):
         headers=(IDEMPOTENCY_KEY,),
     )
     def post(self, request: Request, id: str) -> HttpResponseBase:
-        chat, body = access_chat(self.caller, id), self.body(NewAnswer)
-        asked = TurnRequest(
+        chat = access_chat(self.caller, id)
+        body = self.body(NewAnswer)
+        turn_request = TurnRequest(
             caller=self.caller,
             question=(chat.question or "") if body.content is None else body.content,
             agent_id=body.agent,
@@ -165,7 +166,7 @@ class Regenerate(_View):
             variables=body.variables or {},
             delivery=body.delivery(self.idempotency_key),
         )
-        return body.respond(start_turn(asked))
+        return body.respond(start_turn(turn_request))
 
 
 class AnswerPage(Page[Answer]):
@@ -188,7 +189,8 @@ class Restore(_View):
 class Rating(_View):
     @documented("Rate the current answer", Chat, body=Feedback)
     def put(self, request: Request, id: str) -> HttpResponse:
-        chat, body = access_chat(self.caller, id), self.body(Feedback)
+        chat = access_chat(self.caller, id)
+        body = self.body(Feedback)
         storage_quota.pay_for(self.caller, chat, body.comment)
         versions.rate(chat, rating=body.rating or "", comment=body.comment)
         return json_response(chat_json(chat))
@@ -203,7 +205,8 @@ class ChatReceipt(ApiView):
 
     @documented("How an answer was made", Receipt, query=WhichAnswer)
     def get(self, request: Request, id: str) -> HttpResponse:
-        chat, wanted = access_chat(self.caller, id), self.query(WhichAnswer).version
+        chat = access_chat(self.caller, id)
+        wanted = self.query(WhichAnswer).version
         if wanted == 0:
             return json_response(receipt_of(latest_outcome(chat)))
         for outcome in versions.versions_of(chat):

@@ -22,7 +22,9 @@ def parse_event_id(text: str) -> tuple[str, Position]:
 
 
 async def events(turn: TurnHandle, after: Position | None = None) -> AsyncGenerator[bytes, None]:
-    chat, run_id, position = turn.known.chat, turn.known.run.pk, after or Position()
+    chat = turn.known.chat
+    run_id = turn.known.run.pk
+    position = after or Position()
 
     def event(name: str, data: object, suffix: str = "") -> bytes:
         head = f"id: {run_id}:{':'.join(map(str, position))}{suffix}\nevent: {name}\ndata: "
@@ -30,8 +32,8 @@ async def events(turn: TurnHandle, after: Position | None = None) -> AsyncGenera
 
     if after is None:
         yield event("started", {"id": chat.chat_id, "session": chat.session_id})
-    async with aclosing(turn.events(position)) as happenings:
-        async for each in happenings:
+    async with aclosing(turn.events(position)) as turn_events:
+        async for each in turn_events:
             if isinstance(each, Piece):
                 position = each.position
                 yield event(*_piece_event(each))
@@ -75,7 +77,9 @@ def _piece_event(piece: Piece) -> tuple[str, dict[str, object]]:
                 "state": part.state.value,
             }
         case None if piece.sources:
-            name, fields = "sources", {"sources": piece.sources}
+            name = "sources"
+            fields = {"sources": piece.sources}
         case None:
-            return "delta" if piece.text else "reasoning", {"text": piece.text or piece.reasoning}
+            name = "delta" if piece.text else "reasoning"
+            return name, {"text": piece.text or piece.reasoning}
     return name, {"type": name, **fields, "at": piece.text_before}

@@ -66,7 +66,8 @@ class Files(TakesUpload, UserView):
     @documented("Upload an attachment", {201: File}, body=UPLOAD)
     def post(self, request: Request) -> Later:
         """It is read at once, so one that cannot be is refused here, with the cause."""
-        upload, caller = self.upload, self.caller
+        upload = self.upload
+        caller = self.caller
 
         async def add() -> HttpResponse:
             with upload:
@@ -94,7 +95,6 @@ class OneFile(UserView):
 
     @documented("Delete an attachment for good", {204: None})
     def delete(self, request: Request, id: str) -> HttpResponse:
-        delete_attachments(
-            Attachment.objects.filter(pk=access_attachments(self.caller, [id])[0].pk)
-        )
+        [attachment] = access_attachments(self.caller, [id])
+        delete_attachments(Attachment.objects.filter(pk=attachment.pk))
         return HttpResponse(status=204)

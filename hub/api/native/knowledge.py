@@ -68,11 +68,11 @@ class _View(ApiView):
             return base
         raise not_found("knowledge_base")
 
-    def page(self, rows: QuerySet[Any], shape: type[BaseModel]) -> HttpResponse:
+    def page(self, rows: QuerySet[Any], schema: type[BaseModel]) -> HttpResponse:
         query = self.query(_ById)
         found = list(rows.filter(pk__gt=query.cursor or "").order_by("pk")[: query.count])
         return query.respond(
-            self.request, found, lambda shown: list(map(shape.model_validate, shown))
+            self.request, found, lambda shown: list(map(schema.model_validate, shown))
         )
 
 
@@ -86,10 +86,8 @@ class Bases(_View):
         body = self.body(NewKnowledgeBase)
         base = models.KnowledgeBase(tenant_id=self.caller.tenant_id, name=body.name)
         if body.embedding:
-            base.embedding_vendor, base.embedding_model = (
-                body.embedding.vendor,
-                body.embedding.model,
-            )
+            base.embedding_vendor = body.embedding.vendor
+            base.embedding_model = body.embedding.model
         try:
             base.clean()
         except ValidationError as error:
@@ -159,7 +157,9 @@ class FoundPassages(BaseModel):
 class SearchBase(_View):
     @documented("Search a knowledge base", FoundPassages, body=Lookup)
     def post(self, request: Request, id: str) -> Later:
-        base, body, caller = self.base(id), self.body(Lookup), self.caller
+        base = self.base(id)
+        body = self.body(Lookup)
+        caller = self.caller
 
         async def respond() -> HttpResponse:
             return json_response(

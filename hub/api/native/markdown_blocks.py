@@ -29,12 +29,12 @@ _SOURCE_POSITION = re.compile(r' data-sourcepos="(\d+):(\d+)[^"]*"')
 _ATTRIBUTE = re.compile(r'([\w-]+)="([^"]*)"')
 
 
-class Block(TypedDict):
+class HtmlBlock(TypedDict):
     html: str
     line: int
 
 
-def blocks_of(text: str) -> list[Block]:
+def blocks_of(text: str) -> list[HtmlBlock]:
     """A text that is past the limits is one block of plain text."""
     text = text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff")
     if not markdown_limits.is_cheap_to_parse(text):
@@ -45,7 +45,7 @@ def blocks_of(text: str) -> list[Block]:
     return _split_into_blocks(rendered, source)
 
 
-def _as_plain_text(text: str) -> list[Block]:
+def _as_plain_text(text: str) -> list[HtmlBlock]:
     lines = html.escape(text).replace("\n", "<br />\n")
     return [{"html": f"<p>{lines}</p>\n", "line": 0}]
 
@@ -65,11 +65,11 @@ def _render(source: str) -> str:
     return comrak.render_markdown(source, extension_options=extensions, render_options=options)
 
 
-def _split_into_blocks(rendered: str, source: str) -> list[Block]:
+def _split_into_blocks(rendered: str, source: str) -> list[HtmlBlock]:
     source_lines = source.encode().split(b"\n")  # comrak counts columns in bytes.
     blocks: list[tuple[int, list[str]]] = []
     pieces: list[str] = []
-    end_tags: list[str] = []  # What to write at the end of each element that is open.
+    end_tags: list[str] = []  # This has the end tag of each element that is open.
     open_links = 0
     position = 0
     for tag in give_way_between(_TAG.finditer(rendered)):
@@ -107,7 +107,7 @@ def _split_into_blocks(rendered: str, source: str) -> list[Block]:
 
 
 def _without_source_position(attributes: str) -> tuple[str, int, int]:
-    """The other attributes, and the line and column at which the element begins, from 0."""
+    """Return the other attributes, and the element's first line and column, counted from 0."""
     found = _SOURCE_POSITION.search(attributes)
     if found is None:
         return attributes, 0, 0
@@ -119,7 +119,7 @@ def _is_safe(address: str) -> bool:
 
 
 def _in_place_of_image(attributes: str, *, is_in_link: bool) -> str:
-    """A link, so that a model cannot make a browser fetch an address."""
+    """Return a link in place of an image, so that a model cannot make a browser fetch a URL."""
     image: dict[str, str] = dict(_ATTRIBUTE.findall(attributes))
     label = image["alt"] or image["src"]
     if is_in_link or not _is_safe(image["src"]):
@@ -128,7 +128,10 @@ def _in_place_of_image(attributes: str, *, is_in_link: bool) -> str:
 
 
 def _formula_delimiters(attributes: str, source_line: bytes, column: int) -> tuple[str, str]:
-    """comrak drops them, but a formula that is not typeset should read as it was written."""
+    """Return the delimiters that comrak drops.
+
+    A formula that is not typeset should read as it was written.
+    """
     is_display = "display" in attributes
     if source_line.startswith(b"\\", column):
         return ("\\[", "\\]") if is_display else ("\\(", "\\)")

@@ -11,7 +11,7 @@ from hub.base.fair_share import give_way_between
 
 # Each element begins at an ASCII punctuation mark or a line end. The text between is nearly free.
 MAX_SYNTAX_CHARS = 20_000
-_MARKS = (string.punctuation + "\n").encode()
+_SYNTAX_CHARS = (string.punctuation + "\n").encode()
 
 _CHARS_PER_PADDING_CELL = 4
 _MAX_UNCLOSED_FORMULAS = 20
@@ -20,11 +20,14 @@ _ESCAPE = re.compile(r"\\(.)")
 
 def is_cheap_to_parse(text: str) -> bool:
     encoded = text.encode()
-    marks = len(encoded) - len(encoded.translate(None, delete=_MARKS))
-    if marks > MAX_SYNTAX_CHARS:
+    syntax_chars = len(encoded) - len(encoded.translate(None, delete=_SYNTAX_CHARS))
+    if syntax_chars > MAX_SYNTAX_CHARS:
         return False
     padding = _padding_cells(text)
-    return padding <= len(text) // _CHARS_PER_PADDING_CELL and marks + padding <= MAX_SYNTAX_CHARS
+    return (
+        padding <= len(text) // _CHARS_PER_PADDING_CELL
+        and syntax_chars + padding <= MAX_SYNTAX_CHARS
+    )
 
 
 def has_few_unclosed_formulas(text: str) -> bool:
@@ -38,7 +41,7 @@ def has_few_unclosed_formulas(text: str) -> bool:
 
 
 def _padding_cells(text: str) -> int:
-    """About how many empty cells are added to fill the short rows of tables.
+    """Estimate how many empty cells are added to fill the short rows of tables.
 
     Any line is taken for a table's delimiter row, which has a hyphen for each column and a bar
     between them. A table ends at a blank line, if not before.

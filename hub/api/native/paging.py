@@ -37,27 +37,27 @@ class Paging(BaseModel):
 
     @property
     def count(self) -> int:
-        """How many rows to read: one more shows whether there is another page."""
+        """Return how many rows to read. The extra one shows whether there is another page."""
         return self.limit + 1
 
     def respond(
         self,
         request: Request,
         rows: Sequence[Row],
-        shapes: Callable[[Sequence[Row]], Sequence[Any]],
-        place_of: Callable[[Any], object] = lambda row: row.pk,
+        as_json: Callable[[Sequence[Row]], Sequence[Any]],
+        cursor_of: Callable[[Any], object] = lambda row: row.pk,
     ) -> HttpResponse:
         shown = rows[: self.limit]
-        cursor = place_of(shown[-1]) if len(rows) > self.limit else None
-        return page_response(request, shapes(shown), cursor)
+        cursor = cursor_of(shown[-1]) if len(rows) > self.limit else None
+        return page_response(request, as_json(shown), cursor)
 
 
 def page_response(request: Request, results: Sequence[Any], cursor: object) -> HttpResponse:
     """`cursor` is None on the last page."""
-    following = None
+    next_url = None
     if cursor is not None:
-        # As it was sent: Django's own path has lost the difference between / and %2F.
+        # Use the path as it was sent. Django's own has lost the difference between / and %2F.
         path = quote(request.scope["raw_path"], safe="/%")  # type: ignore[attr-defined]
         address = request.build_absolute_uri(f"{path}?{request.META['QUERY_STRING']}")
-        following = replace_query_param(address, "cursor", str(cursor))
-    return json_response({"results": results, "next": following})
+        next_url = replace_query_param(address, "cursor", str(cursor))
+    return json_response({"results": results, "next": next_url})

@@ -25,7 +25,8 @@ from sessions.editing import create_session, edit_session
 from sessions.schemas import Session, session_json
 
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=4000)]
-_EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
+_EPOCH = datetime.fromtimestamp(0, UTC)
+_TICK = timedelta(microseconds=1)
 
 
 class _View(UserView):
@@ -51,7 +52,8 @@ class Sessions(_View):
     @documented("List sessions, most recently active first", SessionPage, query=WhichSessions)
     def get(self, request: Request) -> HttpResponse:
         query = self.query(WhichSessions)
-        # `in`, because Django writes a plain boolean test, which no index serves.
+        # The filter uses `in`, because Django would write a plain boolean test, which no index
+        # serves.
         sessions = sessions_of(self.caller).filter(archived__in=[query.archived])
         if query.pinned is not None:
             sessions = sessions.filter(pinned=query.pinned)
@@ -72,14 +74,15 @@ class Sessions(_View):
         """Not needed for asking: a chat creates its session."""
         body = self.body(NewSession)
         agent_id = body.agent and access_agent(self.caller, body.agent).agent_id
-        storage_quota.require_room(self.caller, size := storage_quota.size_of(body.name))
+        size = storage_quota.size_of(body.name)
+        storage_quota.require_room(self.caller, size)
 
         def create() -> Session:
-            made = create_session(
+            session = create_session(
                 self.caller, session_id=body.id, agent_id=agent_id, name=body.name
             )
-            storage_quota.charge(self.caller, made, size)
-            return session_json(made)
+            storage_quota.charge(self.caller, session, size)
+            return session_json(session)
 
         return json_response(atomically(create), status=201)
 
@@ -97,15 +100,16 @@ class OneSession(_View):
 
     @documented("Rename, pin or archive a session", Session, body=SessionChange)
     def patch(self, request: Request, id: str) -> HttpResponse:
-        session, body = access_session(self.caller, id), self.body(SessionChange)
+        session = access_session(self.caller, id)
+        body = self.body(SessionChange)
         storage_quota.pay_for(self.caller, session, body.name)
         atomically(edit_session, session, **body.model_dump())
         return json_response(session_json(session))
 
     @documented("Delete a session, and stop its turns", {204: None})
     def delete(self, request: Request, id: str) -> Later:
-        deleting = delete_session_in_batches(access_session(self.caller, id))
-        return respond_after_batches(deleting, lambda _: HttpResponse(status=204), finish=True)
+        batches = delete_session_in_batches(access_session(self.caller, id))
+        return respond_after_batches(batches, lambda _: HttpResponse(status=204), finish=True)
 
 
 class ChatPage(Page[Chat]):
@@ -119,7 +123,8 @@ class WhichChats(Paging):
 class SessionChats(_View):
     @documented("List a session's chats, newest first", ChatPage, query=WhichChats)
     def get(self, request: Request, id: str) -> HttpResponse:
-        session, query = access_session(self.caller, id), self.query(WhichChats)
+        session = access_session(self.caller, id)
+        query = self.query(WhichChats)
         page = queries.newest_chats(
             session, node_id=query.node, before=query.place, count=query.limit
         )
@@ -135,13 +140,14 @@ class NewFork(BaseModel):
 class Fork(_View):
     @documented("Copy a session up to a chat", {201: Session}, body=NewFork)
     def post(self, request: Request, id: str) -> HttpResponse:
-        source, body = access_session(self.caller, id), self.body(NewFork)
+        source = access_session(self.caller, id)
+        body = self.body(NewFork)
         last = access_chat(self.caller, body.chat) if body.chat else None
         if last and last.session_ref_id != source.pk:
             raise not_found("chat")
-        copying = fork(self.caller, source, up_to=last, session_id=body.id, name=body.name)
+        batches = fork(self.caller, source, up_to=last, session_id=body.id, name=body.name)
         return respond_after_batches(
-            copying, lambda copy: json_response(session_json(copy), status=201), finish=True
+            batches, lambda copy: json_response(session_json(copy), status=201), finish=True
         )
 
 
@@ -207,5 +213,5 @@ class SearchChats(_View):
             ]
             return page_response(request, hits, page.next_before)
 
-        searching = search.search(self.caller, words, before=query.place, count=query.limit)
-        return respond_after_batches(searching, respond)
+        batches = search.search(self.caller, words, before=query.place, count=query.limit)
+        return respond_after_batches(batches, respond)

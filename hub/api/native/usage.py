@@ -38,7 +38,8 @@ class UsageReport(ApiView):
 
     @documented("The tenant's usage", {200: TotalPage, (200, "text/csv"): str}, query=Report)
     def get(self, request: Request) -> HttpResponseBase:
-        report, tenant_id = self.query(Report), self.caller.tenant_id
+        report = self.query(Report)
+        tenant_id = self.caller.tenant_id
 
         def respond() -> HttpResponseBase:
             rows = report.rows(tenant_id)

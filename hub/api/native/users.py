@@ -71,7 +71,7 @@ class OneUser(_View):
     @documented("Erase a user for good", Erased)
     def delete(self, request: Request, name: str) -> HttpResponse:
         """Usage totals remain, with no text or name. The user's tokens stop working."""
-        erasing = erase_user_in_batches(access_user(self.caller, name))
+        batches = erase_user_in_batches(access_user(self.caller, name))
         return respond_after_batches(
-            erasing, lambda counts: json_response(Erased(**counts)), finish=True
+            batches, lambda counts: json_response(Erased(**counts)), finish=True
         )

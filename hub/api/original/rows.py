@@ -28,14 +28,14 @@ class _Row(serializers.Serializer[Any]):
 
 
 class AgentRow(_Row):
-    id = serializers.CharField(source="agent_id")  # its pages send this back as `agent`
+    id = serializers.CharField(source="agent_id")  # The original's pages send this back as `agent`.
     agentId = serializers.CharField(source="agent_id")
     name = serializers.CharField()
     details = serializers.CharField()
     configs = serializers.SerializerMethodField()
 
     def get_configs(self, agent: AgentInfo) -> str:
-        """Not the system prompt, nor anything else that an admin put there."""
+        """This holds only the vendor and the model, and never the system prompt."""
         return encode({key: agent.setting(key) for key in ("vendor", "model")}).decode()
 
 

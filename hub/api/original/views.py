@@ -77,7 +77,7 @@ class AgentDetail(_View):
 class AgentList(_View):
     @documented("List the agents", rows.AgentRow(many=True))
     def post(self, request: Request) -> HttpResponse:
-        _ = request.data  # nothing in it is used, but a malformed one is still refused
+        _ = request.data  # The body is not used, but a malformed one is still refused.
         return json_response(rows.AgentRow(agents_of(self.caller), many=True).data)
 
 

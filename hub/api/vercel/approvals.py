@@ -34,7 +34,7 @@ def decide_and_follow(caller: Caller, agent_id: str, body: UIRequest) -> TurnHan
 
 
 def _decisions_in(message: UIMessage) -> dict[str, UIApproval]:
-    """By their calls' keys."""
+    """Return the message's decisions, by their calls' keys."""
     decisions = {}
     for part in message.parts:
         if part.state == "approval-responded":
@@ -45,7 +45,11 @@ def _decisions_in(message: UIMessage) -> dict[str, UIApproval]:
 
 
 def _calls_to_decide(outcome: Outcome, decisions: dict[str, UIApproval]) -> list[Call]:
-    """Those that no longer wait come first, so a page that is out of date decides nothing."""
+    """Return the calls to decide.
+
+    Those that no longer wait come first, so that a page which is out of date is refused before it
+    decides anything.
+    """
     calls = [part for part in outcome.parts if isinstance(part, Call) and part.key in decisions]
     if len(calls) < len(decisions):
         raise not_found("tool_call")

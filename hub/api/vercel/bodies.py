@@ -53,12 +53,13 @@ class UIRequest(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _keep_one_message(cls, body: dict[str, Any]) -> dict[str, Any]:
-        """The others are not even checked, since a long chat has many."""
-        messages, named = body.get("messages"), body.get("messageId")
+        """Keep only the message that counts. A long chat has many, so the rest are not checked."""
+        messages = body.get("messages")
+        message_id = body.get("messageId")
         if not isinstance(messages, list):
             return body
-        if named and body.get("trigger") != REGENERATE:
-            messages = [each for each in messages if _is_answer(each, named)] or messages
+        if message_id and body.get("trigger") != REGENERATE:
+            messages = [each for each in messages if _is_answer(each, message_id)] or messages
         return {**body, "messages": messages[-1:]}
 
     @property

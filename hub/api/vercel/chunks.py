@@ -133,7 +133,8 @@ class AnswerChunks:
         return _tool_chunk("tool-input-available", call, toolName=call.name, input=_input_of(call))
 
     def _show_held(self) -> Iterator[Json]:
-        held, self._held = self._held, {}
+        held = self._held
+        self._held = {}
         yield from map(self._show, held.values())
 
 

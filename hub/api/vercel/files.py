@@ -26,7 +26,7 @@ class PostedFiles:
     names: list[str] = field(default_factory=list)  # There is one for each `data:` URL.
 
     def differ_from(self, chat: ChatInfo) -> bool:
-        """Told by their ids, addresses and sizes, which needs no file to be read."""
+        """Compare the files by their ids, addresses and sizes, so that none has to be read."""
         inputs = chat.inputs or {}
         stored = stored_files([inputs])
         inline_sizes = [size_of_data_url(url) for url in self.urls if url.startswith("data:")]
@@ -55,7 +55,7 @@ def files_in(message: UIMessage) -> PostedFiles:
 
 
 def stored_files(all_inputs: Iterable[Inputs]) -> dict[str, Attachment]:
-    """By their ids, in one query at most. Those that have been deleted are missing."""
+    """Load the files by their ids, in one query at most. Deleted files are left out."""
     ids = [file["id"] for inputs in all_inputs for file in inputs.get("files", ())]
     return Attachment.objects.in_bulk(ids)
 

@@ -13,21 +13,20 @@ from sessions.models import SessionInfo
 
 
 def active_outcome(session: SessionInfo) -> Outcome | None:
-    """Of the turn that runs or waits in the main thread. It need not be the last chat's."""
+    """Return the outcome of the turn that runs or waits in the main thread, in whichever chat."""
     holder = Run.objects.filter(claim=f"{session.pk}:").values_list("pk", flat=True).first()
     outcome = outcome_of_run(holder) if holder else None
     return outcome if outcome and not outcome.chat.status else None
 
 
 def messages_of(session: SessionInfo, files_url: str) -> Iterator[Json]:
-    """They end with the turn that runs or waits, as on the page that began it.
+    """Yield the messages up to the turn that runs or waits, as on the page that began it.
 
     That matters for an edit or a regenerate, since the SDK resumes and approves only at the end.
     """
     active = active_outcome(session)
-    for batch in queries.chats_in_order(
-        session, up_to=active.chat.pk - 1 if active else queries.END
-    ):
+    last_pk = active.chat.pk - 1 if active else queries.END
+    for batch in queries.chats_in_order(session, up_to=last_pk):
         yield from _messages(outcomes_of([chat for chat in batch if not chat.node_id]), files_url)
     if active:
         yield from _messages([active], files_url)
@@ -37,10 +36,10 @@ def _messages(outcomes: list[Outcome], files_url: str) -> Iterator[Json]:
     all_inputs = [_inputs_of(outcome) for outcome in outcomes]
     stored = stored_files(all_inputs)
     for outcome, inputs in zip(outcomes, all_inputs, strict=True):
-        asked = list(file_parts(inputs, stored, files_url))
-        if not (asked and outcome.question == NO_TEXT):
-            asked.append({"type": "text", "text": outcome.question})
-        yield {"id": outcome.chat.chat_id, "role": "user", "parts": asked}
+        question_parts = list(file_parts(inputs, stored, files_url))
+        if not (question_parts and outcome.question == NO_TEXT):
+            question_parts.append({"type": "text", "text": outcome.question})
+        yield {"id": outcome.chat.chat_id, "role": "user", "parts": question_parts}
         # An answer that is running is left out: resuming the stream adds it.
         if outcome.state != State.RUNNING and (parts := _answer_parts(outcome)):
             yield {

@@ -16,21 +16,23 @@ from hub.base.errors import invalid
 from hub.tenants.access import Caller
 
 
-class Sending(Enum):
-    QUESTION = auto()  # a new one, or another try at one, after which nothing is dropped
-    REPEAT = auto()  # a request that was sent before, as by a proxy or a tab that was left open
-    REPLACEMENT = auto()  # a regenerate or an edit, after which the client shows no later chats
+class MessageKind(Enum):
+    QUESTION = auto()  # This is a new question, or another try at one. No later chat is dropped.
+    REPEAT = auto()  # This request was sent before, as by a proxy or a tab that was left open.
+    # This is a regenerate or an edit, after which the client shows no later chats.
+    REPLACEMENT = auto()
 
 
 def ask(caller: Caller, agent_id: str, body: UIRequest, idempotency_key: str) -> TurnHandle:
-    question, files = _question_in(body.message), files_in(body.message)
+    question = _question_in(body.message)
+    files = files_in(body.message)
     chat_id = _chat_id(caller, body.id, body.message.id)
     chat = find_chat(caller, chat_id)
-    sending = _kind_of_sending(body, chat, question, files) if chat else Sending.QUESTION
-    if chat and sending is Sending.REPEAT:
+    kind = _kind_of_message(body, chat, question, files) if chat else MessageKind.QUESTION
+    if chat and kind is MessageKind.REPEAT:
         access_agent(caller, agent_id)
         return TurnHandle(outcome_of_chat(chat))
-    is_replacement = sending is Sending.REPLACEMENT
+    is_replacement = kind is MessageKind.REPLACEMENT
     return start_turn(
         TurnRequest(
             caller=caller,
@@ -67,18 +69,20 @@ def _chat_id(caller: Caller, session_id: str, message_id: str) -> str:
     return hashlib.sha256(f"{caller.user_id}\n{session_id}\n{message_id}".encode()).hexdigest()[:32]
 
 
-def _kind_of_sending(body: UIRequest, chat: ChatInfo, question: str, files: PostedFiles) -> Sending:
+def _kind_of_message(
+    body: UIRequest, chat: ChatInfo, question: str, files: PostedFiles
+) -> MessageKind:
     """The SDK gives `messageId` whenever it drops later messages. Without it, the client knows of none."""
     is_regenerate = body.trigger == REGENERATE
     is_changed = question != chat.question
     if body.messageId and (is_regenerate or is_changed or files.differ_from(chat)):
-        return Sending.REPLACEMENT
+        return MessageKind.REPLACEMENT
     # If a client gives no trigger at all, the text has to tell.
     if is_changed and not body.trigger and not chat.earlier.filter(question=question).exists():
-        return Sending.REPLACEMENT
+        return MessageKind.REPLACEMENT
     if chat.state not in (*ACTIVE, State.COMPLETED):
-        return Sending.QUESTION
+        return MessageKind.QUESTION
     wants_another_answer = is_regenerate or bool(body.messageId)
     if wants_another_answer and not is_changed and queries.last_chat(chat.session_ref) == chat:
-        return Sending.QUESTION
-    return Sending.REPEAT
+        return MessageKind.QUESTION
+    return MessageKind.REPEAT

@@ -21,7 +21,8 @@ _WITHDRAWN = "A step broke off and is being asked again. Resume the stream to fo
 async def frames(turn: TurnHandle, posted: UIMessage | None = None) -> AsyncGenerator[bytes, None]:
     """The SDK adds to the assistant's message that it `posted`, so nothing in that is sent again."""
     known = turn.known
-    answer, client = AnswerChunks(known.parts), _ClientsCopy(posted, known)
+    answer = AnswerChunks(known.parts)
+    client = _ClientsCopy(posted, known)
     start: Json = {"type": "start", "messageId": answer_id(known.chat)}
     if posted:  # Its metadata still says that it waits.
         start["messageMetadata"] = metadata_of(known)
@@ -29,7 +30,7 @@ async def frames(turn: TurnHandle, posted: UIMessage | None = None) -> AsyncGene
     async with aclosing(turn.events()) as events:
         async for event in events:
             if isinstance(event, Piece):
-                if new := _encode(filter(client.lacks, _chunks_of(event, answer))):
+                if new := _encode(filter(client.needs, _chunks_of(event, answer))):
                     yield new
             elif isinstance(event, Silence):
                 yield KEEP_ALIVE
@@ -39,8 +40,8 @@ async def frames(turn: TurnHandle, posted: UIMessage | None = None) -> AsyncGene
                 )
                 return
             else:
-                rest = filter(client.lacks, answer.end(event.state))
-                yield _encode([*rest, _metadata(event), _last_chunk(event)]) + _DONE
+                closing_chunks = filter(client.needs, answer.end(event.state))
+                yield _encode([*closing_chunks, _metadata(event), _last_chunk(event)]) + _DONE
 
 
 class _ClientsCopy:
@@ -52,8 +53,8 @@ class _ClientsCopy:
         self._calls = {part.toolCallId: part for part in parts if part.toolCallId in ids}
         self._calls_to_pass = set(self._calls)
 
-    def lacks(self, chunk: Json) -> bool:
-        """Ask this of each chunk of the answer, in order."""
+    def needs(self, chunk: Json) -> bool:
+        """Say whether the client still needs this chunk. Call it for every chunk, in order."""
         if "toolCallId" not in chunk:
             return not self._calls_to_pass
         if (part := self._calls.get(chunk["toolCallId"])) is None:
