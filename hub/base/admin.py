@@ -18,7 +18,7 @@ from unfold.widgets import UnfoldAdminTextareaWidget
 
 class _Textarea(UnfoldAdminTextareaWidget):
     def format_value(self, value: Any) -> str:
-        return f"\n{super().format_value(value) or ''}"  # a browser drops the first line feed
+        return f"\n{super().format_value(value) or ''}"  # A browser drops the first line feed.
 
 
 class ExactText(forms.CharField):
@@ -36,7 +36,10 @@ class ExactText(forms.CharField):
 
 
 class PrivateRowsAdmin(ModelAdmin):
-    """For rows that hold a user's text or name. Admin's log outlives them, so it gets only numbers."""
+    """The admin page of rows that hold a user's text or name.
+
+    Admin's log outlives the rows, so it gets only their numbers.
+    """
 
     def log_addition(self, request: HttpRequest, obj: Any, message: Any) -> LogEntry:
         return self._log(request, obj, ADDITION, message)

@@ -47,7 +47,7 @@ class Plan:
 
 
 class Request(ASGIRequest):
-    # Why its body was not taken. The middleware answers with this, in place of the view.
+    # This says why the body was not accepted. The middleware answers with it, in place of the view.
     refusal: Refusal | None = None
 
     @property
@@ -63,31 +63,33 @@ class Handler(BaseHandler):
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         parent = {"traceparent": dict(scope["headers"]).get(b"traceparent", b"").decode("latin-1")}
-        with tracing.span(scope["method"], kind="SERVER", parent=parent), ExitStack() as held:
-            began, cycle = time.monotonic(), RequestCycle(type(self), scope)
+        with tracing.span(scope["method"], kind="SERVER", parent=parent), ExitStack() as until_sent:
+            began = time.monotonic()
+            cycle = RequestCycle(type(self), scope)
             try:
-                if (route := await self._answer(scope, receive, cycle, held)) is None:
+                route = await self._answer(scope, receive, cycle, until_sent)
+                if route is None:
                     return
-                delivery = _Delivery(cycle, send, head_only=scope["method"] == "HEAD")
+                sender = _ResponseSender(cycle, send, head_only=scope["method"] == "HEAD")
                 try:
-                    await delivery.run(receive)
+                    await sender.run(receive)
                 finally:
-                    _report(scope["method"], route, delivery.status, time.monotonic() - began)
+                    _report(scope["method"], route, sender.status, time.monotonic() - began)
             finally:
                 await cycle.finish()
 
     async def _answer(
-        self, scope: Scope, receive: Receive, cycle: RequestCycle, held: ExitStack
+        self, scope: Scope, receive: Receive, cycle: RequestCycle, until_sent: ExitStack
     ) -> str | None:
         """Gives the cycle its response. Returns the route, or None if the body never came whole.
 
-        What is put on `held` is let go once the response has been sent.
+        What is put on `until_sent` is let go once the response has been sent.
         """
         # Django would decode the query before anything could catch the error.
         scope["query_string"] = scope["query_string"].decode(errors="replace").encode()
-        with ExitStack() as with_body:
+        with ExitStack() as body_resources:
             body = tempfile.SpooledTemporaryFile(_SMALL_BODY_BYTES)  # noqa: SIM115
-            with_body.callback(_discard, body)
+            body_resources.callback(_discard, body)
             try:
                 request = Request(scope, body)
             except (ValueError, LookupError):
@@ -98,13 +100,13 @@ class Handler(BaseHandler):
             if request.META["SCRIPT_NAME"]:
                 set_script_prefix(request.META["SCRIPT_NAME"])
             plan = self._plan_for(request)
-            share = held.enter_context(fair_share.request_of(plan.stranger))
-            if share and (too_many := share.excess_requests):
+            share = until_sent.enter_context(fair_share.request_of(plan.stranger))
+            if share and share.excess_requests:
                 request.refusal = _too_many_requests()
-                await asyncio.sleep(min(too_many * _SECONDS_PER_REFUSAL, 1))
+                await asyncio.sleep(min(share.excess_requests * _SECONDS_PER_REFUSAL, 1))
             elif share and _may_be_large(request, plan.body_limit):
                 await share.large_bodies.acquire()
-                with_body.callback(share.large_bodies.release)
+                body_resources.callback(share.large_bodies.release)
                 await share.wait_for_large_body()
             if not (request.refusal or await _read_body(request, body, receive, plan.body_limit)):
                 return None
@@ -113,15 +115,16 @@ class Handler(BaseHandler):
                 # These last long, and must not keep their request in memory.
                 response._resource_closers.remove(request.close)  # type: ignore[union-attr]
             if _may_read_body(response):
-                held.push(with_body.pop_all())
+                until_sent.push(body_resources.pop_all())
         return f"/{request.resolver_match.route}" if request.resolver_match else ""
 
     async def _run_view(
         self, request: Request, plan: Plan, cycle: RequestCycle, receive: Receive
     ) -> HttpResponseBase | None:
         """Returns None if the client left while an async view ran, which cancels that view."""
-        given = request.META.get("HTTP_X_REQUEST_ID", "")
-        logs.request_id.set(request_id := given if _REQUEST_ID.fullmatch(given) else new_id())
+        client_id = request.META.get("HTTP_X_REQUEST_ID", "")
+        request_id = client_id if _REQUEST_ID.fullmatch(client_id) else new_id()
+        logs.request_id.set(request_id)
 
         def start_and_respond() -> HttpResponseBase:
             cycle.start()
@@ -143,11 +146,13 @@ class Handler(BaseHandler):
         return response
 
 
-class _Delivery:
+class _ResponseSender:
     """Sends a cycle's response, and knows which status the client was given."""
 
     def __init__(self, cycle: RequestCycle, send: Send, *, head_only: bool) -> None:
-        self._cycle, self._send, self._head_only = cycle, send, head_only
+        self._cycle = cycle
+        self._send = send
+        self._head_only = head_only
         self.status = _CLIENT_LEFT
 
     async def run(self, receive: Receive) -> None:
@@ -172,7 +177,7 @@ class _Delivery:
 
 
 def _is_djangos_stream(response: HttpResponseBase) -> bool:
-    """Its iterator may block or use the ORM, which that of a `Stream` never does."""
+    """Such a response's iterator may block or use the ORM, which a `Stream`'s never does."""
     return response.streaming and not isinstance(response, Stream)
 
 
@@ -188,8 +193,12 @@ def _may_be_large(request: Request, limit: int) -> bool:
 
 
 async def _read_body(request: Request, body: IO[bytes], receive: Receive, limit: int) -> bool:
-    """False if the client left. A body past its limit is left unread; the view refuses it."""
-    declared, more = request.body_size, True
+    """Read the body, and return False if the client left.
+
+    A body past its limit is left unread, and the view refuses it.
+    """
+    declared = request.body_size
+    more = True
     try:
         while more and max(declared, body.tell()) <= limit:
             message = await receive()
@@ -199,7 +208,8 @@ async def _read_body(request: Request, body: IO[bytes], receive: Receive, limit:
             more = message.get("more_body", False)
             if more and fair_share.current.get():  # A fast line must not keep the event loop busy.
                 await asyncio.sleep(_SECONDS_BETWEEN_READS)
-        request.META["CONTENT_LENGTH"] = str(max(declared, body.tell()))  # chunked declares none
+        # A chunked body declares no length.
+        request.META["CONTENT_LENGTH"] = str(max(declared, body.tell()))
         body.seek(0)
     except OSError as error:
         request.refusal = cannot_store(error)
@@ -217,7 +227,7 @@ def _too_many_requests() -> Refusal:
 
 
 def _report(method: str, route: str, status: int, seconds: float) -> None:
-    """By the route's pattern: a path or a query may hold a user's name or words."""
+    """Trace and log a request by its route, as a path or query may hold a user's name or words."""
     attributes = {
         "http.request.method": method,
         "http.route": route,

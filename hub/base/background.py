@@ -31,21 +31,24 @@ app = Celery("hub", task_cls=_TracedTask)
 app.config_from_object(settings.CELERY)
 
 _threads = ThreadPoolExecutor(1 if settings.REDIS_URL else 4, thread_name_prefix="background")
-_room = threading.BoundedSemaphore(1000)  # a backlog past this is dropped, and found again later
+# Tasks beyond this backlog are dropped. A sweep finds their work again later.
+_backlog_slots = threading.BoundedSemaphore(1000)
 
 
 def enqueue(task: Task, *args: Any, delay: float = 0) -> None:
-    """Once the transaction has committed, and on another thread: a broker never slows a request."""
-    timer = threading.Timer(delay, _submit, (task, args)) if delay else None
-    if timer:
+    """Send the task after the commit, on another thread, so that a broker never slows a request."""
+    if delay:
+        timer = threading.Timer(delay, _submit, (task, args))
         timer.daemon = True
-    transaction.on_commit(timer.start if timer else lambda: _submit(task, args))
+        transaction.on_commit(timer.start)
+    else:
+        transaction.on_commit(lambda: _submit(task, args))
 
 
 async def keep_schedule() -> None:
-    """Celery beat's job, for a hub with no Redis."""
+    """Run the periodic tasks, as Celery beat does for a hub that has Redis."""
     app.loader.import_default_modules()
-    _submit(app.tasks["run_overdue_jobs"], ())  # those that the last run left
+    _submit(app.tasks["run_overdue_jobs"], ())  # Run the jobs that the last process left behind.
 
     async def repeat(entry: dict[str, Any]) -> None:
         while True:
@@ -56,10 +59,10 @@ async def keep_schedule() -> None:
 
 
 def _submit(task: Task, args: tuple[Any, ...]) -> None:
-    if _room.acquire(blocking=False):
-        job = _send if settings.REDIS_URL else _run_here
-        done = _threads.submit(contextvars.copy_context().run, job, task, args)
-        done.add_done_callback(lambda _: _room.release())
+    if _backlog_slots.acquire(blocking=False):
+        run_task = _send if settings.REDIS_URL else _run_here
+        done = _threads.submit(contextvars.copy_context().run, run_task, task, args)
+        done.add_done_callback(lambda _: _backlog_slots.release())
 
 
 def _send(task: Task, args: tuple[Any, ...]) -> None:

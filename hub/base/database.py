@@ -32,15 +32,15 @@ T = TypeVar("T")
 _thread = threading.local()
 
 
-# Work of any size, as a generator that yields between two transactions or two batches of rows.
+# This is work of any size, as a generator that yields between two transactions or batches of rows.
 Batched = Generator[None, None, T]
 
 
 class Pool:
-    """Jobs start in order.
+    """A set of threads, on which work items start in order.
 
-    A stranger's jobs run one at a time, and if the pool `is_metered`, within that stranger's share
-    of time.
+    A stranger's items run one at a time. If the pool `is_metered`, they also stay within that
+    stranger's share of time.
     """
 
     def __init__(self, name: str, threads: int, *, is_metered: bool = True) -> None:
@@ -48,82 +48,86 @@ class Pool:
         self._is_metered = is_metered
 
     def run(self, work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> asyncio.Future[T]:
-        job = partial(work, *args, **kwargs)
+        item = partial(work, *args, **kwargs)
         if share := fair_share.current.get():
-            return asyncio.ensure_future(self._run_in_turn(share.queues[self], job))
-        return asyncio.wrap_future(self._submit(job))
+            return asyncio.ensure_future(self._run_queued(share.queues[self], item))
+        return asyncio.wrap_future(self._submit(item))
 
     async def run_batched(self, work: Batched[T]) -> T:
-        """Each batch is a job of its own, so others get their turn, and cancelling ends the work."""
+        """Run each batch as a separate work item.
+
+        Others can then run between the batches, and cancelling ends the work.
+        """
         while (end := await self.run(_advance, work)) is None:
             pass
         result: T = end.value
         return result
 
-    async def _run_in_turn(self, queue: fair_share.WorkQueue, job: Callable[[], T]) -> T:
-        loop, meter = asyncio.get_running_loop(), fair_share.Meter()
+    async def _run_queued(self, queue: fair_share.WorkQueue, item: Callable[[], T]) -> T:
+        loop = asyncio.get_running_loop()
+        meter = fair_share.Meter()
 
         def metered() -> T:
             with meter:
-                return job()
+                return item()
 
         await queue.enter()
-        result = self._submit(metered if self._is_metered else job)
-        # A job that has begun runs on when it is cancelled, and keeps its place until it has ended.
+        result = self._submit(metered if self._is_metered else item)
+        # An item that has begun runs on when it is cancelled, and keeps its place until it ends.
         result.add_done_callback(lambda _: loop.call_soon_threadsafe(queue.leave, meter))
         return await asyncio.wrap_future(result)
 
     def _submit(self, work: Callable[[], T]) -> Future[T]:
-        in_context = contextvars.copy_context().run  # which carries the trace
+        in_context = contextvars.copy_context().run  # The context carries the trace.
         if (lent := _lent_thread.get()) and (result := lent.submit(partial(in_context, work))):
             return result
-        return self._threads.submit(in_context, _run_job, work, get_script_prefix())
+        return self._threads.submit(in_context, _run_item, work, get_script_prefix())
 
 
 class LentThread:
-    """In its `with` block, and in tasks begun there, every pool's jobs run on the current thread.
+    """In its `with` block, and in tasks begun there, every pool's work runs on the current thread.
 
-    They then use its connection, and so see the transaction that a test has open.
+    The work then uses that thread's connection, and so sees the transaction that a test has open.
     """
 
     def __init__(self) -> None:
-        self._jobs: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
+        self._items: SimpleQueue[tuple[Future[Any], Callable[[], Any]] | None] = SimpleQueue()
         self._lock = threading.Lock()
         self._is_open = True
 
     def __enter__(self) -> Self:
-        self._before = _lent_thread.set(self)
+        self._context_token = _lent_thread.set(self)
         return self
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._is_open = False
-        while not self._jobs.empty():
+        while not self._items.empty():
             self._run_next()
-        _lent_thread.reset(self._before)
+        _lent_thread.reset(self._context_token)
 
-    def submit(self, job: Callable[[], T]) -> Future[T] | None:
+    def submit(self, item: Callable[[], T]) -> Future[T] | None:
         """Returns None once the thread has been taken back."""
         result: Future[T] = Future()
         with self._lock:
             if not self._is_open:
                 return None
-            self._jobs.put((result, job))
+            self._items.put((result, item))
         return result
 
     def work_until(self, end: Future[T]) -> T:
-        end.add_done_callback(lambda _: self._jobs.put(None))
+        end.add_done_callback(lambda _: self._items.put(None))
         while not end.done():
             self._run_next()
         return end.result()
 
     def _run_next(self) -> None:
-        if (waiting := self._jobs.get()) is None:
+        if (waiting := self._items.get()) is None:
             return
-        result, job = waiting
+        result, item = waiting
         if result.set_running_or_notify_cancel():
             try:
-                result.set_result(job())
+                result.set_result(item())
             except Exception as error:
                 result.set_exception(error)
 
@@ -134,7 +138,7 @@ _lent_thread: contextvars.ContextVar[LentThread | None] = contextvars.ContextVar
 
 
 def run_whole(work: Batched[T]) -> T:
-    """All of its batches, on this thread. This is for admin and for background tasks."""
+    """Run all of the batches on this thread. This is for admin and for background tasks."""
     while (end := _advance(work)) is None:
         pass
     result: T = end.value
@@ -160,17 +164,17 @@ def _limit_waits() -> None:
         connection.settings_dict = {**connection.settings_dict, "OPTIONS": options}
 
 
-def _run_job(job: Callable[[], T], script_prefix: str) -> T:
+def _run_item(item: Callable[[], T], script_prefix: str) -> T:
     if script_prefix != "/":  # Django's `reverse` needs it, and it does not follow to a thread.
         set_script_prefix(script_prefix)
     _check_connection()
-    return job()
+    return item()
 
 
 def _check_connection() -> None:
-    """After this the first query checks the connection, and replaces a dead one.
+    """Make the next query check the connection, and replace it if it is dead.
 
-    Under load the check is a round trip wasted: no database restarts between two so close together.
+    The check costs a round trip, so it is skipped if the last one was only a moment ago.
     """
     now = time.monotonic()
     if connection.errors_occurred or now - getattr(_thread, "checked", 0) > _CHECK_SECONDS:
@@ -178,7 +182,7 @@ def _check_connection() -> None:
         _thread.checked = now
 
 
-# This one admits and saves turns. All that can take long has threads apart, to never hold one up.
+# This pool admits and saves turns. Slow work has other pools, so that it never delays a turn.
 pool = Pool("database", settings.HUB_DATABASE_THREADS)
 bulk_pool = Pool("database-bulk", max(2, settings.HUB_DATABASE_THREADS // 2))
 admin_pool = Pool("admin", 2)
@@ -188,22 +192,23 @@ search_pool = Pool("search", 2, is_metered=False)
 
 # SQLite has one writer, and makes the others sleep and poll. Waiting on a lock is quicker and fair.
 _is_sqlite = settings.DATABASES["default"]["ENGINE"].endswith("sqlite3")
-_writer = threading.Lock() if _is_sqlite else nullcontext()
+_write_lock = threading.Lock() if _is_sqlite else nullcontext()
 
 
 def atomically(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """In a transaction, which is run again after a deadlock or a Conflict."""
+    """Run the work in a transaction, and again after a deadlock or a Conflict."""
     return retrying(lambda: try_atomically(work, *args, **kwargs))
 
 
 def try_atomically(work: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """For work that cannot simply be run again: a deadlock is raised as a Conflict."""
-    if connection.in_atomic_block:  # as in admin. SQLite's lock is held, and a deadlock undoes all
+    """Run the work in a transaction, only once. A deadlock is raised as a Conflict."""
+    # Admin has a transaction open already. That holds SQLite's lock, and a deadlock undoes it all.
+    if connection.in_atomic_block:
         # A test's transaction outlasts a refusal, so what was written before that is undone here.
         with transaction.atomic() if _lent_thread.get() else nullcontext():
             return work(*args, **kwargs)
     try:
-        with _writer, transaction.atomic():
+        with _write_lock, transaction.atomic():
             return work(*args, **kwargs)
     except OperationalError as error:
         if error.args[0] == _DEADLOCK:

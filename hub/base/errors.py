@@ -1,4 +1,4 @@
-"""Why a request is refused. Each protocol puts these into its own shape."""
+"""Why a request is refused. Each protocol puts these into its own format."""
 
 import logging
 import math
@@ -25,7 +25,7 @@ class Refusal(Exception):
 
 
 def not_found(thing: str) -> Refusal:
-    """The one answer for a row that is missing, deleted or somebody else's."""
+    """Return the same error for a row that is missing, deleted or somebody else's."""
     return Refusal(404, f"{thing}_not_found", f"There is no such {thing.replace('_', ' ')}.")
 
 
@@ -41,14 +41,17 @@ def limit_reached(name: str, seconds: float) -> Refusal:
 
 
 def cannot_store(error: Exception) -> Refusal:
-    """For a full disk and the like. The error may name a path, so only the log gets it."""
+    """Return the error for a full disk or the like.
+
+    The cause may name a path, so only the log gets it.
+    """
     logger.error("Nothing can be stored: %s", error)
     why = getattr(error, "strerror", None) or "its storage is full or has failed"
     return Refusal(507, "storage_unavailable", f"The hub cannot store this: {why}.")
 
 
 def problems(error: ValidationError) -> list[tuple[str, str]]:
-    """Each bad field's dotted name, and what is wrong with it."""
+    """Return each bad field's dotted name, and what is wrong with it."""
     return [
         (".".join(map(str, problem["loc"])), problem["msg"].removeprefix("Value error, "))
         for problem in error.errors(include_input=False, include_url=False)

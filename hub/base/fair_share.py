@@ -4,7 +4,7 @@ Limits on sizes bound one request. This bounds all of a stranger's requests toge
 do: the threads work for one of them at a time, and time that is used is paid for by waiting. A
 stranger who waits holds no thread.
 
-Threads alone do not keep work apart, as all of them need Python's lock. So a stranger's job also
+Threads alone do not keep work apart, as all of them need Python's lock. So a stranger's work also
 pauses every few milliseconds, wherever it calls `give_way`.
 """
 
@@ -34,7 +34,8 @@ _REMEMBERED_SECONDS = 60  # This is longer than any wait below.
 # Three costs cannot be cut into slices, so they are made rare. The first is parsing a large body.
 _LARGE_BODIES_AT_ONCE = 2
 _HARMLESS_STALL = 0.008
-_WAIT_FOR_A_STALL = 400  # times what is beyond the harmless
+# The wait is this many times the part of a stall that is above the harmless length.
+_WAIT_FOR_A_STALL = 400
 _LONGEST_WAIT_FOR_A_STALL = 20
 # The second is encoding a large prompt.
 _LARGE_PROMPT_BYTES = 4 * 2**20
@@ -44,21 +45,23 @@ _FREE_WRITTEN_BYTES = 10 * 2**20
 _WRITTEN_BYTES_PER_SECOND = 5 * 2**20
 
 # A turn takes Python's lock again after each query, and would wait 5 ms for a busy thread each time.
-# Switching sooner costs every turn a tenth more, so it is done only while a stranger's job runs.
-_QUICK_SWITCH_SECONDS, _USUAL_SWITCH_SECONDS = 0.0001, sys.getswitchinterval()
+# Switching sooner costs every turn a tenth more, so it is done only while a stranger's work runs.
+_QUICK_SWITCH_SECONDS = 0.0001
+_USUAL_SWITCH_SECONDS = sys.getswitchinterval()
 
 _thread = threading.local()
 _running: set["Meter"] = set()
 
 
 class Meter:
-    """Times one job of a stranger's, on its thread."""
+    """Times one of a stranger's work items, on its thread."""
 
     def __init__(self) -> None:
         self.seconds_used = self.last_slice = self._slice_began = 0.0
 
     def __enter__(self) -> None:
-        _thread.meter, self._slice_began = self, time.monotonic()
+        _thread.meter = self
+        self._slice_began = time.monotonic()
         _running.add(self)
         sys.setswitchinterval(_QUICK_SWITCH_SECONDS)
 
@@ -94,7 +97,7 @@ def give_way_between(items: Iterable[T]) -> Iterator[T]:
 
 
 class WorkQueue:
-    """One stranger's jobs for one set of threads. It is used on the event loop."""
+    """One stranger's work items for one pool of threads. It is used on the event loop."""
 
     def __init__(self) -> None:
         self._lock = asyncio.Lock()
@@ -111,14 +114,17 @@ class WorkQueue:
             raise
 
     def hold_back(self, seconds: float) -> None:
-        """From the job that is running, for a cost that its time does not show."""
+        """Delay the next item.
+
+        The running item calls this for a cost that its time does not show.
+        """
         self._paused_until = time.monotonic() + seconds
 
-    def leave(self, job: Meter) -> None:
+    def leave(self, meter: Meter) -> None:
         now = time.monotonic()
-        paid_at = max(self._paid_at, now) + job.seconds_used / settings.HUB_TOKEN_TIME_SHARE
+        paid_at = max(self._paid_at, now) + meter.seconds_used / settings.HUB_TOKEN_TIME_SHARE
         self._paid_at = min(paid_at, now + _credit() + _LONGEST_WAIT)
-        self._paused_until = max(self._paused_until, now + _pause_after(job.last_slice))
+        self._paused_until = max(self._paused_until, now + _pause_after(meter.last_slice))
         self._lock.release()
 
 
@@ -145,55 +151,58 @@ _remembered: dict[str, asyncio.TimerHandle] = {}
 
 @contextmanager
 def request_of(stranger: str) -> Iterator[Share | None]:
-    """For as long as one request lasts. A caller who is no stranger has no name, and no share."""
+    """Count one open request of the stranger's. Any other caller has no name here, and no share."""
     if not stranger:
         with unmetered():  # A connection's next request inherits the context of its last.
             yield None
         return
     share = _shares.setdefault(stranger, Share())
     share.open_requests += 1
-    before = current.set(share)
+    context_token = current.set(share)
     try:
         yield share
     finally:
-        current.reset(before)
+        current.reset(context_token)
         share.open_requests -= 1
         _remember(stranger, share)
 
 
 @contextmanager
 def unmetered() -> Iterator[None]:
-    """For work that must not wait, such as saving an answer."""
-    before = current.set(None)
+    """Run work that must not wait, such as saving an answer, outside the stranger's share."""
+    context_token = current.set(None)
     try:
         yield
     finally:
-        current.reset(before)
+        current.reset(context_token)
 
 
 async def space_out_prompt(size: int) -> None:
-    """Encoding megabytes of images cannot give way either. The wait is for the stranger's last such."""
+    """Wait until the stranger may send another large prompt.
+
+    Encoding megabytes of images cannot give way, so it is made rare.
+    """
     if size > _LARGE_PROMPT_BYTES and (share := current.get()):
         await asyncio.sleep(max(0, share.next_large_prompt_at - time.monotonic()))
         share.next_large_prompt_at = time.monotonic() + size / _PROMPT_BYTES_PER_SECOND
 
 
 def pay_for_writing(size: int, pool: Hashable) -> None:
-    """From a job of this pool. Heavy writes to the disk slow everyone's commits."""
+    """Delay the stranger's next item in this pool, as heavy writes slow everyone's commits."""
     if size > _FREE_WRITTEN_BYTES and (share := current.get()):
         share.queues[pool].hold_back((size - _FREE_WRITTEN_BYTES) / _WRITTEN_BYTES_PER_SECOND)
 
 
 @contextmanager
 def measure_stall() -> Iterator[None]:
-    """Around one call that cannot give way. If it is long, the stranger's next large body waits."""
+    """Time one call that cannot give way. If it is long, the stranger's next large body waits."""
     began = time.thread_time()
     try:
         yield
     finally:
-        if (share := current.get()) and (
-            excess := time.thread_time() - began - _HARMLESS_STALL
-        ) > 0:
+        excess = time.thread_time() - began - _HARMLESS_STALL
+        share = current.get()
+        if share and excess > 0:
             wait = min(excess * _WAIT_FOR_A_STALL, _LONGEST_WAIT_FOR_A_STALL)
             share.next_large_body_at = max(share.next_large_body_at, time.monotonic()) + wait
 

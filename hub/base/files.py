@@ -14,7 +14,7 @@ from hub.base.fair_share import give_way
 from hub.base.jobs import job
 from hub.base.models import PendingJob
 
-_GIVEN_UP_SECONDS = 3600
+_CLEAN_UP_AFTER_SECONDS = 3600
 
 
 class UploadGivingWay(FileUploadHandler):
@@ -30,12 +30,12 @@ class UploadGivingWay(FileUploadHandler):
 
 def store_files(files: "Mapping[str, File[Any]]", save_row: Callable[[], None]) -> None:
     """The row is saved only once all of its files are whole. Raises Refusal, and leaves nothing."""
-    clean_up = atomically(discard_files.schedule_in, _GIVEN_UP_SECONDS, list(files))
+    clean_up = atomically(discard_files.schedule_in, _CLEAN_UP_AFTER_SECONDS, list(files))
     try:
         for path, file in files.items():
             default_storage.save(path, file)
     except Exception as error:  # Each storage has errors of its own.
-        with suppress(Exception):  # If this fails too, the job will see to it.
+        with suppress(Exception):  # If this fails too, the job will delete the files later.
             discard_files.work(list(files))
             atomically(clean_up.delete)
         raise cannot_store(error) from error

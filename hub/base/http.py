@@ -41,7 +41,8 @@ class Later(HttpResponse):
     ) -> None:
         """If it `uses_body`, it counts among a stranger's large requests until it is sent."""
         super().__init__()
-        self._make, self.uses_body = make, uses_body
+        self._make = make
+        self.uses_body = uses_body
         self.on_error: Callable[[Exception], HttpResponseBase] | None = None
 
     async def resolve(self) -> HttpResponseBase:
@@ -53,7 +54,8 @@ class Later(HttpResponse):
             if not self.on_error:
                 raise
             response = self.on_error(error)
-        del self._make, self.on_error  # a stream may follow, and they hold the request
+        # These hold the request, which must not stay in memory during a stream.
+        del self._make, self.on_error
         del self["Content-Length"]  # A middleware has measured this empty stand-in.
         for name, value in self.items():
             response.headers.setdefault(name, value)
@@ -62,9 +64,12 @@ class Later(HttpResponse):
 
 
 async def stream_from_pool(pieces: Iterator[bytes]) -> AsyncGenerator[bytes, None]:
-    """A body that reads the database as it goes. It must hold no cursor between two pieces."""
+    """Stream a body that reads the database as it goes.
 
-    def some() -> tuple[bytes, bool]:
+    `pieces` must hold no cursor between two pieces.
+    """
+
+    def next_batch() -> tuple[bytes, bool]:
         batch = bytearray()
         deadline = time.monotonic() + _BATCH_SECONDS
         for piece in give_way_between(pieces):
@@ -75,7 +80,7 @@ async def stream_from_pool(pieces: Iterator[bytes]) -> AsyncGenerator[bytes, Non
 
     more = True
     while more:
-        batch, more = await database.bulk_pool.run(some)
+        batch, more = await database.bulk_pool.run(next_batch)
         yield batch
 
 
@@ -86,20 +91,23 @@ def respond_after_batches(
     finish: bool = False,
     uses_body: bool = False,
 ) -> Later:
-    """The work ends when the client leaves, unless it is a write that has to `finish`."""
+    """Run the batches, and then respond.
+
+    The work ends when the client leaves, unless it is a write that has to `finish`.
+    """
 
     def work_and_respond() -> database.Batched[HttpResponseBase]:
         return respond((yield from work))
 
     async def make() -> HttpResponseBase:
-        running = database.bulk_pool.run_batched(work_and_respond())
-        return await (_to_its_end(running) if finish else running)
+        batches = database.bulk_pool.run_batched(work_and_respond())
+        return await (_finish_despite_cancel(batches) if finish else batches)
 
     return Later(make, uses_body=uses_body)
 
 
-async def _to_its_end(work: Awaitable[T]) -> T:
-    """Cancelling waits for it, so that a stranger who leaves still has this request counted."""
+async def _finish_despite_cancel(work: Awaitable[T]) -> T:
+    """If cancelled, wait for the work, so that it still counts for a stranger who has left."""
     task = asyncio.ensure_future(work)
     try:
         return await asyncio.shield(task)
@@ -110,7 +118,8 @@ async def _to_its_end(work: Awaitable[T]) -> T:
 
 async def send_response(response: Any, send: Send, *, head_only: bool = False) -> None:
     """Sends any response but a `Later`, which must be resolved first."""
-    if has_no_body := response.status_code in (204, 304):
+    has_no_body = response.status_code in (204, 304)
+    if has_no_body:
         del response["Content-Length"]
     if has_no_body or (head_only and response.streaming):
         await _send_head(response, send)
@@ -149,7 +158,7 @@ async def body_of(response: Any) -> AsyncIterator[AsyncIterator[bytes]]:
     """Gives a streaming response's pieces as they are made, and closes what makes them."""
     # Django's wrapper does not pass closing on, and a middleware may have added its own.
     source = response.pieces if isinstance(response, Stream) else response._iterator
-    pieces = response.streaming_content if response.is_async else _made_on_thread(response)
+    pieces = response.streaming_content if response.is_async else _stream_from_thread(response)
     try:
         yield pieces
     finally:
@@ -158,7 +167,7 @@ async def body_of(response: Any) -> AsyncIterator[AsyncIterator[bytes]]:
             await source.aclose()
 
 
-async def _made_on_thread(response: Any) -> AsyncGenerator[bytes, None]:
+async def _stream_from_thread(response: Any) -> AsyncGenerator[bytes, None]:
     """Django would read a synchronous iterator to its end before it sent the first piece."""
     if isinstance(response, FileResponse):
         response.block_size = _BATCH_BYTES
@@ -178,7 +187,8 @@ async def _send_stream(response: HttpResponseBase, send: Send) -> None:
 
 async def _send_whole(response: Any, send: Send) -> None:
     await _send_head(response, send)
-    is_large = len(content := response.content) > _BATCH_BYTES
+    content = response.content
+    is_large = len(content) > _BATCH_BYTES
     await send({"type": "http.response.body", "body": content, "more_body": is_large})
     if is_large:  # This waits for the client to read it, so it counts as open until then.
         await send({"type": "http.response.body"})

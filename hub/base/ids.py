@@ -11,12 +11,12 @@ ID_LENGTH = 127
 
 
 def new_id() -> str:
-    """32 hex digits that sort by time, so that an index on them grows at its end."""
+    """Return 32 hex digits that sort by time, so that an index on them grows at its end."""
     return f"{time.time_ns() // 1_000_000:012x}{os.urandom(10).hex()}"
 
 
 def new_revision() -> int:
-    # Random, not counted: after a backup is restored, a counter would give old numbers again.
+    # It is random, because after a backup is restored a counter would give old numbers again.
     return secrets.randbits(53)
 
 

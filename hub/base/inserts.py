@@ -11,7 +11,10 @@ from django.db import connections, models
 
 
 def insert_many(rows: Sequence[models.Model]) -> None:
-    """Of one model, and all with ids or all without. Those without are not told theirs."""
+    """Insert rows of one model.
+
+    Either all of them have ids or none has, and ids that the database makes are not read back.
+    """
     if not rows:
         return
     database = connections["default"]
@@ -32,8 +35,9 @@ def columns_of(model: Any, *, with_id: bool = True) -> tuple[str, ...]:
 
 @cache
 def insert_statement(model: Any, names: tuple[str, ...]) -> tuple[str, list[Any]]:
-    quote, meta = connections["default"].ops.quote_name, model._meta
+    quote = connections["default"].ops.quote_name
+    meta = model._meta
     fields = [meta.get_field(name) for name in names]
     columns = ", ".join(quote(field.column) for field in fields)
-    marks = ", ".join(["%s"] * len(fields))
-    return f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({marks})", fields
+    placeholders = ", ".join(["%s"] * len(fields))
+    return f"INSERT INTO {quote(meta.db_table)} ({columns}) VALUES ({placeholders})", fields

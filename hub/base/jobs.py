@@ -27,7 +27,7 @@ from hub.base.models import PendingJob
 
 logger = logging.getLogger(__name__)
 
-_SOON = 60  # a longer wait is left to the sweep, rather than held in a worker's memory
+_SOON = 60  # A longer wait is left to the sweep, rather than held in a Celery worker's memory.
 _HEARTBEAT_SECONDS = 5.0
 _UNKNOWN_JOB_SECONDS = 600
 _GRACE_SECONDS = 15  # A worker that was cut off from the database has this long to beat again.
@@ -43,13 +43,14 @@ class Job:
     work: Callable[..., None]
     waits: Sequence[float]  # seconds before each try after the first
     timeout: float  # seconds without a heartbeat after which a try is taken to have died
-    on_lost: Callable[..., None] | None  # is given the job's arguments if its last try died
+    # This is called with the job's arguments if its last try died.
+    on_lost: Callable[..., None] | None
 
     def schedule(self, *args: Any) -> None:
         self.schedule_in(0, *args)
 
     def schedule_in(self, seconds: float, *args: Any) -> PendingJob:
-        pending = PendingJob(name=self.name, args=args, due=_in(seconds))
+        pending = PendingJob(name=self.name, args=args, due=_seconds_from_now(seconds))
         prepared.insert(pending)
         if seconds < _SOON or not seconds:
             background.enqueue(run_job, pending.pk, 0, delay=seconds)
@@ -84,9 +85,11 @@ def run_job(pk: int, tries: int) -> None:
     if (definition := _jobs.get(pending.name)) is None:
         # A newer release may know it. Left overdue, such rows would fill every sweep.
         logger.warning("%s is put off: this process has no such job", pending)
-        unclaimed.update(due=_in(_UNKNOWN_JOB_SECONDS))
+        unclaimed.update(due=_seconds_from_now(_UNKNOWN_JOB_SECONDS))
         return
-    if not unclaimed.update(tries=tries + 1, running=True, due=_in(definition.timeout)):
+    if not unclaimed.update(
+        tries=tries + 1, running=True, due=_seconds_from_now(definition.timeout)
+    ):
         return
     # Should this try be taken for dead and wake up, it must not touch the row of the next one.
     row = PendingJob.objects.filter(pk=pk, tries=tries + 1)
@@ -104,7 +107,7 @@ def run_job(pk: int, tries: int) -> None:
         logger.warning("%s, try %d: %s", pending, tries + 1, why, exc_info=unexpected)
         if tries < len(definition.waits):
             wait = definition.waits[tries]
-            row.update(running=False, due=_in(wait))
+            row.update(running=False, due=_seconds_from_now(wait))
             if wait < _SOON:
                 background.enqueue(run_job, pk, tries + 1, delay=wait)
             return
@@ -118,7 +121,7 @@ def run_overdue_jobs() -> None:
         if not running:
             background.enqueue(run_job, pk, tries)
         # After a database outage a live worker is overdue too. Its next beat takes the row back.
-        elif overdue.filter(pk=pk).update(running=False, due=_in(_GRACE_SECONDS)):
+        elif overdue.filter(pk=pk).update(running=False, due=_seconds_from_now(_GRACE_SECONDS)):
             background.enqueue(run_job, pk, tries, delay=_GRACE_SECONDS)
 
 
@@ -129,7 +132,7 @@ def _heartbeat(row: QuerySet[PendingJob], timeout: float) -> Iterator[None]:
     def beat() -> None:
         while not ended.wait(_HEARTBEAT_SECONDS):
             try:
-                row.update(running=True, due=_in(timeout))
+                row.update(running=True, due=_seconds_from_now(timeout))
             except DatabaseError as error:
                 logger.warning("A job's heartbeat cannot reach the database: %s", error)
             finally:
@@ -144,5 +147,5 @@ def _heartbeat(row: QuerySet[PendingJob], timeout: float) -> Iterator[None]:
         thread.join()
 
 
-def _in(seconds: float) -> Any:
+def _seconds_from_now(seconds: float) -> Any:
     return timezone.now() + timedelta(seconds=seconds)

@@ -27,22 +27,28 @@ def nested_deeper_than(levels: int, value: Any) -> bool:
     return True
 
 
-def has_more_values_than(most: int, data: bytes | bytearray) -> bool:
-    """Told without parsing it: JSON of tiny values takes thirty times its size to hold.
+def has_more_values_than(max_values: int, data: bytes | bytearray) -> bool:
+    """Count the JSON's values without parsing it, as tiny values take thirty times their size.
 
     Each value but the outermost follows a comma or an opening bracket that is outside any string.
     """
-    count, in_string, escape = 0, False, b""
-    for start in give_way_between(range(0, len(data) if len(data) > most else 0, _SCAN_BYTES)):
+    if len(data) <= max_values:
+        return False
+    count = 0
+    in_string = False
+    escape = b""
+    for start in give_way_between(range(0, len(data), _SCAN_BYTES)):
         piece = escape + data[start : start + _SCAN_BYTES]
         if b"\\" in piece:
             piece = piece.replace(b"\\\\", b"").replace(b'\\"', b"")
         escape = b"\\" if piece.endswith(b"\\") else b""
         parts = piece.split(b'"')
         outside = b"".join(parts[1::2] if in_string else parts[::2])
-        in_string ^= len(parts) % 2 == 0
+        quote_count = len(parts) - 1
+        if quote_count % 2 == 1:
+            in_string = not in_string
         count += outside.count(b",") + outside.count(b"[") + outside.count(b"{")
-        if count > most:
+        if count > max_values:
             return True
     return False
 
@@ -73,7 +79,8 @@ def encode_lazily(value: Any) -> Iterator[bytes]:
     elif isinstance(value, Iterator):
         yield b"["
         for number, item in enumerate(value):
-            yield b"," * bool(number)
+            if number:
+                yield b","
             yield from encode_lazily(item)
         yield b"]"
     else:
@@ -81,8 +88,8 @@ def encode_lazily(value: Any) -> Iterator[bytes]:
 
 
 def batches(rows: QuerySet[M], size: int = 200) -> Iterator[list[M]]:
-    """A query for each. MySQL's client would hold all of an `iterator()` in memory."""
-    rest = rows = rows.order_by("pk")
-    while batch := list(rest[:size]):
+    """Yield batches, with a query for each. MySQL's client would hold a whole `iterator()`."""
+    remaining = rows = rows.order_by("pk")
+    while batch := list(remaining[:size]):
         yield batch
-        rest = rows.filter(pk__gt=batch[-1].pk)
+        remaining = rows.filter(pk__gt=batch[-1].pk)

@@ -21,7 +21,7 @@ class JsonFormatter(logging.Formatter):
             **getattr(record, "fields", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):
-            # Its type and its place. Its message may quote a user, or a secret.
+            # Only its type and its stack are logged. Its message may quote a user or a secret.
             line["exception"] = type(error).__name__
             line["stack"] = [
                 f"{f.filename}:{f.lineno} in {f.name}"

@@ -14,8 +14,8 @@ class Row(models.Model):
     status = models.IntegerField(choices=Status, default=Status.NORMAL, db_default=0)
     created = models.DateTimeField(default=timezone.now, db_default=Now(), editable=False)
     updated = models.DateTimeField(default=timezone.now, db_default=Now(), editable=False)
-    # 1, or NULL once deleted. In a unique key it frees a deleted row's id for use again, which a
-    # partial index would do if MySQL had them.
+    # This is 1, or NULL once deleted. In a unique key it frees a deleted row's id for use again,
+    # which a partial index would do if MySQL had them.
     alive = models.GeneratedField(
         expression=models.Case(models.When(status=0, then=1)),
         output_field=models.SmallIntegerField(),

@@ -6,7 +6,7 @@ _ESCAPED = b"\0\n\r\\'\"\x1a"  # Each of these takes two bytes in a statement.
 
 
 def max_allowed_packet() -> int | None:
-    """In bytes, or None on SQLite."""
+    """Return the limit in bytes, or None on SQLite."""
     if connection.vendor != "mysql":
         return None
     with connection.cursor() as cursor:
@@ -21,12 +21,15 @@ def size_in_statement(text: str) -> int:
 
 
 def longest_start(text: str, room: int) -> str:
-    """As much of the text as takes at most `room` bytes of a statement."""
-    fits, too_long = 0, min(len(text), room) + 1
+    """Return as much of the text as takes at most `room` bytes of a statement."""
+    fits = 0
+    too_long = min(len(text), room) + 1
     while too_long - fits > 1:
         middle = (fits + too_long) // 2
-        if (size := size_in_statement(text[fits:middle])) <= room:
-            fits, room = middle, room - size
+        size = size_in_statement(text[fits:middle])
+        if size <= room:
+            fits = middle
+            room -= size
         else:
             too_long = middle
     return text[:fits]

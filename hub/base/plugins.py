@@ -6,7 +6,7 @@ from django.utils.module_loading import import_string
 
 
 def load_named(setting: str, path: str) -> Any:
-    """A team's own class or function, which this setting names."""
+    """Import a team's own class or function, which this setting names."""
     try:
         return import_string(path)
     except ImportError as error:
@@ -15,5 +15,5 @@ def load_named(setting: str, path: str) -> Any:
 
 @cache
 def instance_named(setting: str, path: str) -> Any:
-    """The one instance of such a class."""
+    """Return the single instance of a class that this setting names."""
     return load_named(setting, path)()

@@ -17,7 +17,7 @@ from hub.base.inserts import columns_of, insert_statement
 R = TypeVar("R")
 
 
-class _Thread(threading.local):
+class _ThreadCursor(threading.local):
     """A cursor for each statement would cost a quarter of running it, so each thread keeps one."""
 
     _database: Any = None
@@ -29,20 +29,21 @@ class _Thread(threading.local):
             return database.cursor()
         database.close_if_health_check_failed()
         if database.connection is None or database.connection is not self._connection:
-            self._cursor, self._connection = database.cursor(), database.connection
+            self._cursor = database.cursor()
+            self._connection = database.connection
         return self._cursor
 
 
-_thread = _Thread()
+_thread = _ThreadCursor()
 
 
-class _Name(str):
+class _ArgumentName(str):
     """Stands among a compiled statement's parameters for a value that is given later."""
 
 
 def arg(name: str) -> Any:
-    """In a `Prepared` queryset's filter: a string or a number that each call gives by this name."""
-    return RawSQL("%s", [_Name(name)])
+    """Stand in a `Prepared` filter for a string or a number that each call gives by this name."""
+    return RawSQL("%s", [_ArgumentName(name)])
 
 
 class Prepared(Generic[R]):
@@ -65,7 +66,7 @@ class Prepared(Generic[R]):
             self._compiled[limit] = self._compile(limit)
         sql, parameters, compiler, converters, names = self._compiled[limit]
         cursor = _thread.cursor()
-        cursor.execute(sql, [arguments[p] if type(p) is _Name else p for p in parameters])
+        cursor.execute(sql, [arguments[p] if type(p) is _ArgumentName else p for p in parameters])
         rows = cursor.fetchall()
         if converters:
             rows = compiler.apply_converters(rows, converters)
@@ -83,22 +84,24 @@ class Prepared(Generic[R]):
             hint = "FORCE INDEX ({})" if compiler.connection.vendor == "mysql" else "INDEXED BY {}"
             sql = sql.replace(table, f"{table} {hint.format(self._index)}", 1)
         columns: list[Any] = [column for column, _, _ in compiler.select]
-        of_models = self._queryset._iterable_class is ModelIterable
-        names = [column.target.attname for column in columns] if of_models else None
+        returns_models = self._queryset._iterable_class is ModelIterable
+        names = [column.target.attname for column in columns] if returns_models else None
         return sql, parameters, compiler, compiler.get_converters(columns), names
 
 
 def insert(row: models.Model) -> None:
     cursor = _thread.cursor()
-    given = vars(row)  # NULL needs no saying, and a third of a new row is NULL
-    names = tuple(name for name in columns_of(type(row)) if given[name] is not None)
+    # NULL columns are left out of the statement. They are a third of a new row.
+    row_values = vars(row)
+    names = tuple(name for name in columns_of(type(row)) if row_values[name] is not None)
     sql, fields = insert_statement(type(row), names)
     cursor.execute(
-        sql, [field.get_db_prep_save(given[field.attname], cursor.db) for field in fields]
+        sql, [field.get_db_prep_save(row_values[field.attname], cursor.db) for field in fields]
     )
     if row.pk is None:
         row.pk = cursor.lastrowid
-    row._state.adding, row._state.db = False, "default"
+    row._state.adding = False
+    row._state.db = "default"
 
 
 def update(row: models.Model, *, only_if: dict[str, Any] | None = None, **values: Any) -> bool:
@@ -106,8 +109,10 @@ def update(row: models.Model, *, only_if: dict[str, Any] | None = None, **values
     cursor = _thread.cursor()
     conditions = {"id": row.pk, **(only_if or {})}
     sql, fields = _update_statement(type(row), tuple(values), tuple(conditions))
-    given = zip(fields, [*values.values(), *conditions.values()], strict=True)
-    cursor.execute(sql, [field.get_db_prep_save(value, cursor.db) for field, value in given])
+    fields_and_values = zip(fields, [*values.values(), *conditions.values()], strict=True)
+    cursor.execute(
+        sql, [field.get_db_prep_save(value, cursor.db) for field, value in fields_and_values]
+    )
     if not cursor.rowcount:
         return False
     for name, value in values.items():
@@ -116,7 +121,7 @@ def update(row: models.Model, *, only_if: dict[str, Any] | None = None, **values
 
 
 def increase(row: models.Model, column: str, amount: int) -> None:
-    """In the database only, whatever it holds by now."""
+    """Add to the column's current value in the database. The row in memory does not change."""
     cursor = _thread.cursor()
     names = row._meta.db_table, column, row._meta.pk.column
     table, column, key = map(cursor.db.ops.quote_name, names)
@@ -129,11 +134,13 @@ def increase(row: models.Model, column: str, amount: int) -> None:
 def _update_statement(
     model: Any, changed: tuple[str, ...], matched: tuple[str, ...]
 ) -> tuple[str, list[Any]]:
-    quote, meta = connections["default"].ops.quote_name, model._meta
+    quote = connections["default"].ops.quote_name
+    meta = model._meta
 
     def equal(names: tuple[str, ...]) -> list[str]:
         return [f"{quote(meta.get_field(name).column)} = %s" for name in names]
 
-    sets, where = ", ".join(equal(changed)), " AND ".join(equal(matched))
+    sets = ", ".join(equal(changed))
+    where = " AND ".join(equal(matched))
     fields = [meta.get_field(name) for name in (*changed, *matched)]
     return f"UPDATE {quote(meta.db_table)} SET {sets} WHERE {where}", fields

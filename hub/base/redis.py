@@ -18,15 +18,15 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
-_away = threading.Lock()  # held for as long as Redis is taken to be away
+_outage = threading.Lock()  # This is held for as long as Redis is taken to be down.
 
 
 def available() -> bool:
-    return bool(settings.REDIS_URL) and not _away.locked()
+    return bool(settings.REDIS_URL) and not _outage.locked()
 
 
 def attempt(work: Callable[[Redis], T]) -> T | None:
-    """None if there is no Redis, or it failed."""
+    """Return the work's result, or None if there is no Redis or it failed."""
     if not available():
         return None
     try:
@@ -37,9 +37,9 @@ def attempt(work: Callable[[Redis], T]) -> T | None:
 
 
 def report_failure(error: Exception) -> None:
-    if _away.acquire(blocking=False):
+    if _outage.acquire(blocking=False):
         logger.warning("Redis failed, and is done without until it answers: %s", error)
-        threading.Thread(target=_wait_for_return, name="redis-probe", daemon=True).start()
+        threading.Thread(target=_wait_for_recovery, name="redis-probe", daemon=True).start()
 
 
 @cache
@@ -48,7 +48,7 @@ def client() -> Redis:
     return connection
 
 
-def _wait_for_return() -> None:
+def _wait_for_recovery() -> None:
     while True:
         time.sleep(0.5)
         try:
@@ -56,4 +56,5 @@ def _wait_for_return() -> None:
         except RedisError:
             continue
         logger.warning("Redis is back")
-        return _away.release()
+        _outage.release()
+        return

@@ -37,7 +37,8 @@ class RequestCycle:
 
     def __init__(self, sender: type, scope: Scope) -> None:
         self.response: HttpResponseBase | None = None  # This is the one that will be closed.
-        self._sender, self._scope = sender, scope
+        self._sender = sender
+        self._scope = scope
         self._has_started = False
         self._own_thread: AsyncExitStack | None = None
 

@@ -39,7 +39,7 @@ def _try_again_soon() -> None:
 
 
 def _truncate() -> bool:
-    """False, at once, if another connection is using the log."""
+    """Empty the log. Return False at once if another connection is using it."""
     with connection.cursor() as cursor:
         (usual_timeout,) = cursor.execute("PRAGMA busy_timeout").fetchone()
         cursor.execute("PRAGMA busy_timeout = 0")

@@ -23,7 +23,8 @@ class _Tracer:
         name = os.environ.get("OTEL_SERVICE_NAME", "ai-model-hub")
         self.provider = TracerProvider(resource=Resource.create({"service.name": name}))
         self.provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
-        self.trace, self.propagate = trace, propagate
+        self.trace = trace
+        self.propagate = propagate
         self._tracer = self.provider.get_tracer("ai-model-hub")
 
     @contextmanager
@@ -65,7 +66,7 @@ def describe(attributes: Mapping[str, Any], *, name: str = "") -> None:
 
 
 def headers() -> dict[str, str]:
-    """What lets another process continue this trace."""
+    """Return the headers that let another process continue this trace."""
     carrier: dict[str, str] = {}
     if _tracer:
         _tracer.propagate.inject(carrier)
