@@ -28,13 +28,13 @@ from vendors.transport import connections
 @asynccontextmanager
 async def _running() -> AsyncIterator[None]:
     runner.open()
-    gc.freeze()  # what is loaded by now stays for good, so the collector need not walk it
-    gc.set_threshold(10_000)  # nearly all of a turn's objects are freed without it
-    chores = [
+    gc.freeze()  # What is loaded by now stays for good, so the collector need not walk it.
+    gc.set_threshold(10_000)  # Nearly all of a turn's objects are freed without the collector.
+    background_loops = [
         leases.keep(runner),
         relay.serve() if settings.REDIS_URL else background.keep_schedule(),
     ]
-    tasks = [asyncio.create_task(chore) for chore in chores]
+    tasks = [asyncio.create_task(background_loop) for background_loop in background_loops]
     _drain_before_exit(tasks)
     with suppress(DatabaseError):  # The leases will try again.
         await database.bulk_pool.run(runner.take_up_all)
@@ -61,23 +61,25 @@ def _drain_before_exit(tasks: list[asyncio.Task[None]]) -> None:
     """
     if threading.current_thread() is not threading.main_thread():
         return
-    loop, exit_server = asyncio.get_running_loop(), signal.getsignal(signal.SIGTERM)
+    loop = asyncio.get_running_loop()
+    exit_server = signal.getsignal(signal.SIGTERM)
 
-    async def drain(number: int) -> None:
-        impatient = runner.draining and number == signal.SIGINT
-        await _drain(0 if impatient else settings.HUB_SHUTDOWN_GRACE)
+    async def drain(signal_number: int) -> None:
+        is_second_interrupt = runner.draining and signal_number == signal.SIGINT
+        await _drain(0 if is_second_interrupt else settings.HUB_SHUTDOWN_GRACE)
         if callable(exit_server):
             exit_server(signal.SIGTERM, None)
 
-    def on_signal(number: int, frame: object) -> None:
-        loop.call_soon_threadsafe(lambda: tasks.append(loop.create_task(drain(number))))
+    def on_signal(signal_number: int, frame: object) -> None:
+        loop.call_soon_threadsafe(lambda: tasks.append(loop.create_task(drain(signal_number))))
 
     signal.signal(signal.SIGTERM, on_signal)
     signal.signal(signal.SIGINT, on_signal)
 
 
 def build() -> Any:
-    _ = get_resolver().url_patterns  # an import on first use would stall every stream
+    # Load the views now, because an import on first use would stall every stream.
+    _ = get_resolver().url_patterns
     http: Any = _with_static_files(Handler(plan_for))
 
     async def application(scope: Scope, receive: Receive, send: Send) -> None:
@@ -94,8 +96,9 @@ def build() -> Any:
 
 
 def _with_static_files(handler: Any) -> ServeStaticASGI:
-    """Served from where the apps keep them, so there is no `collectstatic` to forget."""
+    """Serve static files from the apps' own folders, so that no `collectstatic` is needed."""
     served = ServeStaticASGI(handler)
-    for storage in reversed(AppDirectoriesFinder().storages.values()):  # the first app's file wins
+    # The order is reversed so that the first app's file wins.
+    for storage in reversed(AppDirectoriesFinder().storages.values()):
         served.add_files(storage.location, prefix=settings.STATIC_URL)
     return served

@@ -11,7 +11,7 @@ from django.core.exceptions import ImproperlyConfigured
 from django.db import connections
 
 try:
-    from hub.base.background import app  # which is the first to read the settings
+    from hub.base.background import app  # This import is the first to read the settings.
 except ImproperlyConfigured as error:
     raise SystemExit(f"error: {error}") from None
 
@@ -30,7 +30,7 @@ def _check_installation(**_: object) -> None:
     except ImproperlyConfigured as error:
         raise SystemExit(f"error: {error}") from None
     finally:
-        connections.close_all()  # the worker's processes are forked from this one
+        connections.close_all()  # The Celery worker's processes are forked from this one.
 
 
 __all__ = ["app"]

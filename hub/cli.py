@@ -12,7 +12,8 @@ from django.db import OperationalError
 def main() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "hub.settings"
     try:
-        _ = settings.DATABASES  # Django would put off a bad setting's error, then bury it
+        # Read the settings now. Django would delay a bad setting's error, and then hide it.
+        _ = settings.DATABASES
         execute_from_command_line(sys.argv)
     except ImproperlyConfigured as error:
         sys.exit(f"error: {error}")

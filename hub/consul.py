@@ -12,7 +12,8 @@ from django.core.exceptions import ImproperlyConfigured
 logger = logging.getLogger(__name__)
 
 SERVICE = "ai-model-hub"
-_REPEAT_SECONDS = 10  # an agent that was away, or has forgotten the service, learns of it again
+# Registering is repeated for a Consul agent that was down, or has forgotten the service.
+_REPEAT_SECONDS = 10
 
 
 @contextmanager
@@ -26,11 +27,12 @@ def registered(host: str, port: int) -> Iterator[None]:
         agent = consul.Consul(connections_timeout=2).agent
     except (consul.ConsulException, TypeError):
         raise ImproperlyConfigured("CONSUL_HTTP_ADDR must look like 127.0.0.1:8500") from None
-    address = settings.HUB_ADVERTISE_HOST or (
-        socket.getfqdn() if host in ("0.0.0.0", "::") else host
-    )
+    address = settings.HUB_ADVERTISE_HOST
+    if not address:
+        address = socket.getfqdn() if host in ("0.0.0.0", "::") else host
     service_id = f"{SERVICE}-{address}-{port}"
-    health = f"http://{f'[{address}]' if ':' in address else address}:{port}/health"
+    url_host = f"[{address}]" if ":" in address else address
+    health = f"http://{url_host}:{port}/health"
     check = consul.Check.http(health, "5s", timeout="3s", deregister="10m")
     ended = threading.Event()
 

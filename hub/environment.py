@@ -50,7 +50,7 @@ def data_dir() -> Path:
 
 
 def stored_secret(folder: Path) -> str:
-    """The secret of a hub that was given none: made once, then kept beside its data."""
+    """Return the secret of a hub that was given none. It is made once, and kept with the data."""
     path = folder / "secret_key"
     try:
         with FileLock(folder / "secret_key.lock"):
@@ -77,10 +77,10 @@ def database(url: str, name: str = "DATABASE_URL") -> dict[str, Any]:
     try:
         if url.startswith("sqlite"):
             return {**config, "OPTIONS": _SQLITE_OPTIONS | url_options.sqlite_options(url)}
-        given = url_options.mysql_options(url)
+        options_in_url = url_options.mysql_options(url)
     except ValueError as error:
         raise ImproperlyConfigured(f"{name}: {error}") from None
-    return {**config, "OPTIONS": _mysql_options(name) | given}
+    return {**config, "OPTIONS": _mysql_options(name) | options_in_url}
 
 
 _SQLITE_OPTIONS = {
@@ -96,7 +96,8 @@ def _mysql_options(name: str) -> dict[str, Any]:
     return {
         "charset": "utf8mb4",
         "connect_timeout": 5,
-        # Strict, so that text is refused rather than cut; UTC, for the times that MySQL fills in.
+        # Strict mode refuses long text instead of cutting it. UTC is for the times that MySQL fills
+        # in.
         "init_command": "SET sql_mode='STRICT_ALL_TABLES', time_zone='+00:00'",
     }
 

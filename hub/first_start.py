@@ -32,11 +32,11 @@ _LARGEST_PACKET_MIB = 1024  # MySQL accepts no higher setting.
 @dataclass(frozen=True)
 class FirstStart:
     api_key: str
-    admin_password: str | None  # none if an admin had been made already
+    admin_password: str | None  # This is None if an admin had been made already.
 
 
 def check_settings() -> None:
-    """Those that settings.py cannot check, because they name code or vendors."""
+    """Check the settings that settings.py cannot check, because they name code or vendors."""
     steps.configured()
     functions()
     for name in BUILT_IN:
@@ -47,7 +47,10 @@ def check_settings() -> None:
 
 
 def check_storage() -> None:
-    """With a storage object of its own, so that a forked worker inherits none of its connections."""
+    """Check that files can be stored.
+
+    This uses a storage object of its own, so that a forked worker inherits none of its connections.
+    """
     configured = settings.STORAGES["default"]
     backend = configured["BACKEND"]
     # Each storage has errors of its own, so any exception is caught.
@@ -72,7 +75,7 @@ def _one_line(error: Exception) -> str:
 
 
 def packet_size_problem() -> str | None:
-    """What to tell the operator if MySQL would refuse something that the hub's limits allow."""
+    """Return advice for the operator if MySQL would refuse what the hub's limits allow."""
     largest = max(
         settings.HUB_MAX_ANSWER_BYTES + settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
         settings.HUB_MAX_MEDIA_BODY_BYTES,
@@ -128,7 +131,7 @@ def install_once() -> FirstStart | None:
     except IntegrityError:
         if not Installation.objects.exists():
             raise
-        return install_once()  # another host was first
+        return install_once()  # Another host was first.
 
 
 def _seed() -> FirstStart:

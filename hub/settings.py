@@ -155,7 +155,7 @@ if setting("HUB_BEHIND_TLS", bool, False):
 _origins = list_setting("HUB_CORS_ORIGINS", [], Annotated[str, AfterValidator(_origin)])
 CORS_ALLOW_ALL_ORIGINS = "*" in _origins
 CORS_ALLOWED_ORIGINS = [origin for origin in _origins if origin != "*"]
-CORS_ALLOW_HEADERS = ["authorization", "*"]  # SDKs add headers of their own. No cookie is allowed
+CORS_ALLOW_HEADERS = ["authorization", "*"]  # SDKs add headers of their own. No cookie is allowed.
 CORS_EXPOSE_HEADERS = ["retry-after", "x-chat-id", "x-request-id", "x-session-id", "x-should-retry"]
 CORS_URLS_REGEX = r"^/(?!admin/)"
 
@@ -232,7 +232,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "corsheaders.middleware.CorsMiddleware",
-    "hub.api.middleware.answer_api_routes",  # the rest are for pages only
+    "hub.api.middleware.answer_api_routes",  # The middleware below this one runs only for pages.
     "django.middleware.security.SecurityMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -304,6 +304,7 @@ LOGGING = {
     "loggers": {
         "hub.requests": {"level": "INFO" if setting("HUB_LOG_REQUESTS", bool, True) else "WARNING"},
         "hub.requests.tools": {"level": "INFO"},  # What a tool did is always on record.
-        "django.request": {"level": "ERROR"},  # a 4xx is the caller's to read
+        # A 4xx is for the caller to read, so it is not logged.
+        "django.request": {"level": "ERROR"},
     },
 }

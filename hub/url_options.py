@@ -62,7 +62,7 @@ _REDIS_TLS: dict[str, Any] = {
 
 
 def mysql_options(url: str) -> dict[str, Any]:
-    """As mysqlclient takes them."""
+    """Return the URL's options in the form that mysqlclient takes."""
     options = _options(url, _MYSQL)
     files = {
         name.removeprefix("ssl_"): options.pop(name) for name in _MYSQL_FILES if name in options
@@ -77,7 +77,10 @@ def sqlite_options(url: str) -> dict[str, Any]:
 
 
 def with_redis_options(url: str) -> str:
-    """The URL that every client is given. It spells out verification, which Celery would leave off."""
+    """Return the URL to give every client.
+
+    It turns on certificate verification explicitly, which Celery would leave off.
+    """
     address = url.partition("?")[0]
     options = _options(url, _REDIS | _REDIS_TLS)
     if address.startswith("rediss:"):

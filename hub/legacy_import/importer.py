@@ -1,4 +1,4 @@
-"""Table by table, a batch at a time. Each batch commits with how far it got, so a run can resume."""
+"""Import table by table, in batches. Each batch commits its progress, so an import can resume."""
 
 import hashlib
 import json
@@ -28,12 +28,13 @@ from sessions.models import SessionInfo
 class Importer:
     def __init__(self, source: Source, tenant: Tenant, first_user: User) -> None:
         """`first_user` takes the place of user 1, whom the original gives every row."""
-        self.source, self.tenant = source, tenant
+        self.source = source
+        self.tenant = tenant
         self.report: Counter[str] = Counter()
         self._user = lru_cache(10_000)(
             lambda n: (first_user if n == 1 else user_named(tenant.pk, str(n))).pk
         )
-        # Its sessions name an agent by the number of its row.
+        # The original's sessions name an agent by the number of its row.
         self._agent_ids = {
             str(row["id"]): row["agent_id"] for row in source.query("SELECT * FROM agent_info")
         }
@@ -46,37 +47,49 @@ class Importer:
         return ImportProgress.objects.filter(pk=name).first() or ImportProgress(pk=name)
 
     def run(self, on_rows: Callable[[int], object]) -> None:
-        for table, add in zip(
-            TABLES, (self._agents, self._sessions, self._chats, self._answers), strict=True
-        ):
+        importers = (
+            self._import_agents,
+            self._import_sessions,
+            self._import_chats,
+            self._import_answers,
+        )
+        for table, add in zip(TABLES, importers, strict=True):
             progress = self.progress(table)
             for rows in self.source.batches(table, progress.last_id):
                 progress.last_id = rows[-1]["id"]
-                try_atomically(_and_save, add, rows, progress)
+                try_atomically(_import_batch, add, rows, progress)
                 self.report[f"rows read from {table}"] += len(rows)
                 on_rows(len(rows))
 
-    def _agents(self, rows: list[Row]) -> None:
+    def _import_agents(self, rows: list[Row]) -> None:
         for row in rows:
             agent_id = row["agent_id"][:ID_LENGTH]
-            ours = AgentInfo.objects.filter(tenant=self.tenant, agent_id=agent_id, alive=1).first()
-            if ours and set(ours.versions.values_list("author", flat=True)) - {AUTHOR}:
+            existing = AgentInfo.objects.filter(
+                tenant=self.tenant, agent_id=agent_id, alive=1
+            ).first()
+            if existing and set(existing.versions.values_list("author", flat=True)) - {AUTHOR}:
                 self.report["agents whose id was taken, kept as ID~imported"] += 1
-                ours, agent_id = None, _renamed(agent_id)
+                existing = None
+                agent_id = _renamed(agent_id)
                 self._agent_ids[str(row["id"])] = agent_id
-            agent = ours or AgentInfo(tenant=self.tenant, agent_id=agent_id)  # a demo gives way
-            agent.name, agent.details = row["name"], row["details"]
-            agent.public = True  # as all of the original's agents are
+            # A demo agent that was never edited is overwritten.
+            agent = existing or AgentInfo(tenant=self.tenant, agent_id=agent_id)
+            agent.name = row["name"]
+            agent.details = row["details"]
+            agent.public = True  # All of the original's agents are public.
             agent.configs = json.loads(row["configs"]) if row["configs"] else None
-            self.report["agents with no configs, which need setting up"] += agent.configs is None
+            if agent.configs is None:
+                self.report["agents with no configs, which need setting up"] += 1
             save_agent(agent, author="import_original")
-            AgentInfo.objects.filter(pk=agent.pk).update(**self._shared(row))
+            AgentInfo.objects.filter(pk=agent.pk).update(**self._shared_columns(row))
 
-    def _sessions(self, rows: list[Row]) -> None:
-        ids, sessions = self._free_ids(SessionInfo, "session_id", rows), []
+    def _import_sessions(self, rows: list[Row]) -> None:
+        ids = self._free_ids(SessionInfo, "session_id", rows)
+        sessions = []
         for row in rows:
             agent_id = self._agent_ids.get(row.get("agent_id", ""), "")
-            self.report["sessions that name no agent"] += not agent_id
+            if not agent_id:
+                self.report["sessions that name no agent"] += 1
             name = row.get("session_name")
             fields = {
                 "session_name": name,
@@ -89,46 +102,49 @@ class Importer:
                     agent_id=agent_id,
                     imported=True,
                     **fields,
-                    **self._shared(row),
+                    **self._shared_columns(row),
                 )
             )
         insert_many(sessions)
 
-    def _chats(self, rows: list[Row]) -> None:
+    def _import_chats(self, rows: list[Row]) -> None:
         wanted = {row["session_id"]: row for row in reversed(rows)}
         sessions = self._imported(SessionInfo, "session_id", wanted)
         if missing := [row for session_id, row in wanted.items() if session_id not in sessions]:
             self.report["sessions made for orphan chats"] += len(missing)
-            self._sessions([row | {"status": Status.NORMAL} for row in missing])
+            self._import_sessions([row | {"status": Status.NORMAL} for row in missing])
             sessions = self._imported(SessionInfo, "session_id", wanted)
-        ids, chats = self._free_ids(ChatInfo, "chat_id", rows), []
+        ids = self._free_ids(ChatInfo, "chat_id", rows)
+        chats = []
         for row in rows:
             session = sessions[row["session_id"]]
             chat = ChatInfo(
-                chat_id=ids[row["chat_id"]], imported=True, **self._shared(row), **self._texts(row)
+                chat_id=ids[row["chat_id"]],
+                imported=True,
+                **self._shared_columns(row),
+                **self._texts(row),
             )
-            self.report["chats deleted with their session"] += bool(
-                session.status and not chat.status
-            )
-            self.report["chats given to their session's user"] += chat.user_id != session.user_id
-            chat.session_ref_id, chat.session_id, chat.user_id = (
-                session.pk,
-                session.session_id,
-                session.user_id,
-            )
+            if session.status and not chat.status:
+                self.report["chats deleted with their session"] += 1
+            if chat.user_id != session.user_id:
+                self.report["chats given to their session's user"] += 1
+            chat.session_ref_id = session.pk
+            chat.session_id = session.session_id
+            chat.user_id = session.user_id
             chat.status = chat.status or session.status
             chats.append(chat)
         insert_many(chats)
         _outdate_caches(session.pk for session in sessions.values())
 
-    def _answers(self, rows: list[Row]) -> None:
-        chats, earlier = self._chats_of(rows), []
+    def _import_answers(self, rows: list[Row]) -> None:
+        chats = self._chats_of(rows)
+        earlier = []
         added: Counter[int] = Counter()
         for row in rows:
             chat = chats[row["chat_id"]]
             place = self._newest_answers.searchsorted(row["id"])
             if not (row["is_same"] and self._newest_answers[place] == row["id"]):
-                shared = self._shared(row)
+                shared = self._shared_columns(row)
                 same = {name: getattr(chat, name) for name in ("user_id", "session_id", "chat_id")}
                 fields = (
                     shared | same | self._texts(row) | {"status": shared["status"] or chat.status}
@@ -143,7 +159,7 @@ class Importer:
                     )
                 )
                 added[chat.pk] += 1
-            else:  # it has a row for the current answer too
+            else:  # The original also has a row here for the chat's current answer.
                 self._catch_up(chat, row, added)
         ids = self._free_ids(ChatHisInfo, "chat_his_id", rows)
         for each in earlier:
@@ -152,7 +168,7 @@ class Importer:
         _renumber(added)
 
     def _catch_up(self, chat: ChatInfo, row: Row, added: Counter[int]) -> None:
-        """With a re-answer that the original has made since an earlier run."""
+        """Bring in a re-answer that the original has made since an earlier import."""
         texts = self._texts(row, reporting=False)
         if (chat.question, chat.answer) != (texts["question"], texts["answer"]):
             _renumber(Counter({chat.pk: added.pop(chat.pk, 0)}))
@@ -169,13 +185,14 @@ class Importer:
         chats = self._imported(ChatInfo, "chat_id", wanted)
         if missing := [row for chat_id, row in wanted.items() if chat_id not in chats]:
             self.report["deleted chats made to hold orphan answers"] += len(missing)
-            self._chats([row | {"status": Status.DELETED} for row in missing])
+            self._import_chats([row | {"status": Status.DELETED} for row in missing])
             chats = self._imported(ChatInfo, "chat_id", wanted)
         return chats
 
-    def _shared(self, row: Row) -> Row:
+    def _shared_columns(self, row: Row) -> Row:
         for name in ("status", "created", "updated"):
-            self.report[f"rows with no {name}"] += row[name] is None
+            if row[name] is None:
+                self.report[f"rows with no {name}"] += 1
         created = row["created"] or row["updated"] or timezone.now()
         owner = {"tenant_id": self.tenant.pk, "user_id": self._user(row["user_id"])}
         return {
@@ -188,11 +205,12 @@ class Importer:
     def _texts(self, row: Row, *, reporting: bool = True) -> Row:
         answer = row["answer"] and plain_answer(row["answer"])
         if reporting:
-            self.report["rows with no question"] += row["question"] is None
-            self.report["rows with no answer, kept as failed"] += not row["answer"] or answer == ""
-            self.report["answers that were not a list of messages, kept as they were"] += (
-                bool(row["answer"]) and answer is None
-            )
+            if row["question"] is None:
+                self.report["rows with no question"] += 1
+            if not row["answer"] or answer == "":
+                self.report["rows with no answer, kept as failed"] += 1
+            elif answer is None:
+                self.report["answers that were not a list of messages, kept as they were"] += 1
         answer = row["answer"] if answer is None else answer
         return {
             "question": row["question"],
@@ -211,7 +229,7 @@ class Importer:
         return {each: _renamed(each) if each in taken else each for each in wanted}
 
     def _imported(self, model: Any, column: str, ids: Iterable[str]) -> dict[str, Any]:
-        """By the id that they had in the source."""
+        """Return the rows that were imported already, by the id that they had in the source."""
         names = {name: each for each in ids for name in (each, _renamed(each))}
         found = model.objects.filter(
             tenant=self.tenant, imported=True, **{f"{column}__in": list(names)}
@@ -219,7 +237,9 @@ class Importer:
         return {names[getattr(row, column)]: row for row in found.order_by("pk")}
 
 
-def _and_save(add: Callable[[list[Row]], None], rows: list[Row], progress: ImportProgress) -> None:
+def _import_batch(
+    add: Callable[[list[Row]], None], rows: list[Row], progress: ImportProgress
+) -> None:
     add(rows)
     progress.save()
 

@@ -17,20 +17,21 @@ _BATCH = 500
 
 class Source:
     def __init__(self, url: str) -> None:
-        given = environment.database(url, "the source")  # It also reports a missing mysqlclient.
+        database = environment.database(url, "the source")  # It also reports a missing mysqlclient.
         import MySQLdb.cursors
 
         self.error = MySQLdb.Error
         self._address = {
-            "host": given["HOST"],
-            "port": int(given["PORT"] or 3306),
-            "database": given["NAME"],
-            "user": given["USER"],
-            "password": given["PASSWORD"],
-            **given["OPTIONS"],
+            "host": database["HOST"],
+            "port": int(database["PORT"] or 3306),
+            "database": database["NAME"],
+            "user": database["USER"],
+            "password": database["PASSWORD"],
+            **database["OPTIONS"],
         }
         self._address.pop("isolation_level", None)  # This is Django's option, not the driver's.
-        self._connect, self._cursors = MySQLdb.connect, MySQLdb.cursors
+        self._connect = MySQLdb.connect
+        self._cursors = MySQLdb.cursors
 
     def open(self) -> None:
         # Its `timestamp` columns are given in the connection's time zone, which `init_command`
@@ -50,15 +51,14 @@ class Source:
 
     def batches(self, table: str, after: int) -> Iterator[list[Row]]:
         """An earlier answer says whether its chat holds the same question and answer now."""
-        columns, join = "t.*", ""
+        columns = "t.*"
+        join = ""
         if table == "chat_his_info":
             same = " AND ".join(
                 f"BINARY c.{name} <=> BINARY t.{name}" for name in ("question", "answer")
             )
-            columns, join = (
-                f"t.*, c.id IS NOT NULL AND {same} AS is_same",
-                "LEFT JOIN chat_info c USING (chat_id)",
-            )
+            columns = f"t.*, c.id IS NOT NULL AND {same} AS is_same"
+            join = "LEFT JOIN chat_info c USING (chat_id)"
         while rows := self.query(
             f"SELECT {columns} FROM {table} t {join} WHERE t.id > {after} ORDER BY t.id LIMIT {_BATCH}"
         ):
@@ -66,14 +66,17 @@ class Source:
             after = rows[-1]["id"]
 
     def newest_answers(self) -> Any:
-        """The sorted ids of each chat's last row in chat_his_info, at eight bytes each."""
+        """Return the sorted ids of each chat's last row in chat_his_info, at eight bytes each."""
         cursor = self._connection.cursor(self._cursors.SSCursor)
         cursor.execute("SELECT MAX(id) FROM chat_his_info GROUP BY chat_id")
         return np.sort(np.fromiter((newest for (newest,) in cursor), np.int64))
 
 
 def plain_answer(stored: str) -> str | None:
-    """It keeps an answer as a JSON array of messages. None if this is anything else."""
+    """Return the text of an answer, which the original keeps as a JSON array of messages.
+
+    Return None if it is anything else.
+    """
     try:
         return "".join(
             each.content or "" for each in msgspec.json.decode(stored, type=list[_Message])

@@ -21,14 +21,15 @@ class Caller:
     user_id: int
     user_name: str = ""
     key_id: int | None = None
-    may_have_limits: bool = True  # false if its tenant was seen to have none, which spares a query
-    # The name under which a stranger's limits are counted. It is empty for a key.
+    # This is false if the tenant is known to have no limits, which saves a query.
+    may_have_limits: bool = True
+    # A stranger's limits are counted under this name. It is empty for a key.
     stranger: str = ""
     # A key named its user in OpenAI's `user` field, and not in X-User.
     is_named_in_body: bool = False
     # The chat page's sign-in sets this, for staff and for a key's holder.
     all_agents: bool = False
-    # The rest is what the tenant's server wrote into a user token.
+    # The tenant's server wrote the fields below into a user token.
     agents: Sequence[str] = ()
     variables: Mapping[str, str] = field(default_factory=dict, hash=False)
     groups: Sequence[str] = ()
@@ -57,8 +58,8 @@ def caller_with_key(*, key: str, user_name: str) -> Caller:
     if problem := id_problem(user_name):
         raise invalid("X-User", problem)
     if known := _key_and_user.first(digest=digest(key), name=user_name):
-        key_id, tenant_id, user_id, a_limit = known
-        return Caller(tenant_id, user_id, user_name, key_id, may_have_limits=bool(a_limit))
+        key_id, tenant_id, user_id, any_limit_id = known
+        return Caller(tenant_id, user_id, user_name, key_id, may_have_limits=bool(any_limit_id))
     row = ApiKey.objects.filter(digest=digest(key), active=True).first()
     if row is None:
         raise Refusal(401, "invalid_key", "The API key is unknown or revoked.")
@@ -77,7 +78,7 @@ def stranger_at(address: str) -> str:
 
 def access_user(caller: Caller, name: str) -> User:
     user = User.objects.filter(tenant=caller.tenant_id, name=name).first() if name else None
-    if user and user.name == name:  # MySQL ignores spaces at the end
+    if user and user.name == name:  # MySQL ignores spaces at the end when it compares.
         return user
     raise not_found("user")
 
@@ -95,7 +96,7 @@ class OwnedLookup(Generic[R]):
         self._by_id = Prepared(model._default_manager.filter(**lookup))
 
     def find(self, caller: Caller, public_id: str) -> R | None:
-        row = self._anyones(caller, public_id)
+        row = self._of_any_user(caller, public_id)
         return row if row and row.user_id == caller.user_id else None
 
     def access(self, caller: Caller, public_id: str) -> R:
@@ -104,14 +105,17 @@ class OwnedLookup(Generic[R]):
         raise not_found(self._noun)
 
     def row_or_free_id(self, caller: Caller, public_id: str) -> R | None:
-        """For a request that creates the row if it is new. None means that the id is free."""
-        row = self._anyones(caller, public_id)
+        """Look up an id for a request that creates the row if it is new.
+
+        None means that it is free.
+        """
+        row = self._of_any_user(caller, public_id)
         if row and row.user_id != caller.user_id:
             message = f"This {self._noun} id is taken. Use another, or send none."
             raise Refusal(409, f"{self._noun}_id_taken", message)
         return row
 
-    def _anyones(self, caller: Caller, public_id: str) -> R | None:
+    def _of_any_user(self, caller: Caller, public_id: str) -> R | None:
         """An id that would be refused today is looked up too, since an import may have stored it."""
         row = self._by_id.first(tenant=caller.tenant_id, id=public_id) if public_id else None
         # MySQL ignores spaces at the end when it compares.

@@ -17,7 +17,7 @@ from hub.tenants.models import DEFAULT_TENANT_ID, ApiKey, Tenant, User
 
 
 class _ShowsSecretOnce(ModelAdmin):
-    """On a page of its own, after the save that made it: a message would put it in a cookie."""
+    """Shows a new secret on a page of its own, since an admin message would put it in a cookie."""
 
     def response_add(
         self, request: HttpRequest, obj: Any, post_url_continue: Any = None
@@ -53,7 +53,7 @@ class TenantForm(forms.ModelForm):
 
 
 class TenantAdmin(_ShowsSecretOnce):
-    """Registered by `agents`, which gives a new tenant its demo agents."""
+    """`agents` registers this page, because it gives a new tenant its demo agents."""
 
     form = TenantForm
     fields = ["name", "webhook_url", "renew_webhook_secret", "retention_days"]
@@ -61,8 +61,8 @@ class TenantAdmin(_ShowsSecretOnce):
     search_fields = ["name"]
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: bool) -> None:
-        wants_one = form.cleaned_data["renew_webhook_secret"] or not obj.encrypted_webhook_secret
-        if obj.webhook_url and wants_one:
+        needs_secret = form.cleaned_data["renew_webhook_secret"] or not obj.encrypted_webhook_secret
+        if obj.webhook_url and needs_secret:
             secret = f"whsec_{base64.b64encode(os.urandom(32)).decode()}"
             obj.encrypted_webhook_secret = encrypt(secret)
             obj.new_secret = {"title": f"The webhook secret of {obj}", "secret": secret}

@@ -9,7 +9,8 @@ from hub.tenants.models import ApiKey
 def issue(key: ApiKey) -> str:
     """Save a new key, and return its text."""
     text = f"hub_{secrets.token_hex(24)}"
-    key.prefix, key.digest = text[:10], digest(text)
+    key.prefix = text[:10]
+    key.digest = digest(text)
     key.save()
     return text
 

@@ -17,7 +17,7 @@ def may_chat(login: Login | AnonymousUser) -> bool:
 
 
 def hub_user_name(login: Login | AnonymousUser) -> str:
-    """The name of this login's user in the default tenant. No two login names give the same."""
+    """Return the name of this login's user in the default tenant. Each login has its own."""
     username = login.get_username()
     name = f"admin:{username}"
     if len(name) <= ID_LENGTH:
@@ -27,7 +27,7 @@ def hub_user_name(login: Login | AnonymousUser) -> str:
 
 
 def login_of(session_key: str) -> Login | AnonymousUser:
-    """Whom admin would see in a request with this session's cookie.
+    """Return the login that admin would see in a request with this session's cookie.
 
     That is no one after a logout, an expiry, a deactivation, a deletion or a change of password.
     """

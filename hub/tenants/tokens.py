@@ -63,7 +63,7 @@ def issue_for_staff(user: User, *, session_key: str, seconds: int) -> str:
 
 
 def stranger_with(token: str) -> str:
-    """Who signed in with it, as far as its signature tells. This needs no database."""
+    """Return the token's `stranger`, from its signed content alone. This needs no database."""
     content = _read(token)
     return _stranger(content) if content else ""
 
@@ -74,14 +74,13 @@ def caller_with_token(token: str) -> Caller:
         raise not_valid
     if time.time() >= content.expires:
         raise Refusal(401, "token_expired", "The user token has expired. Make a new one.")
-    found = (
-        _user_with_key.first(user=content.user_id, key=content.key_id)
-        if content.key_id
-        else _user_alone.first(user=content.user_id)
-    )
+    if content.key_id:
+        found = _user_with_key.first(user=content.user_id, key=content.key_id)
+    else:
+        found = _user_alone.first(user=content.user_id)
     if found is None:
         raise not_valid
-    tenant_id, name, a_limit = found
+    tenant_id, name, any_limit_id = found
     if not content.key_id and not _login_may_chat_as(name, content.claims):
         raise not_valid
     return Caller(
@@ -89,7 +88,7 @@ def caller_with_token(token: str) -> Caller:
         content.user_id,
         name,
         content.key_id or None,
-        may_have_limits=bool(a_limit),
+        may_have_limits=bool(any_limit_id),
         stranger=_stranger(content),
         all_agents=content.claims.all_agents,
         agents=content.claims.agents,
@@ -108,10 +107,13 @@ def _login_may_chat_as(user_name: str, claims: Claims) -> bool:
 
 def _read(token: str) -> _Content | None:
     try:
-        user_id, key_id, expires, *rest = _signer().unsign(token.removeprefix(PREFIX)).split(".")
+        unsigned = _signer().unsign(token.removeprefix(PREFIX))
     except BadSignature:
         return None
-    claims = msgspec.json.decode(b64_decode(rest[0].encode()), type=Claims) if rest else Claims()
+    user_id, key_id, expires, *encoded_claims = unsigned.split(".")
+    claims = Claims()
+    if encoded_claims:
+        claims = msgspec.json.decode(b64_decode(encoded_claims[0].encode()), type=Claims)
     return _Content(int(user_id), int(key_id), int(expires), claims)
 
 

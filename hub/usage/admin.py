@@ -46,11 +46,11 @@ class UsageAdmin(ModelAdmin):
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        given = {name: ",".join(values) for name, values in request.GET.lists() if any(values)}
+        query = {name: ",".join(values) for name, values in request.GET.lists() if any(values)}
         tenants = {str(tenant.pk): tenant for tenant in Tenant.objects.order_by("name")}
-        tenant = tenants.get(given.get("tenant", "")) or tenants[str(DEFAULT_TENANT_ID)]
+        tenant = tenants.get(query.get("tenant", "")) or tenants[str(DEFAULT_TENANT_ID)]
         try:
-            report = Report.model_validate(given)
+            report = Report.model_validate(query)
         except ValidationError as error:
             self.message_user(request, " ".join(problems(error)[0]), "error")
             report = Report.model_validate({})
@@ -60,8 +60,12 @@ class UsageAdmin(ModelAdmin):
             return HttpResponse(report.as_csv(rows), "text/csv; charset=utf-8", headers=headers)
         context = {
             **self.admin_site.each_context(request),
-            **{"opts": self.opts, "title": "Usage", "report": report, "groups": get_args(Group)},
-            **{"tenants": tenants.values(), "tenant": tenant},
+            "opts": self.opts,
+            "title": "Usage",
+            "report": report,
+            "groups": get_args(Group),
+            "tenants": tenants.values(),
+            "tenant": tenant,
             "columns": [column.replace("_", " ") for column in report.columns],
             "rows": rows[:_ROWS_SHOWN],
             "more": len(rows[_ROWS_SHOWN:]),

@@ -14,9 +14,9 @@ def refuse_if_used_up(stranger: Caller, limits: Sequence[Limit]) -> None:
     # All anonymous addresses share one user with no name, so its budget is no one address's own.
     if stranger.user_name and any(limit.user_id and limit.is_budget for limit in limits):
         return
-    most = settings.HUB_TOKEN_DAILY_TOKENS
-    name = f"a user token's {most} tokens a day (HUB_TOKEN_DAILY_TOKENS)"
-    rates.check_today(_counter(stranger), most, name=name)
+    daily_tokens = settings.HUB_TOKEN_DAILY_TOKENS
+    name = f"a user token's {daily_tokens} tokens a day (HUB_TOKEN_DAILY_TOKENS)"
+    rates.check_today(_counter(stranger), daily_tokens, name=name)
 
 
 def spend(stranger: Caller, tokens: int) -> None:

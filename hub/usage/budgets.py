@@ -17,7 +17,7 @@ from hub.usage.totals import midnight
 _applying = Prepared(
     Limit.objects.filter(
         Q(key=None) | Q(key=arg("key")), Q(user=None) | Q(user=arg("user")), tenant=arg("tenant")
-    ).order_by("id")  # which is the order to lock them in
+    ).order_by("id")  # Limits are locked in this order.
 )
 _locked = Prepared(Limit.objects.select_for_update().filter(pk=arg("pk")))
 
@@ -29,7 +29,7 @@ def limits_on(caller: Caller) -> list[Limit]:
 
 
 def currencies_by_owner(limits: Iterable[Limit]) -> dict[str, set[str]]:
-    """Of the cost budgets among one caller's limits: those of its tenant, its key and its user."""
+    """Return the currencies of the cost budgets of the caller's tenant, key and user."""
     found: dict[str, set[str]] = {}
     for limit in limits:
         if limit.is_cost:
@@ -42,13 +42,13 @@ def lock(limit: Limit) -> Limit | None:
 
 
 def scope_of(limit: Limit) -> dict[str, int]:
-    """As a filter on the ledger, or on runs."""
+    """Return a filter for the ledger entries, or the runs, that this limit covers."""
     ids = {"tenant_id": limit.tenant_id, "key_id": limit.key_id, "user_id": limit.user_id}
     return {name: value for name, value in ids.items() if value}
 
 
 def what_is_left(locked: Limit) -> int:
-    """In tokens, or in the units of `money`."""
+    """Return what is left of the budget, in tokens or in the units of `money`."""
     start, _ = period_of(locked)
     if locked.period != start:
         entries = UsageEntry.objects.filter(**scope_of(locked), created__gte=midnight(start))
@@ -57,11 +57,12 @@ def what_is_left(locked: Limit) -> int:
         else:
             total = entries.aggregate(used=Sum(F("input_tokens") + F("output_tokens")))
         prepared.update(locked, period=start, used=int(total["used"] or 0))
-    return (money.to_units(locked.amount) if locked.is_cost else int(locked.amount)) - locked.used
+    budget = money.to_units(locked.amount) if locked.is_cost else int(locked.amount)
+    return budget - locked.used
 
 
 def refuse_if_spent(caller: Caller, currency: str) -> None:
-    """For a call that is not a turn, and so holds nothing."""
+    """Check the budgets for a call that is not a turn, and so reserves nothing."""
     for limit in limits_on(caller):
         applies = limit.is_budget and limit.currency in ("", currency)
         if applies and (locked := lock(limit)) and what_is_left(locked) <= 0:
@@ -69,7 +70,7 @@ def refuse_if_spent(caller: Caller, currency: str) -> None:
 
 
 def spend(limits: list[Limit], entry: UsageEntry) -> None:
-    """In the transaction that writes the entry."""
+    """Add the entry to the budgets. Call this in the transaction that writes the entry."""
     for limit in limits:
         if limit.is_budget and limit.currency in ("", entry.currency):
             amount = entry.cost if limit.is_cost else entry.input_tokens + entry.output_tokens
@@ -77,10 +78,11 @@ def spend(limits: list[Limit], entry: UsageEntry) -> None:
 
 
 def period_of(limit: Limit) -> tuple[date, float]:
-    """Its first day, and the seconds until the next begins."""
+    """Return the first day of the limit's period, and the seconds until the next period."""
     now = timezone.now()
     if limit.kind.startswith("daily"):
-        start, following = now.date(), now.date() + timedelta(1)
+        start = now.date()
+        following = start + timedelta(1)
     else:
         start = now.date().replace(day=1)
         following = (start + timedelta(32)).replace(day=1)

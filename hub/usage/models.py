@@ -12,7 +12,7 @@ CURRENCY = RegexValidator(r"^[A-Z]{3}$", "Such as USD or CNY.")
 TOKENS = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
 
 
-class Used(models.Model):
+class UsageColumns(models.Model):
     """Who used what, and how much."""
 
     tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="+", db_index=False)
@@ -25,17 +25,18 @@ class Used(models.Model):
     cached_tokens = models.BigIntegerField(default=0)
     output_tokens = models.BigIntegerField(default=0)
     reasoning_tokens = models.BigIntegerField(default=0)
-    cost = models.BigIntegerField(null=True)  # see `money`; NULL is unknown
+    cost = models.BigIntegerField(null=True)  # This is in the units of `money`. NULL means unknown.
     currency = models.CharField(max_length=3, blank=True)
 
     class Meta:
         abstract = True
 
 
-class UsageEntry(Used):
+class UsageEntry(UsageColumns):
     """One call to a vendor. It holds no text, and outlives the chat that caused it."""
 
-    key_id = models.BigIntegerField(null=True)  # a number only: the key may be deleted
+    # This is not a foreign key, because the key may be deleted.
+    key_id = models.BigIntegerField(null=True)
     estimated = models.BooleanField(default=False)
     created = models.DateTimeField(default=timezone.now)
 
@@ -57,11 +58,12 @@ class UsageEntry(Used):
         for name in TOKENS:
             setattr(total, name, getattr(self, name) + getattr(other, name))
         if self.cost is not None and other.cost is not None and self.currency == other.currency:
-            total.cost, total.currency = self.cost + other.cost, self.currency
+            total.cost = self.cost + other.cost
+            total.currency = self.currency
         return total
 
 
-class DailyUsage(Used):
+class DailyUsage(UsageColumns):
     """The sums of one UTC day's entries that are alike."""
 
     day = models.DateField()
@@ -77,7 +79,7 @@ class DailyUsage(Used):
 
 
 class Limit(models.Model):
-    """For a whole tenant, or for one of its keys or users."""
+    """A limit on a whole tenant, or on one of its keys or users."""
 
     class Kind(models.TextChoices):
         REQUESTS = "requests_per_minute", "Turns a minute"
@@ -100,7 +102,7 @@ class Limit(models.Model):
         validators=[CURRENCY],
         help_text="For a cost. Add a budget for each currency that your models are priced in.",
     )
-    # A budget's running total, and the period that it is for. The ledger can give it again.
+    # These are a budget's running total and its period. The ledger can give the total again.
     used = models.BigIntegerField(default=0, editable=False)
     period = models.DateField(null=True, editable=False)
 
@@ -113,7 +115,9 @@ class Limit(models.Model):
 
     @property
     def owner(self) -> str:
-        return "user" if self.user_id else "key" if self.key_id else "tenant"
+        if self.user_id:
+            return "user"
+        return "key" if self.key_id else "tenant"
 
     @property
     def is_cost(self) -> bool:
@@ -133,4 +137,4 @@ class Limit(models.Model):
             )
         if self.is_cost and (self.amount or 0) > 9_000_000:
             raise ValidationError({"amount": "A cost budget is 9,000,000 at most."})
-        self.period = None  # so that `used` is counted afresh
+        self.period = None  # This makes `used` be counted again.

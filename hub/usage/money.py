@@ -11,7 +11,7 @@ _PLACES = 12
 
 
 def cost_of(usage: Usage, prices: Prices | None) -> int | None:
-    """None if a price that it needs is unknown."""
+    """Return the cost of the usage, or None if a price that it needs is unknown."""
     if prices is None:
         return None
     cached = min(usage.cached, usage.input)

@@ -20,9 +20,9 @@ _local_minutes = FixedWindowRateLimiter(MemoryStorage())
 _local_days = FixedWindowRateLimiter(MemoryStorage())
 
 
-def count(counter: str, most: int, *, name: str) -> None:
+def count(counter: str, limit: int, *, name: str) -> None:
     """Count one more, or raise a 429 that gives this name as the limit."""
-    rate = RateLimitItemPerMinute(most)
+    rate = RateLimitItemPerMinute(limit)
 
     def seconds_to_wait(limiter: FixedWindowRateLimiter) -> float:
         if limiter.hit(rate, counter):
@@ -30,18 +30,21 @@ def count(counter: str, most: int, *, name: str) -> None:
         return max(1, limiter.get_window_stats(rate, counter).reset_time - time.time())
 
     wait = redis.attempt(lambda client: seconds_to_wait(_shared(client)))
-    if wait := seconds_to_wait(_local_minutes) if wait is None else wait:
+    if wait is None:
+        wait = seconds_to_wait(_local_minutes)
+    if wait:
         raise limit_reached(name, wait)
 
 
-def forget(counter: str, most: int) -> None:
-    _local_minutes.clear(RateLimitItemPerMinute(most), counter)
-    redis.attempt(lambda client: _shared(client).clear(RateLimitItemPerMinute(most), counter))
+def forget(counter: str, limit: int) -> None:
+    _local_minutes.clear(RateLimitItemPerMinute(limit), counter)
+    redis.attempt(lambda client: _shared(client).clear(RateLimitItemPerMinute(limit), counter))
 
 
-def add_today(counter: str, most: int, amount: int) -> None:
-    """Add to what has been used in this UTC day, also past `most`."""
-    rate, day = RateLimitItemPerDay(most), str(timezone.now().date())
+def add_today(counter: str, limit: int, amount: int) -> None:
+    """Add to what has been used in this UTC day, also past `limit`."""
+    rate = RateLimitItemPerDay(limit)
+    day = str(timezone.now().date())
 
     def add(limiter: FixedWindowRateLimiter) -> bool:
         return limiter.hit(rate, counter, day, cost=amount)
@@ -50,9 +53,10 @@ def add_today(counter: str, most: int, amount: int) -> None:
         add(_local_days)
 
 
-def check_today(counter: str, most: int, *, name: str) -> None:
-    """Raise a 429 that gives this name as the limit, if `most` has been used in this UTC day."""
-    rate, now = RateLimitItemPerDay(most), timezone.now()
+def check_today(counter: str, limit: int, *, name: str) -> None:
+    """Raise a 429 that gives this name as the limit, if `limit` has been used in this UTC day."""
+    rate = RateLimitItemPerDay(limit)
+    now = timezone.now()
 
     def has_room(limiter: FixedWindowRateLimiter) -> bool:
         return limiter.test(rate, counter, str(now.date()))

@@ -16,7 +16,7 @@ from hub.usage.totals import SUMS, totals
 Group = Literal["day", "agent", "model", "user", "purpose"]
 Day = Annotated[date, Field(ge=date(2000, 1, 1), le=date(3000, 1, 1))]
 
-_GROUPS = {  # the columns of each, and their fields
+_GROUPS = {  # For each group, this maps the report's columns to the ledger's fields.
     "day": {"day": "day"},
     "agent": {"agent": "agent_id"},
     "model": {"vendor": "vendor", "model": "model"},
@@ -62,13 +62,13 @@ class Report(BaseModel):
     def as_csv(self, rows: Sequence[dict[str, Any]]) -> bytes:
         file = io.StringIO()
         csv.writer(file).writerows([self.columns, *(map(_cell, row, row.values()) for row in rows)])
-        return file.getvalue().encode("utf-8-sig")  # without the mark, Excel garbles Chinese
+        # Without the byte order mark, Excel garbles Chinese.
+        return file.getvalue().encode("utf-8-sig")
 
 
 def _cell(column: str, value: Any) -> Any:
     """A spreadsheet would run a name that begins like a formula, and read 007 as 7 or 1-2 as a date."""
-    is_name = isinstance(value, str) and column != "cost"
-    is_safe = not is_name or re.fullmatch(
-        r"(?!(true|false)$)([^\W\d_].*|[1-9]\d{0,10}|)", value, re.I
-    )
+    if not isinstance(value, str) or column == "cost":
+        return value
+    is_safe = re.fullmatch(r"(?!(true|false)$)([^\W\d_].*|[1-9]\d{0,10}|)", value, re.I)
     return value if is_safe else f"'{value}"

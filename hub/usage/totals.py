@@ -18,13 +18,17 @@ from hub.usage.models import DailyUsage, UsageEntry
 _AMOUNTS = ("input_tokens", "cached_tokens", "output_tokens", "reasoning_tokens", "cost")
 SUMS = ("calls", "estimated_calls", *_AMOUNTS)
 
-_ALIKE = ("user_id", "agent_id", "purpose", "vendor", "model", "currency")
+_GROUP_COLUMNS = ("user_id", "agent_id", "purpose", "vendor", "model", "currency")
 _DAY = timedelta(1)
-_MARGIN = timedelta(hours=1)  # for a save that had to wait, or a host whose clock is behind
+# The margin is for a save that had to wait, or a host whose clock is behind.
+_MARGIN = timedelta(hours=1)
 
 
 def totals(tenant_id: int, first: date, last: date, by: Sequence[str]) -> list[tuple[Any, ...]]:
-    """The values of `by` and then the SUMS, in order. A cost is None if no price was known."""
+    """Return sorted rows of the values of `by` and then the SUMS.
+
+    A cost is None if no price was known.
+    """
     unsummed = _first_unsummed(tenant_id)
     days = DailyUsage.objects.filter(tenant=tenant_id, day__range=(first, last), day__lt=unsummed)
     found: dict[tuple[Any, ...], Sequence[Any]] = {}
@@ -32,7 +36,8 @@ def totals(tenant_id: int, first: date, last: date, by: Sequence[str]) -> list[t
         *days.values_list(*by).annotate(*(Sum(name) for name in SUMS)),
         *_from_ledger(tenant_id, max(first, unsummed), last, by),
     ]:
-        key, sums = row[: len(by)], row[len(by) :]
+        key = row[: len(by)]
+        sums = row[len(by) :]
         found[key] = [*map(_add, found[key], sums)] if key in found else sums
     in_order = sorted(found, key=lambda key: [(part is not None, part) for part in key])
     return [(*key, *found[key]) for key in in_order]
@@ -50,7 +55,10 @@ def midnight(day: date) -> datetime:
 
 
 def _next_ended_day(tenant_id: int) -> date | None:
-    """A later entry must show that it has ended, as this host's clock alone may be wrong."""
+    """Return the next day to sum.
+
+    A later entry must show that the day has ended, as this host's clock may be wrong.
+    """
     since = midnight(_first_unsummed(tenant_id))
     entries = UsageEntry.objects.filter(tenant=tenant_id, created__gte=since)
     times = entries.order_by("created").values_list("created", flat=True)
@@ -61,14 +69,16 @@ def _next_ended_day(tenant_id: int) -> date | None:
 
 
 def _sum_day(tenant_id: int, day: date) -> bool:
-    """False if it is left to another sweep."""
+    """Sum one day. Return False if that is left to another sweep."""
     rows = [
-        DailyUsage(tenant_id=tenant_id, day=day, **dict(zip((*_ALIKE, *SUMS), row, strict=True)))
-        for row in _from_ledger(tenant_id, day, day, _ALIKE)
+        DailyUsage(
+            tenant_id=tenant_id, day=day, **dict(zip((*_GROUP_COLUMNS, *SUMS), row, strict=True))
+        )
+        for row in _from_ledger(tenant_id, day, day, _GROUP_COLUMNS)
     ]
 
     def keep() -> bool:
-        # A row that no turn locks. It keeps two sweeps from both adding the day.
+        # No turn locks this row. Locking it keeps two sweeps from both adding the day.
         has_lock = Installation.objects.select_for_update().first()
         if not has_lock or day < _first_unsummed(tenant_id):
             return False
@@ -77,7 +87,7 @@ def _sum_day(tenant_id: int, day: date) -> bool:
 
     try:
         return atomically(keep)
-    except IntegrityError as error:  # one of its users has just been erased
+    except IntegrityError as error:  # One of the day's users has just been erased.
         raise Conflict from error
 
 

@@ -33,21 +33,21 @@ def chat_page(request: HttpRequest) -> HttpResponse:
 
 def admin_login(request: HttpRequest) -> HttpResponse:
     """Admin's own view, with a limit on wrong passwords: for a name from one address, and from all."""
-    # As the login form reads it, or each spelling of a name would have a count of its own.
+    # Normalise the name as the login form does, or each spelling would have a count of its own.
     name = digest(unicodedata.normalize("NFKC", request.POST.get("username", "")).strip())
     counters = {f"login:{name}:{request.META.get('REMOTE_ADDR')}": 5, f"login:{name}": 20}
     if request.method != "POST":
         return admin.site.login(request)
     try:
-        for counter, most in counters.items():
-            rates.count(counter, most, name=f"{most} tries at a password a minute")
+        for counter, max_tries in counters.items():
+            rates.count(counter, max_tries, name=f"{max_tries} tries at a password a minute")
     except Refusal as refusal:
         wait = {"Retry-After": refusal.details["retry_after"]}
         return HttpResponse(refusal.message, "text/plain", status=429, headers=wait)
     response = admin.site.login(request)
     if response.status_code == 302:
-        for counter, most in counters.items():
-            rates.forget(counter, most)
+        for counter, max_tries in counters.items():
+            rates.forget(counter, max_tries)
     return response
 
 

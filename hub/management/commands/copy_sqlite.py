@@ -37,7 +37,8 @@ class Command(BaseCommand):
         ]
         if migrations[0] != migrations[1]:
             raise CommandError(f"{file} is of another version. Run `migrate` on it first.")
-        # Both in a transaction: the copy is whole or not there, and is of one moment.
+        # Both databases are in a transaction, so the copy is complete or absent, and is of one
+        # moment.
         with transaction.atomic(), transaction.atomic("source"):
             call_command(
                 "flush", interactive=False, inhibit_post_migrate=True, reset_sequences=False

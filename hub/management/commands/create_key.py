@@ -19,7 +19,9 @@ class Command(BaseCommand):
         parser.add_argument("--tenant", help="the tenant's name; the default tenant if left out")
 
     def handle(self, *, tenant: str | None, **_: Any) -> None:
-        if tenant is not None and (problem := id_problem(tenant) or (not tenant and "is empty")):
+        if tenant == "":
+            raise CommandError("--tenant is empty.")
+        if tenant and (problem := id_problem(tenant)):
             raise CommandError(f"--tenant {problem}.")
         first_start.ensure_tables(migrate=False)
         with transaction.atomic():

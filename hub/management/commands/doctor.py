@@ -33,8 +33,8 @@ _REMEDIES = {
 }
 
 
-class Problem(Exception):
-    """What is wrong, and how to mend it."""
+class CheckFailed(Exception):
+    """Its message says what is wrong, and how to fix it."""
 
 
 Check = tuple[str, Callable[[], object]]
@@ -61,18 +61,18 @@ class Command(BaseCommand):
         ]
         results += map(self._run, checks)
         if not self._run(("secret", first_start.check_secret)):
-            sys.exit(1)  # stored keys cannot be read with another secret
+            sys.exit(1)  # Stored keys cannot be read with another secret.
         results += map(self._run, _vendors())
-        sys.exit(not all(results))
+        sys.exit(0 if all(results) else 1)
 
     def _run(self, check: Check) -> bool:
         name, run = check
         try:
             remark = run()
-        except (Problem, ImproperlyConfigured) as problem:
+        except (CheckFailed, ImproperlyConfigured) as problem:
             self.stdout.write(f"FAIL  {name}: {problem}")
             return False
-        self.stdout.write(f"ok    {name}" + f": {remark}" * bool(remark))
+        self.stdout.write(f"ok    {name}: {remark}" if remark else f"ok    {name}")
         return True
 
 
@@ -80,7 +80,7 @@ def _redis() -> str:
     if not settings.REDIS_URL:
         return "not used"
     if not redis.attempt(lambda client: client.set("hub:doctor", 1, ex=1)):
-        raise Problem("it cannot be written to. Start it, or correct REDIS_URL.")
+        raise CheckFailed("it cannot be written to. Start it, or correct REDIS_URL.")
     return ""
 
 
@@ -88,7 +88,7 @@ def _worker() -> str:
     if not settings.REDIS_URL:
         return "the server runs the tasks itself"
     if not redis.available() or not background.app.control.ping(timeout=3, limit=1):
-        raise Problem("none answers. Run `celery -A hub worker` with the same settings.")
+        raise CheckFailed("none answers. Run `celery -A hub worker` with the same settings.")
     return ""
 
 
@@ -96,7 +96,7 @@ def _database() -> None:
     try:
         first_start.ensure_tables(migrate=False)
     except DatabaseError as error:
-        raise Problem(f"{error.args[-1]}. Start it, or correct DATABASE_URL.") from None
+        raise CheckFailed(f"{error.args[-1]}. Start it, or correct DATABASE_URL.") from None
 
 
 def _character_set() -> None:
@@ -107,31 +107,33 @@ def _character_set() -> None:
             "SELECT DISTINCT table_name FROM information_schema.columns"
             " WHERE table_schema = DATABASE() AND collation_name != 'utf8mb4_bin'"
         )
-        wrong = {table for (table,) in cursor.fetchall()} & set(
-            connection.introspection.django_table_names()
-        )
+        with_other_collation = {table for (table,) in cursor.fetchall()}
+        wrong = with_other_collation & set(connection.introspection.django_table_names())
     if wrong:
-        mend = (
+        statements = (
             f"ALTER TABLE {table} CONVERT TO CHARACTER SET utf8mb4 COLLATE utf8mb4_bin;"
             for table in sorted(wrong)
         )
-        raise Problem(f"emoji would be refused, or ids confused. Run: {' '.join(mend)}")
+        raise CheckFailed(f"emoji would be refused, or ids confused. Run: {' '.join(statements)}")
 
 
 def _packet_size() -> None:
     if problem := first_start.packet_size_problem():
-        raise Problem(problem)
+        raise CheckFailed(problem)
 
 
 def _sweeps() -> None:
     if late := PendingJob.objects.filter(due__lt=timezone.now() - timedelta(minutes=15)).count():
-        raise Problem(
+        raise CheckFailed(
             f"{late} jobs are overdue. With Redis, run a worker and `celery -A hub beat`."
         )
 
 
 def _vendors() -> Iterator[Check]:
-    """Each key with each model. A demo agent that was never set up, or asked, is not in use."""
+    """Yield a check for each key with each model.
+
+    A demo agent that was never set up or asked counts as not in use.
+    """
     asked = {(tenant, agent) for _, tenant, agent in figures_since(timezone.now() - timedelta(30))}
     seen = set()
     for agent in AgentInfo.objects.filter(status=0):
@@ -143,22 +145,21 @@ def _vendors() -> Iterator[Check]:
         try:
             targets = targets_of(config_of(agent))
         except Refusal as refusal:
-            yield f"agent {agent.agent_id}", partial(_lacking, refusal, is_used)
+            yield f"agent {agent.agent_id}", partial(_report_missing_setup, refusal, is_used)
             continue
         for target in targets:
             for endpoint in target.endpoints:
-                name = (
-                    f"{target.vendor.name} / {target.model.name}"
-                    + f" with {endpoint.source}" * bool(endpoint.source)
-                )
+                name = f"{target.vendor.name} / {target.model.name}"
+                if endpoint.source:
+                    name += f" with {endpoint.source}"
                 if name not in seen and (is_used or endpoint.source):
                     seen.add(name)
                     yield name, partial(_ask, agent, replace(target, endpoints=[endpoint]))
 
 
-def _lacking(refusal: Refusal, is_used: bool) -> str:
+def _report_missing_setup(refusal: Refusal, is_used: bool) -> str:
     if is_used:
-        raise Problem(refusal.message)
+        raise CheckFailed(refusal.message)
     return f"not in use. {refusal.message}"
 
 
@@ -172,4 +173,4 @@ def _ask(agent: AgentInfo, target: Target) -> None:
         remedy = _REMEDIES.get(
             error.kind, f"Check that {target.endpoints[0].base_url} is right and can be reached."
         )
-        raise Problem(f"{error} {remedy}") from None
+        raise CheckFailed(f"{error} {remedy}") from None

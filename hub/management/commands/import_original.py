@@ -33,9 +33,10 @@ class Command(BaseCommand):
             raise CommandError("The source must look like mysql://user:password@host:3306/name")
         reader = Source(source)
         first_start.ensure_tables(migrate=not dry_run)
-        owner = Tenant.objects.filter(
-            **({"name": tenant} if tenant else {"pk": DEFAULT_TENANT_ID})
-        ).first()
+        if tenant:
+            owner = Tenant.objects.filter(name=tenant).first()
+        else:
+            owner = Tenant.objects.filter(pk=DEFAULT_TENANT_ID).first()
         if owner is None or (anonymous and owner.pk != DEFAULT_TENANT_ID):
             raise CommandError(
                 "--tenant must name a tenant that exists; with --anonymous, the default one."
@@ -58,9 +59,9 @@ class Command(BaseCommand):
                     transaction.set_rollback(True)
         except reader.error as error:
             raise CommandError(f"The source cannot be read: {error.args[-1]}") from None
-        for what, count in sorted(
-            (+importer.report).items(), key=lambda item: "read from" not in item[0]
-        ):
+        counts = [(what, count) for what, count in importer.report.items() if count]
+        # The numbers of rows read come first.
+        for what, count in sorted(counts, key=lambda item: "read from" not in item[0]):
             self.stdout.write(f"{count:>9}  {what}")
         self.stdout.write(
             "This was a dry run: nothing is kept." if dry_run else f"Done: {total} new rows."

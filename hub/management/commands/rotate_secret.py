@@ -27,9 +27,9 @@ class Command(BaseCommand):
 
     def handle(self, **_: Any) -> None:
         generated = settings.HUB_DATA_DIR / "secret_key"
-        old = os.environ.get("HUB_OLD_SECRET_KEY") or (
-            generated.read_text() if generated.exists() else ""
-        )
+        old = os.environ.get("HUB_OLD_SECRET_KEY", "")
+        if not old and generated.exists():
+            old = generated.read_text()
         old = old.strip()
         if Installation.objects.filter(secret_fingerprint=secrets.fingerprint()).exists():
             self.stdout.write(

@@ -40,7 +40,7 @@ class Command(BaseCommand):
 
     def handle(self, *, host: str, port: int, workers: int, no_migrate: bool, **_: Any) -> None:
         _check_settings(workers)
-        # Before the first start is used up: its password is shown only once.
+        # Take the port before the first start's setup, whose password is shown only once.
         listener = _listen(host, port)
         self._sole_server = _lock_sqlite() if connection.vendor == "sqlite" else None
         first_start.ensure_tables(migrate=not no_migrate)
@@ -62,7 +62,8 @@ class Command(BaseCommand):
             log_config=None,
             access_log=False,
             server_header=False,
-            timeout_keep_alive=75,  # longer than a proxy's, or it would reuse a closed connection
+            # This must be longer than a proxy's, or the proxy would reuse a closed connection.
+            timeout_keep_alive=75,
             timeout_graceful_shutdown=2,
         )
         # Once it has shut down, uvicorn raises the signal again, which would skip the clean-up.
