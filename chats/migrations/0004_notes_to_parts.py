@@ -8,11 +8,16 @@ import os
 
 from django.db import migrations, transaction
 
-BATCH = 200
+BATCH = 100
 
 
-def parts_of(notes, reasoning, answer):
-    """Each is its JSON and its state. The release kept no order for reasoning, so that comes first."""
+def parts_of(notes, reasoning, answer, earlier_keys):
+    """Each is its JSON and its state. The release kept no order for reasoning, so that comes first.
+
+    A caller's tool result made a new version, with a copy of all earlier calls. `earlier_keys` has
+    the keys of the chat's calls so far, and gains these, so that a copy does not pass for a new call.
+    """
+    copied_steps = {note["step"] for note in notes if "said" in note}
     parts = [({"type": "reasoning", "text": reasoning}, None)] if reasoning else []
     results = {(n["step"], n["id"]): n for n in notes if n["type"] == "tool_result"}
     keys, start = {}, 0
@@ -29,6 +34,11 @@ def parts_of(notes, reasoning, answer):
             keys.setdefault(place, []).append(key := os.urandom(16).hex())
             call = {"type": "call", "key": key, "caller_has_key": note.get("by_key", False)}
             call |= {name: note[name] for name in ("id", "name", "arguments", "step", "by_caller")}
+            identity = *place, note["name"], note["arguments"]
+            if note["step"] not in copied_steps or identity not in earlier_keys:
+                earlier_keys[identity] = key
+            elif not note["by_caller"]:
+                call["replay_of"] = earlier_keys[identity]
             parts.append((call, state_of(note, results.get(place))))
         elif keys.get(place):
             result = {"type": "result", "key": keys[place].pop(0), "call_id": note["id"]}
@@ -41,9 +51,11 @@ def parts_of(notes, reasoning, answer):
 
 
 def state_of(call, result):
+    if call["by_caller"]:
+        return "pending"
     if result:
         return "failed" if result["is_error"] else "completed"
-    return "pending" if call["by_caller"] else "unknown"
+    return "unknown"
 
 
 def move_notes(apps, schema_editor):
@@ -54,10 +66,10 @@ def move_notes(apps, schema_editor):
     )
     sessions = apps.get_model("hub_sessions", "SessionInfo").objects.using(alias)
 
-    def move(run, notes, answer):
+    def move(run, notes, answer, earlier_keys):
         sources = [source for note in notes for source in note.get("sources", ())]
         has_calls = any(note["type"] == "tool_call" for note in notes)
-        parts = parts_of(notes, run.reasoning, answer or "") if has_calls else []
+        parts = parts_of(notes, run.reasoning, answer or "", earlier_keys) if has_calls else []
         runs.filter(pk=run.pk).update(sources=sources or None, part_count=len(parts))
         rows.bulk_create(
             rows.model(
@@ -65,7 +77,7 @@ def move_notes(apps, schema_editor):
                 chat_id=run.chat_ref_id,
                 position=position,
                 data=json.dumps(data, ensure_ascii=False),
-                key=data["key"] if state else None,
+                key=data["key"] if state and "replay_of" not in data else None,
                 state=state,
                 tenant_id=run.tenant_id if state else None,
                 created=run.started,
@@ -76,17 +88,29 @@ def move_notes(apps, schema_editor):
             session = chats.filter(pk=run.chat_ref_id).values_list("session_ref", flat=True).get()
             sessions.filter(pk=session).update(has_tool_calls=True)
 
-    for holders in (runs, chats, earlier):
-        rest = with_notes = holders.filter(notes__isnull=False).order_by("pk")
-        while ids := list(rest.values_list("pk", flat=True)[:BATCH]):
-            with transaction.atomic(alias):
-                for holder in holders.filter(pk__in=ids):
-                    run = holder if holders is runs else runs.filter(pk=holder.run_id).first()
-                    # While a first answer runs, the chat's own notes are those of a failed try.
-                    if run and holder.notes and (run is holder or run.state != "running"):
-                        move(run, holder.notes, holder.answer)
-                holders.filter(pk__in=ids).update(notes=None)
-            rest = with_notes.filter(pk__gt=ids[-1])
+    def move_chat(chat):
+        keys = {}
+        versions = [*earlier.filter(chat_ref=chat.pk, notes__isnull=False), chat]
+        for version in sorted(versions, key=lambda each: each.version):
+            run = runs.filter(pk=version.run_id).first() if version.notes else None
+            # While a first answer runs, the chat's own notes are those of a failed try.
+            if run and run.state != "running":
+                move(run, version.notes, version.answer, keys)
+        for run in runs.filter(chat_ref=chat.pk, notes__isnull=False).order_by("started"):
+            move(run, run.notes, run.answer, keys)
+
+    tables = [(chats, "pk"), (earlier, "chat_ref"), (runs, "chat_ref")]
+    with_notes = set()
+    for table, column in tables:
+        with_notes.update(table.filter(notes__isnull=False).values_list(column, flat=True))
+    ids = sorted(with_notes)
+    for start in range(0, len(ids), BATCH):
+        batch = ids[start : start + BATCH]
+        with transaction.atomic(alias):
+            for chat in chats.filter(pk__in=batch).only("version", "run", "notes", "answer"):
+                move_chat(chat)
+            for table, column in tables:
+                table.filter(**{f"{column}__in": batch}, notes__isnull=False).update(notes=None)
 
 
 class Migration(migrations.Migration):

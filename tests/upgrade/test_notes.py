@@ -19,9 +19,10 @@ def result(step, at, content):
     return {"type": "tool_result", **fields, "step": step, "at": at}
 
 
-def migrated(notes, answer):
+def migrated(notes, answer, keys=None):
     return [
-        decode(json.dumps(data), state) for data, state in migration.parts_of(notes, "", answer)
+        decode(json.dumps(data), state)
+        for data, state in migration.parts_of(notes, "", answer, {} if keys is None else keys)
     ]
 
 
@@ -52,3 +53,16 @@ def test_a_call_with_no_result_is_the_callers_to_run_or_has_an_unknown_outcome()
 
 def test_an_answer_whose_text_was_deleted_keeps_its_calls():
     assert len(records_in(migrated([call(1, 9), result(1, 9, "one")], ""))) == 1
+
+
+def test_a_call_that_was_copied_into_the_next_version_is_still_one_call():
+    keys, theirs = {}, call(2, 0, by_caller=True)
+    [ran, _] = records_in(migrated([call(1, 0), result(1, 0, "paid"), theirs], "", keys))
+    copied = [call(1, 0, said=""), result(1, 0, "paid"), theirs | {"said": ""}, result(2, 0, "sun")]
+    [copy, _] = records_in(migrated(copied, "Done.", keys))
+    assert (ran.may_have_run, copy.may_have_run, copy.call.replay_of) == (True, False, ran.call.key)
+
+
+def test_a_call_that_a_regenerate_really_made_again_is_a_call_of_its_own():
+    keys, notes = {}, [call(1, 0), result(1, 0, "paid")]
+    assert all(records_in(migrated(notes, "", keys))[0].may_have_run for _ in range(2))
