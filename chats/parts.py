@@ -3,11 +3,14 @@
 A step is one response of the model: its output, the calls that it ends with, and their results.
 """
 
+import hashlib
 from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
 import msgspec
 
+from agents.config import Approver
+from agents.tools.tool import UNKNOWN_EFFECT
 from chats.models import CallState
 from vendors.parts import (
     BasePart,
@@ -19,13 +22,8 @@ from vendors.parts import (
     ToolResultPart,
 )
 
-Approver = Literal["user", "staff"]
-
 OPEN_CALL_STATES = (CallState.WAITING, CallState.QUEUED, CallState.RUNNING)
-UNKNOWN_OUTCOME = (
-    "The call was cut off before it returned, so it may or may not have taken effect. "
-    "Do not call it again: tell the user that its outcome is unknown."
-)
+UNKNOWN_OUTCOME = f"The tool was cut off before it returned. {UNKNOWN_EFFECT}"
 
 
 class Call(ToolCallPart, frozen=True, kw_only=True, tag="call"):
@@ -37,6 +35,7 @@ class Call(ToolCallPart, frozen=True, kw_only=True, tag="call"):
     replay_of: str = ""  # It was not run, but given the result of the call that has this key.
     by_caller: bool = False  # The caller declared the tool, and so runs it and gives its result.
     caller_has_key: bool = False
+    redacted_identity: str = ""  # An admin removed its arguments, and this is what identified them.
 
 
 class Decision(BasePart, frozen=True, kw_only=True, tag="decision"):
@@ -101,13 +100,15 @@ def unknown_result(call: Call) -> Result:
     return result_of(call, UNKNOWN_OUTCOME, CallState.UNKNOWN)
 
 
-def identity_of(call: ToolCallPart) -> tuple[str, bytes]:
+def identity_of(call: ToolCallPart) -> str:
     """What makes two calls the same. Spacing, the order of keys and 1.0 for 1 make no difference."""
+    if isinstance(call, Call) and call.redacted_identity:
+        return call.redacted_identity
     try:
-        arguments = _arguments_decoder.decode(call.arguments)
-        return call.name, msgspec.json.encode(arguments, order="sorted")
+        arguments = msgspec.json.encode(_arguments_decoder.decode(call.arguments), order="sorted")
     except (msgspec.DecodeError, RecursionError, OverflowError, ValueError):
-        return call.name, call.arguments.encode()
+        arguments = call.arguments.encode()
+    return hashlib.sha256(b"%s %s" % (call.name.encode(), arguments)).hexdigest()
 
 
 def _plainest_number(text: str) -> float | int:

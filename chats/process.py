@@ -17,7 +17,7 @@ from agents.tools.toolbox import Toolbox
 from chats import steps
 from chats.access import access_chat, chat_or_free_id
 from chats.models import ACTIVE, CallState, ChatInfo, Run, State
-from chats.parts import calls_in
+from chats.parts import calls_in, text_of
 from chats.pipeline import (
     budget_holds,
     context,
@@ -129,7 +129,9 @@ class SimpleContextProcess:
     def execute_down(self, turn: Turn, ending: Ending) -> Outcome:
         """Commit the answer, or how far it has come. Only what this returns may be announced."""
         try:
-            if ending.state in ACTIVE and (ending := _set_aside(turn, ending)).state in ACTIVE:
+            if ending.state in ACTIVE:
+                ending = _set_aside(turn, ending)
+            if ending.state in ACTIVE:
                 return outcome_of_run(turn.run.pk) or save_answer.unsaved(turn)
             outcome = atomically(save_answer.finish, turn, ending)
         except TurnLost:
@@ -143,7 +145,7 @@ class SimpleContextProcess:
         delivery = request.delivery
         # With the same id, a chat and its first run are one thing to a client of any protocol.
         return Run(
-            id=new_id() if request.chat_id else chat.chat_id,
+            id=new_id() if request.chat_id or chat.pk else chat.chat_id,
             worker=self._worker,
             key_id=request.caller.key_id,
             user_id=request.caller.user_id,
@@ -193,6 +195,7 @@ def _stored_turn(run: Run) -> Turn:
     )
     turn.sources, turn.earlier_facts = run.sources or [], run.facts or {}
     tool_context.restore_answer(turn, parts_of_runs([run], with_files=True).get(run.pk, []))
+    turn.reply.size = len(text_of(turn.progress.parts[run.inherited_parts :]).encode())
     return turn
 
 
@@ -243,6 +246,9 @@ def _check_question(question: str) -> None:
 def _find_place(request: TurnRequest) -> tuple[SessionInfo, ChatInfo]:
     """The session and the chat. One that is new is not saved yet."""
     caller = request.caller
+    if hidden := request.re_answer.hidden_chat:
+        session = SessionInfo.objects.get(chats=hidden)
+        return session, ChatInfo.objects.get(pk=hidden)
     chat = chat_or_free_id(caller, request.chat_id)
     if request.re_answer.is_regenerate and not chat:
         raise not_found("chat")

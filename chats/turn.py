@@ -29,6 +29,7 @@ class ReAnswer:
     same_question: bool = False  # The client sent none, and `question` is the chat's own.
     drops_later: bool = False  # The chats after it are deleted, if this answer completes.
     replaces_files: bool = False  # `images` are all of its files, even if there are none.
+    hidden_chat: int | None = None  # With store off, a caller's tool loop stays in this chat.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -41,8 +42,10 @@ class Supplied:
     images: Sequence[str] = ()  # Each is an address, or a `data:` URL of any file.
     file_names: Sequence[str] = ()  # These name the `data:` URLs among `images`, in their order.
     remembers: bool = False  # `before` and `images` are context for the session's later turns.
-    # These answer, by their ids, the calls that the chat ended with.
+    # These answer, by their ids, the calls that one of the chat's runs ended with.
     tool_results: dict[str, str] | None = None
+    results_for_run: str = ""  # This run of the chat made those calls.
+    history_digest: str = ""  # See `chats.pipeline.stateless_loops`.
     options: dict[str, Any] = field(default_factory=dict)  # These are fields of Options.
 
     @property
@@ -121,6 +124,7 @@ class Turn:
     progress: Progress = Progress()
     sources: list[dict[str, Any]] = field(default_factory=list)
     earlier_facts: dict[str, Any] = field(default_factory=dict)  # These are from before a resume.
+    calls_not_begun: set[str] = field(default_factory=set)  # They are committed as `running`.
     later_chats: SoftDelete | None = None  # It has begun to delete these.
 
     def open_output(self, progress: Progress | None = None) -> list[AnswerPart]:

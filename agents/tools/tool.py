@@ -6,6 +6,11 @@ from typing import Any, Literal
 
 from hub.tenants.access import Caller
 
+UNKNOWN_EFFECT = (
+    "The call may or may not have taken effect. Do not make it again: tell the user that its "
+    "outcome is unknown."
+)
+
 
 class ToolError(Exception):
     """A failure whose message is for the model, and so for the user, to read."""

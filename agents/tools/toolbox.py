@@ -13,13 +13,22 @@ from agents.tools import servers
 from agents.tools.functions import functions
 from agents.tools.models import ToolServer
 from agents.tools.names import approvers, names_for_model
-from agents.tools.tool import Invocation, OutcomeUnknown, Tool, ToolError, ToolOutput
+from agents.tools.tool import (
+    UNKNOWN_EFFECT,
+    Invocation,
+    OutcomeUnknown,
+    Tool,
+    ToolError,
+    ToolOutput,
+)
 from hub.base import tracing
 from hub.tenants.access import Caller
 
 logger = logging.getLogger(__name__)
 # This log records what ran, even for a turn that stores nothing.
 _calls_logger = logging.getLogger("hub.requests.tools")
+
+_decode_arguments = msgspec.json.Decoder(dict[str, Any]).decode
 
 
 def available_tools(tenant_id: int) -> dict[str, Tool]:
@@ -73,23 +82,31 @@ class Toolbox:
     def approval_of(self, name: str) -> Approver | None:
         return self.approvals.get(name)
 
+    def problem_with(self, name: str, arguments: str) -> str | None:
+        """Return why no tool can be begun for this call, if none can."""
+        if name not in self.tools:
+            return f"There is no tool named {name}."
+        try:
+            _decode_arguments(arguments)
+        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+            return f"The arguments are not a JSON object: {error}"
+        return None
+
     async def run(self, name: str, arguments: str, caller: Caller, *, key: str) -> ToolOutput:
         """A failure is returned, for the model to deal with. Any approval must come before this."""
-        if name not in self.tools:
-            return _not_run(f"There is no tool named {name}.")
-        try:
-            decoded = msgspec.json.decode(arguments, type=dict[str, Any])
-        except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
-            return _not_run(f"The arguments are not a JSON object: {error}")
+        if problem := self.problem_with(name, arguments):
+            return _not_run(problem)
         tool = self.tools[name]
-        invocation = Invocation(decoded, caller, key)
+        invocation = Invocation(_decode_arguments(arguments), caller, key)
         _log_call(name, invocation)
         timeout = asyncio.timeout(settings.HUB_TOOL_TIMEOUT)
         try:
             with tracing.span(f"execute_tool {name}"):
                 async with timeout:
                     return await tool.run(invocation)
-        except (Exception, SystemExit) as error:  # SystemExit would end the server's event loop.
+        except BaseException as error:  # For one, SystemExit would end the server's event loop.
+            if (task := asyncio.current_task()) and task.cancelling():
+                raise  # The turn is being stopped. Any other CancelledError is the tool's own.
             if timeout.expired():  # A TimeoutError alone could be the tool's own.
                 return _timed_out(tool, invocation)
             return _failed(name, tool, invocation, error)
@@ -119,10 +136,7 @@ def _not_run(text: str) -> ToolOutput:
 
 def _unknown(tool: Tool, text: str) -> ToolOutput:
     if not tool.repeatable:
-        text += (
-            " The call may or may not have taken effect. Check, or ask the user, before you make "
-            "it again."
-        )
+        text += f" {UNKNOWN_EFFECT}"
     return ToolOutput(text, is_error=True, effect="unknown")
 
 

@@ -10,7 +10,7 @@ from agents.access import access_agent
 from chats.models import NO_WORKER, CallState, ChatInfo, Part, State
 from chats.parts import Decision
 from chats.pipeline import quotas, take_up
-from chats.pipeline.limits import count_request
+from chats.pipeline.limits import check_turns_at_once, count_request
 from chats.runtime.runner import runner
 from chats.runtime.turns import resume_turn
 from chats.store import storage_quota
@@ -64,7 +64,10 @@ def deny_overdue_calls() -> None:
 def _record(run_id: str, decision: Decision) -> tuple[bool, bool]:
     """Returns whether it was recorded, and whether it was the last that the turn waited for."""
     locked = take_up.lock_active(run_id)
-    if locked is None or (run := locked[1]).state != State.WAITING or run.stop_requested:
+    if locked is None or (run := locked[1]).state != State.WAITING:
+        return False, False
+    if run.stop_requested:  # The stop itself may have failed after it set this.
+        take_up.stop_if_idle(run_id)
         return False, False
     waiting = Part.objects.filter(run=run, state=CallState.WAITING)
     state = CallState.QUEUED if decision.approved else CallState.DENIED
@@ -88,7 +91,7 @@ def _check_stranger(caller: Caller, stored: StoredCall, reason: str) -> None:
     if call.state == CallState.WAITING:
         access_agent(caller, stored.run.agent_id)
         quotas.check_room_to_resume(caller, runner.running_turns())
-        count_request(caller)
+        check_turns_at_once(caller, count_request(caller))
         storage_quota.pay_for(caller, stored.chat, reason)
 
 

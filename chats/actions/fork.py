@@ -8,8 +8,9 @@ from django.db.models import Sum
 
 from chats.models import ACTIVE, ChatInfo, Part, StorageCharge
 from chats.store import content, queries, storage_quota
+from chats.store.earlier_calls import ChatWithCalls, keep_apart, with_calls
 from chats.store.outcome import Outcome
-from chats.store.parts import PartsByRun, parts_of_runs, row_of
+from chats.store.parts import row_of
 from chats.store.soft_delete import finish_soft_delete
 from hub.base.database import Batched, atomically, update_row
 from hub.base.errors import not_found
@@ -54,10 +55,10 @@ def fork(
             if ending_with and not ending_with.is_current and batch[-1] == up_to:
                 _take_answer(batch[-1], ending_with)
             ended = [chat for chat in batch if chat.state not in ACTIVE]
-            parts = parts_of_runs(chat.run for chat in ended)
-            sizes = {chat.pk: _size_of(chat, parts) if caller.is_stranger else 0 for chat in ended}
+            calls = {each.chat.pk: each for each in with_calls(ended)}
+            sizes = {pk: _size_of(each) if caller.is_stranger else 0 for pk, each in calls.items()}
             storage_quota.require_room(caller, sum(sizes.values()))
-            atomically(_copy_chats, caller, ended, parts, sizes, session)
+            atomically(_copy_chats, caller, ended, calls, sizes, session)
             yield
         atomically(_reveal, session, source, clean_up)
     except Exception:
@@ -100,11 +101,12 @@ def _reveal(session: SessionInfo, source: SessionInfo, clean_up: PendingJob) -> 
         raise id_taken() from None
 
 
-def _size_of(chat: ChatInfo, parts: PartsByRun) -> int:
+def _size_of(original: ChatWithCalls) -> int:
+    chat = original.chat
     values: list[object] = [chat.question, chat.answer, chat.inputs]
     if run := chat.run:
-        values += [run.reasoning, run.protocol_data, run.sources, parts.get(run.pk)]
-    size = storage_quota.size_of(*values)
+        values += [run.reasoning, run.protocol_data, run.sources]
+    size = storage_quota.size_of(*values) + original.size
     if chat.flat_content:  # Another program wrote it, and it may hold images.
         size += sum(len(column) for column in _as_written(chat).values() if column)
     return size
@@ -118,7 +120,7 @@ def _as_written(chat: ChatInfo) -> dict[str, str | None]:
 def _copy_chats(
     caller: Caller,
     originals: list[ChatInfo],
-    parts: PartsByRun,
+    calls: dict[int, ChatWithCalls],
     sizes: dict[int, int],
     session: SessionInfo,
 ) -> None:
@@ -148,8 +150,13 @@ def _copy_chats(
             run.idempotency_key = run.ended = run.facts = run.earlier_runs = None
             run.question = run.answer = None
             runs.append(run)
-            copied = enumerate(parts.get(original.run_id or "", ()))
+            copied = enumerate(calls[original.pk].parts)
             rows += [row_of(part, run, position) for position, part in copied]
+        for records in calls[original.pk].other_runs:  # The copy must not run these again either.
+            new_chat = ChatInfo(pk=pk, tenant_id=session.tenant_id, user_id=session.user_id)
+            apart, its_rows = keep_apart(new_chat, records)
+            runs.append(apart)
+            rows += its_rows
     insert_many(runs)
     if rows:
         for row in rows:

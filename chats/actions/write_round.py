@@ -5,19 +5,22 @@ from typing import Any
 from django.conf import settings
 from django.db import IntegrityError
 from django.utils import timezone
+from msgspec.structs import replace
 
 from chats.jobs.titles import rename_if_named_after
 from chats.models import ACTIVE, ChatInfo, Exchange, Part, Run
-from chats.parts import ContextPart
+from chats.parts import CallRecord, ContextPart, identity_of
 from chats.pipeline import permissions
 from chats.store import content, rounds, storage_quota
 from chats.store.content import Content
-from chats.store.parts import blank_text, chain_of
+from chats.store.earlier_calls import keep_apart, that_ran
+from chats.store.parts import blank_text, chain_of, read_parts
 from chats.store.versions import busy_with
 from hub.base import prepared
 from hub.base.database import Conflict, atomically
 from hub.base.errors import Refusal, invalid
 from hub.base.ids import new_id
+from hub.base.inserts import insert_many
 from hub.base.prepared import Prepared, arg
 from hub.tenants.access import Caller
 from sessions.access import lock_session, session_or_free_id
@@ -89,17 +92,15 @@ def record_round(
 def edit_round(chat: ChatInfo, *, question: str, answer: str) -> None:
     """Replace the text in place, as for a redaction.
 
-    No copy is kept, and the answer's reasoning, sources and calls are removed.
+    No copy is kept, and the answer's reasoning and sources are removed. Of its tool calls, only
+    what keeps them from running again stays on record.
 
     The caller holds the session's lock, and has checked that no run of the chat is running.
     """
     texts = content.columns_after_change(chat, question, answer)
     prepared.update(chat, **texts, updated=timezone.now())
     if chat.run:
-        chain = chain_of(chat.run)
-        Part.objects.filter(run__in=chain).delete()
-        no_parts = {"part_count": 0, "inherited_parts": 0, "earlier_runs": None, "pauses": None}
-        Run.objects.filter(pk__in=chain).update(**no_parts, reasoning="", sources=None)
+        _remove_parts(chat, chat.run)
     session = SessionInfo.objects.get(pk=chat.session_ref_id)
     rename_if_named_after(session, chat)
     rounds.changed(session, chat)
@@ -141,6 +142,36 @@ def remove_part(chat: ChatInfo, part: str | int) -> None:
         rounds.changed(session, current)
 
     atomically(remove)
+
+
+def _remove_parts(chat: ChatInfo, current: Run) -> None:
+    # A run that went on with this answer and was set aside holds some of its text too.
+    first = chain_of(current)[0]
+    run_ids = [run.pk for run in chat.runs.only("earlier_runs") if chain_of(run)[0] == first]
+    rows = Part.objects.filter(run__in=run_ids)
+    listed = set(rows.values_list("key", flat=True))
+    ran = [that_ran(parts) for parts in read_parts(rows).values()]
+    rows.delete()
+    no_parts = {"part_count": 0, "inherited_parts": 0, "earlier_runs": None, "pauses": None}
+    Run.objects.filter(pk__in=run_ids).update(
+        **no_parts, question=None, answer=None, reasoning="", sources=None
+    )
+    for records in filter(None, ran):
+        run, kept = keep_apart(chat, [_redacted(record) for record in records])
+        run.agent_id = current.agent_id
+        run.save(force_insert=True)
+        for row in kept:
+            row.key = row.key if row.key in listed else None
+        insert_many(kept)
+
+
+def _redacted(record: CallRecord) -> CallRecord:
+    call, decision, result = record
+    return CallRecord(
+        replace(call, arguments="{}", redacted_identity=identity_of(call)),
+        decision and replace(decision, reason=""),
+        result and replace(result, content="An admin has removed this result."),
+    )
 
 
 def _check_sizes(requests: list[dict[str, str]], responses: list[dict[str, str]]) -> None:

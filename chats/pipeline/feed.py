@@ -104,8 +104,9 @@ class Feed:
         self.origin = Origin()
         self.sources: list[dict[str, Any]] | None = None
         self.outcome: Outcome | None = None
-        # While this is set, it is awaited before a listener gets output that is not committed.
-        self.before_output: Callable[[], Awaitable[None]] | None = None
+        # While this is set, it is awaited before a listener gets output that is not committed. It
+        # returns false if the turn is no longer this process's, so that the feed is about to end.
+        self.before_output: Callable[[], Awaitable[bool]] | None = None
         self._buffer, self._length = io.StringIO(newline=""), 0
         self._spans: list[_Span] = []
         self._resets = list(resets)
@@ -197,10 +198,9 @@ class Feed:
                 continue
             piece = self._piece_at(position)
             if piece and self.before_output and piece.position.offset > self._committed_length:
-                await self.before_output()
-                if self.before_output is None:
+                if await self.before_output() or self.outcome:
                     continue
-                piece = None  # The turn is no longer this process's, so the feed is about to end.
+                piece = None
             if piece:
                 position = piece.position
                 yield piece
@@ -285,9 +285,8 @@ class Feed:
     async def _news(self) -> bool:
         """Wait for more. False if the keep-alive timer came first."""
         loop = asyncio.get_running_loop()
-        if (
-            self._timer is None
-        ):  # One serves all waits: a timer for each would cost more than a token.
+        # One timer serves all waits, because one for each would cost more than a token.
+        if self._timer is None:
             self._timer = loop.call_later(KEEP_ALIVE_SECONDS, self._keep_alive)
         waiter: asyncio.Future[bool] = loop.create_future()
         self._waiting.append(waiter)

@@ -39,9 +39,8 @@ async def ask_model(turn: Turn, recorder: Recorder) -> list[ToolCallPart]:
     while True:
         call = FailoverCall(turn.prompt, options, turn.reply, recorder.show_output)
         try:
-            turn.targets = [
-                await call.ask(turn.targets)
-            ]  # Whoever began the answer goes on with it.
+            # The model that began the answer goes on with it.
+            turn.targets = [await call.ask(turn.targets)]
             break
         except VendorError as error:
             if not (error.broke_off and turn.run.recover and may_restart(turn.run)):

@@ -60,6 +60,13 @@ def admit(turn: Turn, limits: list[Limit]) -> None:
         budget_holds.set_hold(turn, prompt_tokens)
 
 
+def check_turns_at_once(caller: Caller, limits: list[Limit]) -> None:
+    """For a decision, which sets a waiting turn running again. Raises Refusal."""
+    for limit in limits:
+        if limit.kind == Limit.Kind.SIMULTANEOUS and (refusal := _refusal(limit, caller)):
+            raise refusal
+
+
 def admit_again(turn: Turn) -> None:
     """For a turn that is resumed. One that has waited may find its budgets spent. Raises Refusal."""
     caller = turn.request.caller

@@ -104,12 +104,16 @@ class Recorder:
         if self.turn.request.delivery.store and not self.turn.run.recover:
             self.feed.before_output = lambda: _uninterrupted(self._note_shown())
 
-    async def _note_shown(self) -> None:
+    async def _note_shown(self) -> bool:
         async with self._writing:
-            if self.feed.before_output:
-                with suppress(TurnLost):
+            # The output may have been committed while this waited for the lock.
+            if self.feed.before_output and self.feed.has_open_output:
+                try:
                     await self._set_output_shown(True)
-                    self.feed.before_output = None
+                except TurnLost:
+                    return False
+                self.feed.before_output = None
+        return True
 
     def _on_quiet(self) -> None:
         if not self.turn.reply.first_text_at:
@@ -127,10 +131,10 @@ class Recorder:
         await self.until_saved(lambda: atomically(save_step.set_output_shown, self.turn, shown))
 
 
-async def _uninterrupted(work: Coroutine[Any, Any, None]) -> None:
+async def _uninterrupted(work: Coroutine[Any, Any, T]) -> T:
     task = asyncio.ensure_future(work)
     try:
-        await asyncio.shield(task)
+        return await asyncio.shield(task)
     except asyncio.CancelledError:
         await asyncio.gather(task, return_exceptions=True)
         raise

@@ -22,10 +22,10 @@ from chats.parts import OPEN_CALL_STATES, AnswerPart, calls_in, reasoning_of, te
 from chats.pipeline import stored_request
 from chats.pipeline.answer_size import TOO_LARGE, cut_output, is_plain
 from chats.pipeline.feed import length_of
-from chats.pipeline.save_step import add_usage, what_was_learnt
-from chats.store import content, rounds, storage_quota, summaries, versions
+from chats.pipeline.save_step import add_usage, charge_storage, what_was_learnt
+from chats.store import content, rounds, summaries, versions
 from chats.store.outcome import Outcome, outcome_held_by_run, outcome_of_run
-from chats.store.parts import add_parts, close_open_calls, parts_of_runs
+from chats.store.parts import add_parts, close_open_calls, parts_of_runs, set_states
 from chats.store.soft_delete import LaterChats, SoftDelete
 from chats.turn import INTERRUPTED, Ending, Turn, TurnLost
 from hub.base import prepared
@@ -52,14 +52,16 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
         columns["finish_reason"] = last.finish_reason[:64]
     if calls_in(committed, CallState.PENDING):  # Ollama says "stop" after a call.
         columns["finish_reason"] = "tool_calls"
-    if turn.request.caller.is_stranger:
-        storage_quota.charge(turn.request.caller, chat, _stored_size(turn, output))
+    if turn.calls_not_begun:  # A stop came while they were being committed.
+        set_states(dict.fromkeys(turn.calls_not_begun, CallState.CANCELLED))
     if not turn.request.delivery.store:
+        charge_storage(turn.request, chat, run)
         kept = parts_of_runs([run]).get(run.pk, [])
         outcome = _settle(session, chat, run, replace(ending, detail=""), kept, [], columns, None)
         return replace(outcome, question=turn.request.question, parts=[*committed, *output])
     if (cut := cut_output(turn, committed, output)) is not None:
         output, ending = cut, TOO_LARGE
+    charge_storage(turn.request, turn.chat, run, output, turn.sources)
     outcome = _settle(session, chat, run, ending, committed, output, columns, turn.chat.inputs)
     _schedule_what_follows(turn, session, outcome)
     return outcome
@@ -73,7 +75,7 @@ def end_from_store(session: SessionInfo, run: Run, ending: Ending) -> None:
     chat = run.chat_ref
     parts = outcome_held_by_run(run, chat).parts
     committed, output = parts[: run.part_count], parts[run.part_count :]
-    inputs = stored_request.read(run).inputs if run.request else chat.inputs
+    inputs = stored_request.inputs_of(run) if run.request else chat.inputs
     columns = book_estimate(run, output)
     if run.recover and run.state == State.RUNNING:  # Listeners may have more than the checkpoint.
         columns["resets"] = [*(run.resets or ()), length_of(parts)]
@@ -98,6 +100,13 @@ def book_estimate(run: Run, output: Sequence[AnswerPart]) -> dict[str, Any]:
 def after_loss(turn: Turn) -> Outcome:
     """What listeners are told of a turn that is no longer this process's to end."""
     if stored := outcome_of_run(turn.run.pk):
+        if stored.state == State.COMPLETED and not turn.request.delivery.store:
+            # This process did commit it, and alone has its text.
+            return replace(
+                stored,
+                question=turn.request.question,
+                parts=[*turn.progress.parts, *turn.open_output()],
+            )
         return stored
     nobody = replace(turn.request.caller, user_id=0)  # The user has been erased.
     turn.reply.record_usage(
@@ -132,14 +141,6 @@ def _schedule_what_follows(turn: Turn, session: SessionInfo, outcome: Outcome) -
         )
 
 
-def _stored_size(turn: Turn, output: Sequence[AnswerPart]) -> int:
-    """Its committed parts have been charged for already."""
-    if not turn.request.delivery.store:
-        return storage_quota.ROW_BYTES
-    asked = turn.request.question, turn.chat.inputs, turn.run.protocol_data, turn.sources
-    return storage_quota.size_of(asked, turn.request.supplied.tool_results, output)
-
-
 def _settle(
     session: SessionInfo,
     chat: ChatInfo,
@@ -154,10 +155,16 @@ def _settle(
     text = text_of(parts)
     question = (chat.question if is_first_answer else run.question) or ""
     is_kept = is_first_answer or _worth(ending.state, text) >= _worth(chat.state, chat.answer)
-    if needs_rows := not is_plain(parts):
+    needs_rows = not is_plain(parts)
+    if needs_rows:
         columns["part_count"] = len(parts)
-    columns |= {"question": None if is_kept else question, "answer": None if is_kept else text}
-    _end_run(run, ending, reasoning=reasoning_of(parts), **columns)
+    else:
+        columns["reasoning"] = reasoning_of(parts)
+    if is_kept:
+        columns |= {"question": None, "answer": None}
+    else:
+        columns |= {"question": question, "answer": text_of(parts[run.inherited_parts :])}
+    _end_run(run, ending, **columns)
     if needs_rows:
         add_parts(run, output, first_position=len(committed))
     if calls_in(committed, *OPEN_CALL_STATES):

@@ -72,11 +72,12 @@ def _refuse_if_claimed(run: Run) -> None:
 
 def _save_question(turn: Turn) -> None:
     chat, run, question = turn.chat, turn.run, turn.request.question
+    if not turn.request.delivery.store:
+        question, chat.inputs = "", None
     if chat.pk is None:
         chat.session_ref_id, chat.run_id, chat.last_run_id = turn.session.pk, run.pk, run.pk
         chat.question, chat.answer, chat.state = question, "", State.RUNNING
         if not turn.request.delivery.store:  # it needs a chat to run in, which nobody is shown
-            chat.question, chat.inputs = "", None
             chat.status, chat.deleted_at = Status.DELETED, timezone.now()
         prepared.insert(chat)
     elif not (chat.answer or chat.state == State.COMPLETED or (chat.run and chat.run.part_count)):

@@ -19,7 +19,7 @@ from chats.pipeline.feed import length_of
 from chats.reports import receipts
 from chats.store import storage_quota
 from chats.store.parts import add_parts, encode, set_states
-from chats.turn import Progress, Turn, TurnLost
+from chats.turn import Progress, Turn, TurnLost, TurnRequest
 from hub.base import prepared
 from hub.base.errors import Refusal
 from hub.base.ids import new_revision
@@ -40,10 +40,14 @@ class Change:
     revision: int = field(default_factory=new_revision)
 
     @property
+    def keys_to_run(self) -> set[str]:
+        approved = {key for key, state in self.states.items() if state == CallState.RUNNING}
+        return approved | {call.key for call in calls_in(self.parts, CallState.RUNNING)}
+
+    @property
     def begins_work(self) -> bool:
         """Whether a tool or a wait begins with it, which a stop forbids."""
-        begins = calls_in(self.parts, CallState.RUNNING, CallState.WAITING)
-        return bool(begins) or CallState.RUNNING in self.states.values()
+        return bool(self.keys_to_run or calls_in(self.parts, CallState.WAITING))
 
 
 def save_change(turn: Turn, change: Change, **columns: Any) -> Run:
@@ -68,6 +72,7 @@ def save_change(turn: Turn, change: Change, **columns: Any) -> Run:
 def apply(turn: Turn, change: Change, run: Run) -> None:
     """After the commit, bring the turn up to date."""
     turn.run = run
+    turn.calls_not_begun |= change.keys_to_run
     turn.progress = Progress(_parts_after(turn, change), len(turn.reply.attempts), run.revision)
 
 
@@ -149,6 +154,23 @@ def what_was_learnt(turn: Turn, run: Run) -> dict[str, Any]:
     return columns
 
 
+def charge_storage(request: TurnRequest, chat: ChatInfo, run: Run, *added: object) -> None:
+    """Charge a stranger for what a commit adds. The run's first one also pays for the question."""
+    if not request.caller.is_stranger:
+        return
+    size = len(encode(added))
+    if run.facts is None:
+        asked = (
+            request.question,
+            chat.inputs,
+            run.protocol_data,
+            request.supplied.tool_results,
+            run.earlier_runs,
+        )
+        size += storage_quota.size_of(asked if request.delivery.store else None)
+    storage_quota.charge(request.caller, chat, size)
+
+
 def add_usage(run: Run, entries: Sequence[UsageEntry]) -> dict[str, Any]:
     """Set the run's usage in memory, and return the columns that change."""
     for entry in entries:
@@ -161,13 +183,15 @@ def add_usage(run: Run, entries: Sequence[UsageEntry]) -> dict[str, Any]:
 
 def _write_parts(turn: Turn, session: SessionInfo, run: Run, change: Change) -> dict[str, Any]:
     """Returns the run's columns that change with them."""
-    parts = change.parts if turn.request.delivery.store else _agents_own(change.parts)
+    parts = (
+        change.parts if turn.request.delivery.store else _kept_with_store_off(turn, change.parts)
+    )
     if not all(fits_in_a_statement(encode(part)) for part in parts):
         raise Refusal(413, TOO_LARGE.code, TOO_LARGE.message)
     add_parts(run, parts, first_position=run.part_count)
     set_states(change.states)
     if calls_in(parts, CallState.PENDING):
-        stateless_loops.mark(turn, [*turn.progress.parts, *parts])
+        stateless_loops.mark(turn, [*turn.progress.parts, *change.parts])
     if parts and not session.has_tool_calls:
         prepared.update(session, has_tool_calls=True)
     columns: dict[str, Any] = {"part_count": run.part_count + len(parts)}
@@ -178,9 +202,7 @@ def _write_parts(turn: Turn, session: SessionInfo, run: Run, change: Change) -> 
         columns["request"] = stored_request.whole(turn)
     if change.withdraws_output:
         columns["resets"] = [*(run.resets or ()), length_of(turn.progress.parts)]
-    if turn.request.caller.is_stranger and parts:
-        size = len(encode(parts)) + len(columns.get("request") or "")
-        storage_quota.charge(turn.request.caller, turn.chat, size)
+    charge_storage(turn.request, turn.chat, run, parts, columns.get("request"))
     return columns
 
 
@@ -194,6 +216,16 @@ def _parts_after(turn: Turn, change: Change) -> list[AnswerPart]:
     return [*earlier, *change.parts]
 
 
-def _agents_own(parts: Sequence[AnswerPart]) -> list[AnswerPart]:
-    """What the agent's own tools did is on record, whatever `store` says."""
-    return [p for p in parts if isinstance(p, Result) or (isinstance(p, Call) and not p.by_caller)]
+def _kept_with_store_off(turn: Turn, parts: Sequence[AnswerPart]) -> list[AnswerPart]:
+    """What the agent's own tools did is on record, whatever `store` says.
+
+    Beside those, a call of the caller's tool is kept without its arguments, for its result to find.
+    """
+    kept: list[AnswerPart] = []
+    for part in parts:
+        if isinstance(part, Call) and part.by_caller:
+            if turn.toolbox.tools:
+                kept.append(replace(part, arguments="{}"))
+        elif isinstance(part, Call | Result):
+            kept.append(part)
+    return kept

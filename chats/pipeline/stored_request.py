@@ -26,6 +26,15 @@ class StoredRequest(msgspec.Struct):
     is_asked_again: bool
 
 
+class _StoredInputs(msgspec.Struct):
+    inputs: dict[str, Any] | None = None
+
+
+def inputs_of(run: Run) -> dict[str, Any] | None:
+    """A run must be able to end even if the rest of its request can no longer be read."""
+    return msgspec.json.decode(run.request or "", type=_StoredInputs).inputs
+
+
 def if_small(turn: Turn) -> str | None:
     supplied = turn.request.supplied
     if not turn.request.delivery.store:

@@ -6,7 +6,7 @@ from django.db.models import F, QuerySet
 
 from chats.models import ACTIVE, NO_WORKER, Run, State
 from chats.pipeline import save_answer
-from chats.pipeline.restarts import may_be_taken_up
+from chats.pipeline.restarts import MAX_RESTARTS, may_be_taken_up
 from chats.store.parts import draft_of
 from chats.turn import INTERRUPTED, STOPPED, Ending
 from hub.base.database import update_row
@@ -20,6 +20,11 @@ logger = logging.getLogger(__name__)
 def release(runs: QuerySet[Run]) -> None:
     """For runs whose process is gone. Should it wake up, the new revision locks it out."""
     runs.update(worker=NO_WORKER, restarts=F("restarts") + 1, revision=new_revision())
+
+
+def forbid(run_id: str) -> None:
+    """Once the run is released, it will be ended and not taken up."""
+    Run.objects.filter(pk=run_id, state=State.RUNNING).update(restarts=MAX_RESTARTS)
 
 
 def claim(run_id: str, worker: str) -> Run | None:

@@ -40,7 +40,10 @@ def recall_own_calls(turn: Turn) -> None:
         return
     runs = earlier_calls.calls_for_other_answers(turn.chat, chain_of(turn.run))
     turn.earlier_calls = [record for records in runs for record in records]
-    if steps := _steps_of_runs(runs):
+    steps = _steps_of_runs(runs)
+    if turn.request.re_answer.hidden_chat:  # The answer goes on, and its caller has sent the rest.
+        turn.prompt.after = [*steps, *turn.prompt.after]
+    elif steps:
         turn.prompt.rounds.append(Round(turn.chat.question or "", "", steps=steps))
 
 
@@ -48,8 +51,9 @@ def take_callers_results(turn: Turn) -> None:
     """The caller has run its tools, so this run goes on with the answer that called them."""
     if not (results := turn.request.supplied.tool_results):
         return
-    earlier = turn.chat.run
-    parts = parts_of_runs([earlier], with_files=True).get(turn.chat.run_id or "", [])
+    run_id = turn.request.supplied.results_for_run
+    earlier = turn.chat.runs.filter(pk=run_id).first()
+    parts = parts_of_runs([earlier], with_files=True).get(run_id, [])
     pending = calls_in(parts, CallState.PENDING)
     if earlier is None or {call.id for call in pending} != results.keys():
         expected = ", ".join(call.id for call in pending) or "none"

@@ -32,6 +32,7 @@ from hub.base.ids import new_id
 from vendors.parts import FilePart, ToolCallPart
 
 _MAX_CALLS_PER_STEP = 16
+_APPROVAL_CHANGED = "The call was not run, because it now needs another approval. Make it again."
 
 
 def plan_calls(turn: Turn, asked: Sequence[ToolCallPart]) -> list[AnswerPart]:
@@ -50,12 +51,14 @@ def plan_calls(turn: Turn, asked: Sequence[ToolCallPart]) -> list[AnswerPart]:
             call = replace(call, state=CallState.PENDING, by_caller=True, caller_has_key=has_key)
         elif (to_run := to_run + 1) > _MAX_CALLS_PER_STEP:
             call = replace(call, state=CallState.FAILED)
-            refusal = f"At most {_MAX_CALLS_PER_STEP} calls are run at once."
-            results.append(result_of(call, refusal, CallState.FAILED, ran=False))
-        elif not turn.toolbox.is_repeatable(call.name) and (earlier := replays.find(call)):
+            results.append(_refusal(call, f"At most {_MAX_CALLS_PER_STEP} calls are run at once."))
+        elif not turn.toolbox.is_repeatable(call.name) and (earlier := replays.take(call)):
             call = replace(call, state=earlier.call.state, replay_of=earlier.call.key)
             result = earlier.result or unknown_result(call)
             results.append(replace(result, call_id=call.id, key=call.key, step=step))
+        elif problem := turn.toolbox.problem_with(call.name, call.arguments):
+            call = replace(call, state=CallState.FAILED)  # Nobody is asked to approve this.
+            results.append(_refusal(call, problem))
         else:
             call = replace(call, repeatable=turn.toolbox.is_repeatable(call.name))
             if approval := turn.toolbox.approval_of(call.name):
@@ -73,7 +76,10 @@ async def finish_open_step(turn: Turn, recorder: Recorder) -> None:
     results: list[Result] = []
     states: dict[str, CallState] = {}
     for call, decision, result in records_in(turn.progress.parts):
-        if call.state == CallState.QUEUED:
+        if call.state == CallState.QUEUED and _needs_other_approval(turn, call):
+            states[call.key] = CallState.FAILED
+            results.append(_refusal(call, _APPROVAL_CHANGED))
+        elif call.state == CallState.QUEUED:
             states[call.key] = CallState.RUNNING
         elif call.state == CallState.RUNNING and not call.repeatable:
             states[call.key] = CallState.UNKNOWN
@@ -92,6 +98,7 @@ async def run_calls(turn: Turn, recorder: Recorder) -> None:
     max_tokens = _room_for_a_result(turn, len(calls))
 
     async def run(call: Call) -> None:
+        turn.calls_not_begun.discard(call.key)
         output = await turn.toolbox.run(
             call.name, call.arguments, turn.request.caller, key=call.key
         )
@@ -110,21 +117,30 @@ class _Replays:
     """Finds the recorded call, if any, whose result a new call gets in place of running."""
 
     def __init__(self, earlier: Sequence[CallRecord], own: Sequence[CallRecord]) -> None:
-        self._records: dict[tuple[str, bytes], list[CallRecord]] = {}
+        self._records: dict[str, list[CallRecord]] = {}
         for record in earlier:
             self._records.setdefault(identity_of(record.call), []).append(record)
         for record in own:
             if record.call.replay_of:
-                self.find(record.call)
+                self.take(record.call)  # This answer has had that result already.
             elif record.call.state == CallState.UNKNOWN:  # The model must not simply try again.
                 self._records[identity_of(record.call)] = [record]
 
-    def find(self, call: Call) -> CallRecord | None:
+    def take(self, call: Call) -> CallRecord | None:
         """Calls that were alike give their results in order, and the last one serves any further."""
         alike = self._records.get(identity_of(call)) if self._records else None
         if not alike:
             return None
         return alike.pop(0) if len(alike) > 1 else alike[0]
+
+
+def _needs_other_approval(turn: Turn, call: Call) -> bool:
+    """An admin may have tightened the rule while the turn waited."""
+    return turn.toolbox.approval_of(call.name) not in (None, call.approval)
+
+
+def _refusal(call: Call, why: str) -> Result:
+    return result_of(call, why, CallState.FAILED, ran=False)
 
 
 def _state_after(call: Call, output: ToolOutput) -> CallState:

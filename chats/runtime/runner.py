@@ -5,14 +5,16 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 
 from django.conf import settings
+from django.db import Error as DatabaseError
 
 from chats import metrics
 from chats.models import NO_WORKER, CallState, Run, State
 from chats.parts import calls_in
-from chats.pipeline import save_answer
+from chats.pipeline import save_answer, take_up
 from chats.pipeline.recorder import Recorder
 from chats.pipeline.restarts import may_restart
 from chats.pipeline.save_step import StopRequested
@@ -20,7 +22,7 @@ from chats.process import SimpleContextProcess
 from chats.runtime import wakeups
 from chats.store.outcome import Outcome
 from chats.turn import HANDED_OVER, INTERRUPTED, STOPPED, Ending, Turn, TurnLost, TurnRequest
-from hub.base import tracing
+from hub.base import database, tracing
 from hub.base.errors import Refusal
 from hub.base.ids import new_id
 from hub.usage.models import Limit
@@ -69,8 +71,11 @@ class LiveTurn:
         try:
             return await process.execute(turn, self.recorder)
         except asyncio.CancelledError:
-            if not (self._halted and task):
-                raise
+            if task is None or (task.cancelling() and not self._halted):
+                raise  # The event loop itself is ending.
+            if not self._halted:
+                logger.exception("Chat %s failed", turn.chat)
+                return _FAULT
             task.uncancel()
             return self._halted
         except StopRequested:
@@ -230,7 +235,10 @@ class Runner:
             return await live.recorder.until_saved(save)
         except Exception:
             logger.exception("Chat %s cannot be saved", live.turn.chat)
-            return save_answer.unsaved(live.turn)  # The leases will find its run abandoned.
+        # The leases will find its run abandoned, and must end it as its listeners are told.
+        with suppress(DatabaseError):
+            await database.pool.run(take_up.forbid, live.turn.run.pk)
+        return save_answer.unsaved(live.turn)
 
 
 runner = Runner()

@@ -9,7 +9,7 @@ from functools import cache, partial
 from django.db import transaction
 from django.db.models import QuerySet
 
-from chats.models import ChatInfo, Run, State
+from chats.models import ACTIVE, ChatInfo, Run, State
 from chats.pipeline import idempotency, take_up
 from chats.pipeline.feed import END, Event, Feed, Position, Silence
 from chats.pipeline.limits import count_request
@@ -67,8 +67,8 @@ class TurnHandle:
 
     def stop(self) -> None:
         """From the event loop."""
-        if not runner.halt(self.known.run.pk, STOPPED):
-            database.pool.run(stop_turns, ChatInfo.objects.filter(pk=self.known.chat.pk))
+        runner.halt(self.known.run.pk, STOPPED)
+        database.pool.run(_stop_run, self.known.run.pk)
 
 
 def _feed_of(known: Outcome) -> AbstractAsyncContextManager[Feed]:
@@ -105,13 +105,17 @@ def stop_turns(chats: QuerySet[ChatInfo]) -> None:
     """The flag in the database is what counts. The message only makes it quick."""
     active = Run.objects.filter(chat_ref__in=chats, claim__isnull=False)
     for run_id in active.values_list("id", flat=True):
-        run = Run.objects.filter(pk=run_id)
-        run.update(stop_requested=True)
-        # This is read after the flag is set, so a turn that begins to wait meanwhile is not missed.
-        if worker := run.values_list("worker", flat=True).first():
-            transaction.on_commit(partial(_signal_stop, run_id, worker))
-        else:
-            atomically(take_up.stop_if_idle, run_id)
+        _stop_run(run_id)
+
+
+def _stop_run(run_id: str) -> None:
+    run = Run.objects.filter(pk=run_id, state__in=ACTIVE)
+    run.update(stop_requested=True)
+    # This is read after the flag is set, so a turn that begins to wait meanwhile is not missed.
+    if worker := run.values_list("worker", flat=True).first():
+        transaction.on_commit(partial(_signal_stop, run_id, worker))
+    else:
+        atomically(take_up.stop_if_idle, run_id)
 
 
 def _signal_stop(run_id: str, worker: str) -> None:

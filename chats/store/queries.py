@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
-from chats.models import ChatInfo
+from chats.models import ACTIVE, ChatInfo
 from chats.store.batching import ID_AND_SIZE_COLUMNS, IdAndSize, split
 from hub.base.prepared import Prepared, arg
 from sessions.models import SessionInfo
@@ -76,6 +76,14 @@ def chats_in_order(
 def last_chat(session: SessionInfo | None, node_id: str = "") -> ChatInfo | None:
     chats = newest_chats(session, node_id=node_id, before=None, count=1).chats if session else []
     return chats[0] if chats else None
+
+
+def has_later_answer(chat: ChatInfo) -> bool:
+    """Whether a later chat of its node is a round, or may yet become one."""
+    later = ChatInfo.objects.filter(
+        session_ref=chat.session_ref_id, node_id=chat.node_id, status=0, pk__gt=chat.pk
+    )
+    return later.filter(Q(is_round=1) | Q(state__in=ACTIVE)).exists()
 
 
 def _with_runs(ids: list[int]) -> QuerySet[ChatInfo]:

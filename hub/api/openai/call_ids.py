@@ -4,11 +4,10 @@ Some vendors number their calls afresh in each step. If the caller saw those ids
 sent twice would pass for the result of the next call.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from chats.parts import AnswerPart, Call
 from chats.store.outcome import Outcome
-from hub.base.errors import invalid
 
 
 def shown_call_ids(parts: Sequence[AnswerPart]) -> dict[str, str]:
@@ -21,21 +20,14 @@ def shown_call_ids(parts: Sequence[AnswerPart]) -> dict[str, str]:
     for part in parts:
         if isinstance(part, Call) and part.by_caller:
             is_reused = first_steps.setdefault(part.id, part.step) != part.step
-            shown[part.key] = f"call_{part.key}" if is_reused else part.id
+            shown[part.key] = replacement_id(part) if is_reused else part.id
     return shown
+
+
+def replacement_id(call: Call) -> str:
+    return f"call_{call.key}"
 
 
 def pending_by_shown_id(outcome: Outcome) -> dict[str, Call]:
     shown = shown_call_ids(outcome.parts)
     return {shown[call.key]: call for call in outcome.pending_calls}
-
-
-def results_by_vendors_id(
-    results: Mapping[str, str], pending: Mapping[str, Call]
-) -> dict[str, str]:
-    if results.keys() != pending.keys():
-        expected = ", ".join(pending)
-        raise invalid(
-            "tool results", f"there must be one for each call that is waiting: {expected}"
-        )
-    return {pending[shown_id].id: result for shown_id, result in results.items()}

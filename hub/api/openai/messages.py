@@ -11,7 +11,8 @@ from chats.pipeline import stateless_loops
 from chats.store.outcome import outcome_of_chat
 from chats.turn import TurnRequest
 from hub.api.openai.base import Json, unsupported
-from hub.api.openai.call_ids import pending_by_shown_id, results_by_vendors_id
+from hub.api.openai.call_ids import pending_by_shown_id
+from hub.api.openai.tool_results import go_on_with_answer
 from hub.base.errors import invalid
 from hub.base.fair_share import give_way, give_way_between
 from vendors.parts import (
@@ -85,27 +86,23 @@ class SplitMessages:
         """
         if self.after and not self.results:
             raise invalid(field, "must end with a user's message or with tool results")
-        if self.results and self.question and request.delivery.store and not request.session_id:
-            request, last_chat = stateless_loops.find(request, self.question, self.after)
-        supplied = replace(request.supplied, instructions=self.instructions, images=self.images)
-        pending = pending_by_shown_id(outcome_of_chat(last_chat)) if last_chat else {}
-        if self.results and last_chat and pending:
-            supplied = replace(supplied, tool_results=results_by_vendors_id(self.results, pending))
-            return replace(
-                request,
-                question=last_chat.question or "",
-                chat_id=last_chat.chat_id,
-                supplied=supplied,
-            )
-        if pending.keys() & _last_results(self.before).keys():
+        supplied = replace(
+            request.supplied, instructions=self.instructions, images=self.images, after=self.after
+        )
+        request = replace(request, question=self.question or "", supplied=supplied)
+        if supplied.options.get("tools") and not (request.session_id and request.delivery.store):
+            digest = stateless_loops.digest_of_start(request)
+            request = replace(request, supplied=replace(supplied, history_digest=digest))
+        current = outcome_of_chat(last_chat) if last_chat else None
+        if self.results and (going_on := go_on_with_answer(request, self.results, current)):
+            return going_on
+        if current and pending_by_shown_id(current).keys() & _last_results(self.before).keys():
             raise unsupported(field, "cannot go on after tool results. Send those alone first")
         if self.question is None:
             raise invalid(
                 field, "holds no user's message, and no tool call is waiting for a result"
             )
-        return replace(
-            request, question=self.question, supplied=replace(supplied, after=self.after)
-        )
+        return request
 
 
 def _last_results(messages: Sequence[Message]) -> dict[str, str]:

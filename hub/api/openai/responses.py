@@ -16,7 +16,7 @@ from chats.models import ChatInfo
 from chats.pipeline import idempotency
 from chats.runtime.turns import STOP_WAIT_SECONDS, TurnHandle, start_turn, stop_turns
 from chats.store.outcome import Outcome
-from chats.store.queries import last_chat
+from chats.store.queries import has_later_answer, last_chat
 from chats.store.versions import busy_with
 from chats.turn import Delivery, Supplied, TurnRequest
 from hub.api.bodies import OptionalId
@@ -141,10 +141,8 @@ class Responses(base.View):
         chat = previous.chat
         if previous.is_active:
             raise busy_with(chat.chat_id)
-        if previous.is_current and last_chat(chat.session_ref, chat.node_id) == chat:
-            return _respond(
-                body, self.caller, _start_in(chat.session_ref, chat.node_id, turn_request, messages)
-            )
+        if previous.is_current and not has_later_answer(chat):
+            return _respond(body, self.caller, _start_after(chat, turn_request, messages))
         batches = _start_in_fork(turn_request, messages, previous)
         respond = partial(_respond, body, self.caller)
         return respond_after_batches(batches, respond, finish=True, uses_body=True)
@@ -193,6 +191,15 @@ def _check_same_turn(
     previous = body.previous_response_id and access_response(caller, body.previous_response_id)
     if previous and previous.outcome.chat != outcome.chat:
         raise invalid("previous_response_id", "is not the one that asked for the approval")
+
+
+def _start_after(chat: ChatInfo, turn_request: TurnRequest, messages: SplitMessages) -> TurnHandle:
+    """Any later chats have failed. A fork would leave out what their tools did."""
+    turn_request = replace(turn_request, session_id=chat.session_id, node_id=chat.node_id)
+    has_results = messages.has_results and turn_request.delivery.store
+    return start_turn(
+        messages.put_into(turn_request, "input", last_chat=chat if has_results else None)
+    )
 
 
 def _start_in(
