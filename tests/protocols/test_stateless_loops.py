@@ -1,10 +1,11 @@
 """A client that keeps the history itself never sees the agent's own calls."""
 
+import openai
 import pytest
 
-from chats.models import ChatInfo
+from chats.models import ChatInfo, Part, Run
 from tests.protocols import shop
-from tests.support.fake_vendor import Calls
+from tests.support.fake_vendor import Calls, Refuse
 
 WEATHER = [{"type": "function", "function": {"name": "weather", "parameters": {"type": "object"}}}]
 ASKS_WEATHER = Calls([("weather", {"city": "Oslo"})])
@@ -16,10 +17,10 @@ def _unguarded(ran, make_agent):
     make_agent(tools=["refund"])
 
 
-def step(sdk, messages, result):
+def step(sdk, messages, result, **options):
     """Returns the history with the model's next call and its result."""
     said = (
-        sdk.chat.completions.create(model="test", messages=messages, tools=WEATHER)
+        sdk.chat.completions.create(model="test", messages=messages, tools=WEATHER, **options)
         .choices[0]
         .message
     )
@@ -56,3 +57,53 @@ def test_results_do_not_reach_a_conversation_with_another_history(sdk, vendor):
     messages = step(sdk, history("I am Ann"), "sun")
     step(sdk, [*history("I am Bob"), *messages[3:]], None)
     assert [m["content"] for m in vendor.last.body["messages"] if m["role"] == "tool"] == ["sun"]
+
+
+def test_two_conversations_that_differ_only_in_their_instructions_stay_apart(sdk, vendor):
+    histories = {}
+    for order in (42, 43):
+        vendor.will(Calls([("refund", {"order": order})]))
+        vendor.will(ASKS_WEATHER)
+        system = {"role": "system", "content": f"You help customer {order}."}
+        histories[order] = step(sdk, [system, *history("Hello")], "sun")
+    step(sdk, histories[42], None)
+    assert "43" not in str(vendor.last.body["messages"])
+
+
+@pytest.mark.parametrize("store", [True, False])
+@pytest.mark.parametrize("session", [{}, {"X-Session-Id": "s"}], ids=["no session", "a session"])
+@pytest.mark.parametrize("refunds_first", [True, False])
+def test_results_that_are_sent_again_run_no_tool_again(sdk, vendor, store, session, refunds_first):
+    options = {"store": store, "extra_headers": session}
+    if refunds_first:
+        vendor.will(REFUND)
+    vendor.will(ASKS_WEATHER)
+    messages = step(sdk, [{"role": "user", "content": "Q"}], "sun", **options)
+    for _ in range(2):
+        if not (refunds_first and store):  # With store off, a model might well ask for it again.
+            vendor.will(REFUND)
+        vendor.will("Done.")
+        assert step(sdk, messages, None, **options)[-1]["content"] == "Done."
+    assert (len(shop.ran), ChatInfo.objects.count()) == (1, 1)
+
+
+def test_with_store_off_the_model_is_told_of_the_agents_call_and_no_text_is_kept(sdk, vendor):
+    vendor.will(REFUND)
+    vendor.will(ASKS_WEATHER)
+    messages = step(sdk, [{"role": "user", "content": "Private"}], "Sunny", store=False)
+    step(sdk, messages, None, store=False)
+    calls = [call for each in vendor.last.body["messages"] for call in each.get("tool_calls", ())]
+    assert [call["function"]["name"] for call in calls] == ["refund", "weather"]
+    stored = str([list(model.objects.values()) for model in (Part, Run, ChatInfo)])
+    assert not any(text in stored for text in ("Private", "Oslo", "Sunny"))
+
+
+def test_a_retry_after_a_failed_response_tells_the_model_of_its_call(sdk, vendor):
+    first = sdk.responses.create(model="test", input="Hello")
+    again = {"model": "test", "input": "Refund it", "previous_response_id": first.id}
+    vendor.will(REFUND)
+    vendor.will(Refuse(400, "no"))
+    with pytest.raises(openai.BadRequestError):
+        sdk.responses.create(**again)
+    sdk.responses.create(**again)
+    assert "tool" in [message["role"] for message in vendor.last.body["messages"]]

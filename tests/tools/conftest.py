@@ -1,5 +1,8 @@
 import pytest
 
+from chats.runtime.runner import runner
+from chats.turn import STOPPED
+from tests.support.processes import wait_for
 from tests.tools import shop
 
 
@@ -11,3 +14,6 @@ def _shop(client, settings, make_agent):
     make_agent(tools=shop.NAMES)
     yield
     shop.may_return.set()
+    for run_id in list(runner.turns):  # A turn that was taken from this process is still in it.
+        runner.halt(run_id, STOPPED)
+    wait_for(lambda: not runner.turns)

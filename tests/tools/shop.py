@@ -1,12 +1,13 @@
 """Tools that write down what they did. A server of its own writes to the file named by SHOP_LEDGER."""
 
+import asyncio
 import os
 import threading
 from pathlib import Path
 
 from agents.tools import repeatable
 
-NAMES = ["refund", "slow_refund", "stock", "slow_stock", "broken_refund"]
+NAMES = ["refund", "slow_refund", "stock", "slow_stock", "broken_refund", "cancels_itself"]
 HUB_TOOLS = [f"{__name__}.{name}" for name in NAMES]
 
 done = []
@@ -34,6 +35,10 @@ def slow_refund(order: int, call):
 def broken_refund(order: int, call):
     _note("broken_refund", order, call)
     raise RuntimeError("after the money has gone")
+
+
+async def cancels_itself():
+    raise asyncio.CancelledError
 
 
 @repeatable

@@ -320,3 +320,45 @@ def test_an_edit_that_is_stopped_while_it_waits_keeps_its_own_inputs(ann, vendor
     ann.post(f"{path}/regenerate", json={"variables": {"city": "Rome"}})
     ann.post(f"{path}/stop")
     assert ChatInfo.objects.get().inputs == {"variables": {"city": "Rome"}}
+
+
+@pytest.mark.parametrize("guarded_at_first", ["refund", "stock"])
+def test_a_rule_that_is_tightened_during_the_wait_holds(ann, vendor, make_agent, guarded_at_first):
+    make_agent(tools=shop.NAMES, tool_approval={guarded_at_first: "user"})
+    vendor.will(Calls([("refund", {"order": 1}), ("stock", {})]))
+    chat = ann.chat()
+    make_agent(tools=shop.NAMES, tool_approval={"refund": "staff", "stock": "user"})
+    decide(ann, chat, call=["refund", "stock"].index(guarded_at_first))
+    assert ended(ann, chat)["tool_calls"][0]["state"] == "failed"
+    assert "refund" not in [name for name, *_ in shop.done]
+
+
+def test_nobody_is_asked_to_approve_arguments_that_are_not_json(ann, vendor):
+    vendor.will(Calls([("refund", '{"order":')]))
+    assert ann.chat()["state"] == "completed"
+
+
+def test_a_question_that_waits_counts_against_the_storage_quota(ann, vendor, settings):
+    settings.HUB_TOKEN_STORAGE_BYTES = 80_000
+    vendor.will(REFUND)
+    ann.chat("x" * 50_000)
+    assert refusal(ann.try_chat("x" * 50_000)) == (413, "storage_full")
+
+
+def test_approvals_keep_to_the_tenants_turns_at_once(ann, vendor, waiting, tenant):
+    Limit.objects.create(tenant=tenant, kind="simultaneous_turns", amount=1)
+    vendor.will(go := threading.Event(), "A")
+    ann.begin()
+    assert refusal(decide(ann, waiting)) == (429, "limit_reached")
+    go.set()
+
+
+def test_a_stop_that_failed_halfway_is_finished_by_the_next_decision(ann, waiting):
+    Run.objects.update(stop_requested=True)
+    assert refusal(decide(ann, waiting)) == (409, "not_waiting")
+    assert Run.objects.get().state == "stopped"
+
+
+def test_a_turn_whose_request_cannot_be_read_can_still_be_stopped(ann, waiting):
+    Run.objects.update(request='{"request": {}}')
+    assert ann.post(f"{CHATS}/{waiting['id']}/stop").json()["state"] == "stopped"

@@ -10,7 +10,6 @@ from chats.models import Run
 from chats.parts import UNKNOWN_OUTCOME
 from chats.pipeline import recorder, take_up
 from chats.runtime.runner import runner
-from chats.turn import STOPPED
 from hub.usage.models import UsageEntry
 from tests.support.client import events_of, read_until, shown_text
 from tests.support.fake_vendor import CLOSE, CUT, RESET, Calls, Finish, Think
@@ -157,7 +156,6 @@ def test_a_turn_that_is_past_recovering_is_interrupted(client, vendor, why):
     Run.objects.update(**why)
     take_over()
     assert client.get(chat).json()["state"] == "interrupted"
-    runner.halt(Run.objects.get().pk, STOPPED)
 
 
 def test_a_turn_that_was_told_to_stop_is_not_taken_up(client, vendor):
@@ -183,3 +181,13 @@ def test_a_step_that_dies_before_any_checkpoint_is_booked_as_an_estimate(
     client.events(chat)
     assert UsageEntry.objects.get(estimated=True).input_tokens > 100
     assert UsageEntry.objects.filter(estimated=False).count() == exact_entries
+
+
+def test_a_turn_that_dies_in_a_tool_goes_on_though_a_listener_had_its_text(client, vendor):
+    vendor.will(go := threading.Event(), Calls([("slow_refund", {"order": 1})], "One moment. "))
+    with client.listen(client.begin()) as events:
+        next(events)
+        go.set()
+        next(event for event in events if event.name == "tool_call")
+        take_over()
+        assert list(events)[-1].name == "completed"

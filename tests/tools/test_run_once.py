@@ -7,9 +7,12 @@ import pytest
 from django.db import OperationalError
 from django.db.models import Sum
 
-from chats.models import Part
+from chats.actions.write_round import edit_round
+from chats.models import ChatInfo, Part, Run
 from chats.parts import UNKNOWN_OUTCOME
 from chats.pipeline import recorder, save_step
+from chats.runtime.runner import runner
+from chats.turn import STOPPED
 from hub.usage.models import UsageEntry
 from tests.support.client import CHATS
 from tests.support.fake_vendor import CLOSE, Calls, Refuse, Think
@@ -268,3 +271,44 @@ def test_a_page_of_chats_reads_all_of_their_parts_at_once(client, vendor, statem
     statements.clear()
     client.get("/api/v1/sessions/s/chats")
     assert sum("chat_part" in sql for sql in statements) == 1
+
+
+def test_a_tool_that_raises_cancelled_error_only_fails_its_call(client, vendor):
+    vendor.will(Calls([("cancels_itself", {})]))
+    chat = client.chat()
+    assert (chat["state"], chat["tool_calls"][0]["state"]) == ("completed", "failed")
+
+
+def test_a_stop_during_its_commit_cancels_a_call_that_never_began(client, vendor, monkeypatch):
+    real = save_step.save_change
+
+    def stopped_meanwhile(*arguments, **options):
+        run = real(*arguments, **options)
+        runner.halt(run.pk, STOPPED)
+        return run
+
+    monkeypatch.setattr(save_step, "save_change", stopped_meanwhile)
+    vendor.will(REFUND)
+    assert (client.chat()["tool_calls"][0]["state"], shop.done) == ("cancelled", [])
+
+
+def test_a_fork_keeps_the_calls_of_earlier_answers(client, vendor, failed):
+    regenerate(client, failed)
+    client.post("/api/v1/sessions/s/fork", json={"id": "copy"})
+    [copy] = client.get("/api/v1/sessions/copy/chats").json()["results"]
+    vendor.will(REFUND)
+    regenerate(client, copy)
+    assert len(shop.done) == 1
+
+
+def test_an_admins_edit_removes_a_calls_text_and_does_not_let_it_run_again(client, vendor):
+    vendor.will(Calls([("refund", {"order": 424242})]))
+    chat = client.chat()
+    edit_round(ChatInfo.objects.get(), question="Q", answer="Redacted.")
+    stored = str([list(model.objects.values()) for model in (Part, Run, ChatInfo)])
+    assert "424242" not in stored
+    assert "refund number" not in stored
+    assert client.get(f"{CHATS}/{chat['id']}").json()["answer"] == "Redacted."
+    vendor.will(Calls([("refund", {"order": 424242})]))
+    regenerate(client, chat)
+    assert len(shop.done) == 1
