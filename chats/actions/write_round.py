@@ -18,7 +18,7 @@ from chats.store.parts import blank_text, chain_of, read_parts
 from chats.store.versions import busy_with
 from hub.base import prepared
 from hub.base.database import Conflict, atomically
-from hub.base.errors import Refusal, invalid
+from hub.base.errors import Refusal, invalid, not_found
 from hub.base.ids import new_id
 from hub.base.inserts import insert_many
 from hub.base.prepared import Prepared, arg
@@ -125,8 +125,10 @@ def remove_part(chat: ChatInfo, part: str | int) -> None:
 
     def remove() -> None:
         session = lock_session(chat.session_ref_id)
-        current = ChatInfo.objects.get(pk=chat.pk)
-        if session is None or current.runs.filter(state__in=ACTIVE).exists():
+        current = ChatInfo.objects.filter(pk=chat.pk).first()
+        if session is None or current is None:  # Its user has just been erased.
+            raise not_found("chat")
+        if current.runs.filter(state__in=ACTIVE).exists():
             raise busy_with(current.chat_id)
         for row in (current, *current.earlier.all()):
             prepared.update(row, **without(row))

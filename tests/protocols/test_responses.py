@@ -5,6 +5,7 @@ import pytest
 from openai.types.responses import Response, ResponseStreamEvent
 from pydantic import TypeAdapter
 
+from chats.actions.write_round import remove_part
 from sessions.models import SessionInfo
 from tests.protocols.responses import WEATHER, create, text_in
 from tests.support.client import events_of
@@ -184,3 +185,16 @@ def test_a_deleted_item_is_gone_from_every_version(sdk, client, vendor):
     assert "private" not in client.get(f"/api/v1/sessions/{talk.id}/export").text
     create(sdk, conversation=talk.id)
     assert vendor.last.texts == ["A", "Checking.", "-5", "re: -5", "Q"]
+
+
+def test_deleting_an_item_of_a_chat_that_was_just_erased_is_a_404(sdk, monkeypatch):
+    def erase_and_remove(chat, part):
+        SessionInfo.objects.all().delete()
+        remove_part(chat, part)
+
+    monkeypatch.setattr("hub.api.openai.conversations.remove_part", erase_and_remove)
+    pair = [{"role": "user", "content": "Q"}, {"role": "assistant", "content": "A"}]
+    conversation = sdk.conversations.create()
+    question, _ = sdk.conversations.items.create(conversation.id, items=pair).data
+    with pytest.raises(openai.NotFoundError):
+        sdk.conversations.items.delete(question.id, conversation_id=conversation.id)
