@@ -90,7 +90,7 @@ def test_the_title_even_where_its_cut_would_split_the_number(client, make_agent,
 
 
 def test_the_summary(client, make_agent, vendor, queued, monkeypatch):
-    monkeypatch.setattr(summaries, "BLOCK", 1)
+    monkeypatch.setattr(summaries, "ROUNDS_PER_BLOCK", 1)
     make_agent(long_memory=True, history_rounds=0)
     client.chat(CARD, session="s")
     queued.run()
