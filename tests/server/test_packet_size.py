@@ -34,7 +34,7 @@ def test_the_start_and_doctor_say_what_to_set(hub, mysql):
 
 def test_a_huge_answer_keeps_its_start_and_its_neighbour_is_saved(hub, vendor, sql):
     def stored(question):
-        texts = "SELECT COALESCE(r.answer, c.answer) FROM chat_run r JOIN chat_info c ON c.id = r.chat_ref_id"
+        texts = "SELECT COALESCE(r.draft->>'$[0].text', c.answer) FROM chat_run r JOIN chat_info c ON c.id = r.chat_ref_id"
         return sql(f"{texts} WHERE c.question = %s", question)[0][0]
 
     client = Client(hub.url, hub.first_key)
