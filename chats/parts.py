@@ -71,7 +71,7 @@ class CallRecord(NamedTuple):
 
     @property
     def may_have_run(self) -> bool:
-        """Whether the hub began the tool for this very call."""
+        """Tell whether the hub began the tool for this very call."""
         if self.call.by_caller or self.call.replay_of:
             return False
         return self.result.ran if self.result else self.call.state == CallState.UNKNOWN
@@ -101,7 +101,7 @@ def unknown_result(call: Call) -> Result:
 
 
 def identity_of(call: ToolCallPart) -> str:
-    """What makes two calls the same. Spacing, the order of keys and 1.0 for 1 make no difference."""
+    """Return a digest that equal calls share, whatever their spacing or their order of keys."""
     if isinstance(call, Call) and call.redacted_identity:
         return call.redacted_identity
     try:
@@ -127,7 +127,7 @@ def reasoning_of(parts: Iterable[AnswerPart]) -> str:
 
 
 def plain_parts(reasoning: str, text: str) -> list[AnswerPart]:
-    """Those of an answer that has no rows."""
+    """Return the parts of an answer that has no rows."""
     return [part for part in (ReasoningPart(reasoning), TextPart(text)) if part.text]
 
 
@@ -148,7 +148,7 @@ def calls_in(parts: Iterable[AnswerPart], *states: CallState) -> list[Call]:
 
 
 def steps_of(parts: Sequence[AnswerPart], *, with_reasoning: bool) -> tuple[list[Message], str]:
-    """The steps that called tools, as messages for a model, and the text after them.
+    """Return the steps that called tools, as messages for a model, and the text after them.
 
     A call that has no result is left out, since every vendor refuses half of a pair.
     """

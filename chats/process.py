@@ -244,7 +244,7 @@ def _check_question(question: str) -> None:
 
 
 def _find_place(request: TurnRequest) -> tuple[SessionInfo, ChatInfo]:
-    """The session and the chat. One that is new is not saved yet."""
+    """Return the session and the chat. One that is new is not saved yet."""
     caller = request.caller
     if hidden := request.re_answer.hidden_chat:
         session = SessionInfo.objects.get(chats=hidden)
@@ -278,7 +278,7 @@ def _choose_agent(request: TurnRequest, session: SessionInfo, chat: ChatInfo) ->
 
 
 def _choose_models(turn: Turn) -> None:
-    """Of the agent's model and its fallbacks, those that can do what this turn needs."""
+    """Keep those of the agent's model and its fallbacks that can do what this turn needs."""
     asked, prompt = turn.request.supplied.options, turn.prompt
     theirs = {tool["function"]["name"]: tool for tool in asked.get("tools", ())}
     tools = [t for t in turn.toolbox.definitions if t["function"]["name"] not in theirs] + [

@@ -33,7 +33,7 @@ def run_after(turn: Turn, outcome: Outcome) -> None:
     for step in configured():
         try:
             step.after(turn, outcome)
-        except Exception:  # the answer is stored, and a step's fault must not say otherwise
+        except Exception:  # The answer is stored, and a step's fault must not say otherwise.
             logger.exception("The step %s failed after chat %s", type(step).__name__, turn.chat)
 
 

@@ -50,7 +50,7 @@ class Supplied:
 
     @property
     def tool_names(self) -> set[str]:
-        """Of the tools that the caller declares, and runs itself."""
+        """These are the tools that the caller declares, and runs itself."""
         return {tool["function"]["name"] for tool in self.options.get("tools", ())}
 
 
@@ -128,7 +128,7 @@ class Turn:
     later_chats: SoftDelete | None = None  # It has begun to delete these.
 
     def open_output(self, progress: Progress | None = None) -> list[AnswerPart]:
-        """The text and reasoning of the step that is not committed yet."""
+        """Return the text and reasoning of the step that is not committed yet."""
         attempts = self.reply.attempts[(progress or self.progress).attempts :]
         return [part for attempt in attempts for part in attempt.output()]
 

@@ -47,7 +47,7 @@ def decide_call(caller: Caller, key: str, *, approve: bool, reason: str = "") ->
 
 
 def record_decision(run_id: str, decision: Decision) -> bool:
-    """False if the call no longer waits. Whoever calls this has checked who may decide."""
+    """Return False if the call no longer waits. Whoever calls this has checked who may decide."""
     is_recorded, was_last = atomically(_record, run_id, decision)
     if was_last:
         transaction.on_commit(partial(resume_turn, run_id))

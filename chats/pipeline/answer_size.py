@@ -28,7 +28,7 @@ def fits_in_a_statement(text: str) -> bool:
 def cut_output(
     turn: Turn, committed: Sequence[AnswerPart], output: Sequence[AnswerPart]
 ) -> list[AnswerPart] | None:
-    """None if the open step's output fits. Otherwise its start: text first, and then reasoning."""
+    """Return None if the output fits. Otherwise return its start: text first, then reasoning."""
     text, reasoning = text_of(output), reasoning_of(output)
     # A re-answer writes the question and its inputs in the same statement as the answer.
     inputs = json.dumps(turn.chat.inputs) if turn.chat.inputs else ""
@@ -44,12 +44,12 @@ def cut_output(
 
 
 def is_plain(parts: Sequence[AnswerPart]) -> bool:
-    """Whether its reasoning and its text tell all, so that it needs no rows."""
+    """Tell whether an answer is only reasoning followed by text, and so needs no rows."""
     return list(parts) == plain_parts(reasoning_of(parts), text_of(parts))
 
 
 def _room_for(size: int) -> int | None:
-    """The bytes that a statement has room for, if those are fewer than `size`."""
+    """Return the bytes that a statement has room for, if those are fewer than `size`."""
     if size <= _ALWAYS_FITS or (packet := max_allowed_packet()) is None:
         return None
     return room if (room := packet - _OTHER_COLUMNS) < size else None

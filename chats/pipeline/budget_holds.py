@@ -13,7 +13,7 @@ _MAX_HELD_COST = 2**56  # Sums of these must fit in the database's integers.
 
 
 def prompt_tokens(turn: Turn) -> int:
-    """With all its rounds, before they are cut to a model's window."""
+    """Estimate the prompt with all of its rounds, before they are cut to a model's window."""
     prompt = turn.prompt
     return tokens_in(prompt.messages(turn.targets[0].model, prompt.rounds), turn.options)
 
@@ -25,7 +25,7 @@ def expected_input(turn: Turn) -> int:
 
 
 def set_hold(turn: Turn, prompt_tokens: int) -> None:
-    """The most that any of the models that may answer would use.
+    """Hold the most that any of the models that may answer would use.
 
     A run holds a cost in one currency: that of the first model that costs anything.
     """

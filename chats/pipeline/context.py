@@ -22,7 +22,7 @@ _MAX_ADDRESS_CHARS = 8192
 
 
 def take_inputs(turn: Turn) -> None:
-    """What came with the question. A re-answer keeps the last one's, unless it is given others."""
+    """Note what came with the question. A re-answer keeps the old inputs unless it has new ones."""
     request, config, inputs = turn.request, turn.config, dict(turn.chat.inputs or {})
     if (request.attachments or request.supplied.images) and not config.attachments:
         raise Refusal(
@@ -55,7 +55,7 @@ def add_callers_messages(turn: Turn) -> None:
 
 
 def write_system_prompt(turn: Turn) -> None:
-    """The agent's own, then its skills, then the caller's instructions."""
+    """Join the agent's own prompt, its skills and the caller's instructions, in that order."""
     config, caller = turn.config, turn.request.caller
     values = (turn.chat.inputs or {}).get("variables", {})
     values = {name: outgoing.rewritten(value, caller) for name, value in values.items()}
@@ -73,7 +73,7 @@ def write_system_prompt(turn: Turn) -> None:
 
 
 def recall_rounds(turn: Turn) -> None:
-    """The last rounds; with long memory, the summary and all that it does not cover yet."""
+    """Add the last rounds. With long memory, add the summary and all that it does not cover yet."""
     config, count, summary = turn.config, turn.config.history_rounds, None
     if config.long_memory:
         summary = summaries.summary_for(turn.chat, turn.session)
@@ -131,5 +131,5 @@ def _check_files(request: TurnRequest) -> None:
 
 
 def _source(kind: str, title: str, text: str) -> dict[str, Any]:
-    """Without its text, which is not for the user to read."""
+    """The source leaves out its text, which is not for the user to read."""
     return {"kind": kind, "title": title, "text": "", "tokens": estimate_tokens(text), "cut": False}

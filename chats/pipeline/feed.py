@@ -87,7 +87,7 @@ class _Span(NamedTuple):
 
 
 def length_of(parts: Sequence[AnswerPart]) -> int:
-    """The offset after these parts."""
+    """Return the offset after these parts."""
     return sum(len(_content_of(part)) for part in parts)
 
 
@@ -185,7 +185,7 @@ class Feed:
         self._wake()
 
     async def listen(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
-        """The pieces after `position`, then the outcome."""
+        """Yield the pieces after `position`, and then the outcome."""
         while True:
             if position.resets < len(self._resets):
                 kept = self._resets[position.resets]
@@ -248,7 +248,7 @@ class Feed:
         return bisect_right(self._spans, offset, key=attrgetter("start")) - 1
 
     def _lengths_at(self, offset: int) -> tuple[int, int]:
-        """How much text and how much reasoning come before this offset."""
+        """Return how much text and how much reasoning come before this offset."""
         if not offset:
             return 0, 0
         span = self._spans[self._span_number_at(offset - 1)]

@@ -16,7 +16,7 @@ _with_key = Prepared(
 
 
 def marks(request: TurnRequest) -> dict[str, str]:
-    """The columns by which a run is known again. A key is its user's own."""
+    """Return the columns by which a run is known again. A key is its user's own."""
     if not request.delivery.idempotency_key:
         return {}
     return {
@@ -42,7 +42,7 @@ def earlier_turn(request: TurnRequest) -> Outcome | None:
 
 
 def _what_was_asked(request: TurnRequest) -> list[object]:
-    """What two requests must share to be the same one. How the answer is delivered is not."""
+    """Return what two requests must share to be the same one. Their delivery may differ."""
     if request.delivery.body is not None:
         return [request.delivery.body]
     return [

@@ -22,7 +22,7 @@ _UNTIL_A_TURN_ENDS = 2
 
 
 def count_request(caller: Caller) -> list[Limit]:
-    """Once for a request, however often it starts over. Returns the limits still to be checked."""
+    """Count a request once, however often it starts over. Return the limits still to be checked."""
     if caller.is_stranger:
         most = settings.HUB_TOKEN_TURNS_PER_MINUTE
         name = f"a user token's {most} turns a minute (HUB_TOKEN_TURNS_PER_MINUTE)"
@@ -38,7 +38,7 @@ def count_request(caller: Caller) -> list[Limit]:
 
 
 def admit(turn: Turn, limits: list[Limit]) -> None:
-    """In the transaction that creates the run. It leaves the turn the models that it may use.
+    """Call this in the transaction that creates the run. The turn keeps the models that it may use.
 
     A running turn holds what it is expected to use, so that many at once cannot overshoot.
     """
@@ -46,9 +46,8 @@ def admit(turn: Turn, limits: list[Limit]) -> None:
         return
     turn.targets = pricing.priced_targets(turn.targets, limits)
     has_budget = any(limit.is_budget for limit in limits)
-    prompt_tokens = (
-        budget_holds.prompt_tokens(turn) if has_budget else 0
-    )  # Counted before any lock.
+    # This is counted before any lock is taken.
+    prompt_tokens = budget_holds.prompt_tokens(turn) if has_budget else 0
     reached_by_currency: dict[str, Refusal] = {}
     for limit in filter(None, map(budgets.lock, limits)):
         if refusal := _refusal(limit, turn.request.caller):
@@ -61,14 +60,14 @@ def admit(turn: Turn, limits: list[Limit]) -> None:
 
 
 def check_turns_at_once(caller: Caller, limits: list[Limit]) -> None:
-    """For a decision, which sets a waiting turn running again. Raises Refusal."""
+    """Raise Refusal if a decision would set more turns running than a limit allows."""
     for limit in limits:
         if limit.kind == Limit.Kind.SIMULTANEOUS and (refusal := _refusal(limit, caller)):
             raise refusal
 
 
 def admit_again(turn: Turn) -> None:
-    """For a turn that is resumed. One that has waited may find its budgets spent. Raises Refusal."""
+    """Apply the limits to a resumed turn. Raise Refusal if a budget was spent while it waited."""
     caller = turn.request.caller
     turn.limits = [each for each in budgets.limits_on(caller) if each.kind != Limit.Kind.REQUESTS]
     turn.targets = pricing.priced_targets(turn.targets, turn.limits)
@@ -82,7 +81,7 @@ def admit_again(turn: Turn) -> None:
 
 
 class _Held(NamedTuple):
-    """By the running turns that a limit covers, and by those of them that are one user's."""
+    """This is held by the running turns that a limit covers, and by one user's turns among them."""
 
     turns: int = 0
     tokens: int = 0

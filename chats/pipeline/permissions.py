@@ -23,7 +23,7 @@ def check_turn(turn: Turn) -> None:
 
 
 def check_role(caller: Caller, role: str) -> None:
-    """For a message that is written into a session without asking a model."""
+    """Check a message that is written into a session without asking a model."""
     if caller.is_stranger and role != "user":
         raise _needs_key(f"add a message of the role {role} to a conversation")
 
@@ -36,7 +36,7 @@ def variables_for(turn: Turn, stored: Mapping[str, str]) -> dict[str, str]:
 
 
 def trusted_parts(turn: Turn, stored: Sequence[AnswerPart]) -> list[AnswerPart]:
-    """An earlier round's parts, without a stranger's own calls that would pass for this agent's.
+    """Leave out of an earlier round a stranger's own calls that would pass for this agent's.
 
     A stranger could make such a call on an agent that has no tools, and then switch agents.
     """
@@ -90,7 +90,7 @@ def _passes_for_agents_tool(turn: Turn, part: AnswerPart) -> bool:
 
 
 def _is_agents_tool(turn: Turn, name: str) -> bool:
-    """By the name that the model is told or that the agent lists. To a model, case is no difference."""
+    """Compare with the names that the model is told and that the agent lists, in any case."""
     names = (*turn.toolbox.tools, *turn.config.tools)
     return any(name.strip().casefold() == each.casefold() for each in names)
 

@@ -20,7 +20,7 @@ _BYTES_PER_PLACE = 2 * 2**20  # A turn keeps its prompt in memory, a few times o
 
 
 def check_size(turn: Turn) -> None:
-    """Before any work is done on the request's text."""
+    """Call this before any work is done on the request's text."""
     request = turn.request
     if not request.caller.is_stranger:
         return
@@ -42,7 +42,7 @@ def check_size(turn: Turn) -> None:
 
 
 def output_cap(turn: Turn) -> int | None:
-    """What the request asks for, within what its caller may have."""
+    """Return what the request asks for, within what its caller may have."""
     asked: int | None = turn.request.supplied.options.get("max_tokens")
     agents_cap = turn.config.max_tokens
     if asked is None or not turn.request.caller.is_stranger:
@@ -53,7 +53,7 @@ def output_cap(turn: Turn) -> int | None:
 
 
 def limit_context(turn: Turn) -> None:
-    """Once the rounds and files are known. It adds them to `prompt_bytes`. Raises Refusal."""
+    """Limit a stranger's prompt, and add its rounds and files to `prompt_bytes`. Raises Refusal."""
     if turn.request.caller.is_stranger:
         turn.prompt.token_limit = settings.HUB_TOKEN_MAX_PROMPT_TOKENS
         turn.prompt_bytes += _image_bytes(turn)
@@ -116,7 +116,7 @@ def _check_chat_size(turn: Turn, size: int) -> None:
 
 
 def _image_bytes(turn: Turn) -> int:
-    """Of the stored images that will be sent. Earlier ones are left out when there is no room."""
+    """Sum the stored images that will be sent. Earlier ones are left out when there is no room."""
 
     def size_in(*inputs: Mapping[str, Any]) -> int:
         ids = [file["id"] for each in inputs for file in each.get("files", ()) if file["is_image"]]

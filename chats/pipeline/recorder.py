@@ -82,8 +82,8 @@ class Recorder:
                 with fair_share.unmetered():
                     return await pool.run(save)
             except (OperationalError, InterfaceError, Refusal) as error:
-                is_passing = not isinstance(error, Refusal) or error.code == "conflict"
-                if not is_passing or (error.args and error.args[0] in _PACKET_TOO_LARGE):
+                is_retryable = not isinstance(error, Refusal) or error.code == "conflict"
+                if not is_retryable or (error.args and error.args[0] in _PACKET_TOO_LARGE):
                     raise
                 logger.warning("Chat %s is not saved yet: %s", turn.chat, error)
             await asyncio.sleep(wait)

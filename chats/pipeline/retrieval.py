@@ -83,7 +83,7 @@ def _read_files(turn: Turn) -> tuple[list[Quote], list[Quote]]:
     unread = Attachment.objects.filter(user=turn.request.caller.user_id).in_bulk(ids)
 
     def files_in(inputs: Any) -> list[Attachment]:
-        """Each file once, for the newest question that it came with."""
+        """Return each file once, for the newest question that it came with."""
         return [unread.pop(file["id"]) for file in inputs.get("files", ()) if file["id"] in unread]
 
     images_left, bytes_left = _MAX_EARLIER_IMAGES, settings.HUB_MAX_MEDIA_BODY_BYTES
@@ -147,7 +147,7 @@ async def _attach_despite_a_stop(turn: Turn, urls: list[str]) -> None:
 
 
 async def _attach(turn: Turn, urls: list[str]) -> None:
-    """All of them or none. They are read one by one, so that a stop has only one reader to end."""
+    """Attach all of them or none. They are read one by one, so that a stop ends only one reader."""
     kept: list[Attachment] = []
     try:
         for url, name in zip_longest(urls, turn.request.supplied.file_names, fillvalue=""):

@@ -7,22 +7,20 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from agents.llm.reply import estimated_usage
-from agents.llm.targets import model_named
 from chats import metrics
 from chats.jobs import titles, webhooks
 from chats.models import CallState, ChatInfo, Run, State
 from chats.parts import OPEN_CALL_STATES, AnswerPart, calls_in, reasoning_of, text_of
 from chats.pipeline import stored_request
 from chats.pipeline.answer_size import TOO_LARGE, cut_output, is_plain
+from chats.pipeline.booking import book_attempts, book_estimate, charge_storage
 from chats.pipeline.feed import length_of
-from chats.pipeline.save_step import add_usage, charge_storage, what_was_learnt
 from chats.store import content, rounds, summaries, versions
 from chats.store.outcome import Outcome, outcome_held_by_run, outcome_of_run
 from chats.store.parts import add_parts, close_open_calls, parts_of_runs, set_states
@@ -30,10 +28,14 @@ from chats.store.soft_delete import LaterChats, SoftDelete
 from chats.turn import INTERRUPTED, Ending, Turn, TurnLost
 from hub.base import prepared
 from hub.base.ids import new_revision
-from hub.tenants.access import Caller
-from hub.usage import ledger
 from sessions.access import lock_session
 from sessions.models import SessionInfo
+
+
+class _Answer(NamedTuple):
+    committed: Sequence[AnswerPart]
+    output: Sequence[AnswerPart] = ()  # This is of the last step, and has no rows yet.
+    inputs: dict[str, Any] | None = None  # These came with its question.
 
 
 def finish(turn: Turn, ending: Ending) -> Outcome:
@@ -47,7 +49,7 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
         raise TurnLost
     if has_changed or chat.run_id != run.pk:  # What it replaces may have been rated meanwhile.
         chat.refresh_from_db()
-    output, columns = turn.open_output(), what_was_learnt(turn, run)
+    output, columns = turn.open_output(), book_attempts(turn, run)
     if last := turn.reply.last:
         columns["finish_reason"] = last.finish_reason[:64]
     if calls_in(committed, CallState.PENDING):  # Ollama says "stop" after a call.
@@ -57,12 +59,14 @@ def finish(turn: Turn, ending: Ending) -> Outcome:
     if not turn.request.delivery.store:
         charge_storage(turn.request, chat, run)
         kept = parts_of_runs([run]).get(run.pk, [])
-        outcome = _settle(session, chat, run, replace(ending, detail=""), kept, [], columns, None)
+        outcome = _settle(session, chat, run, replace(ending, detail=""), _Answer(kept), columns)
         return replace(outcome, question=turn.request.question, parts=[*committed, *output])
     if (cut := cut_output(turn, committed, output)) is not None:
         output, ending = cut, TOO_LARGE
     charge_storage(turn.request, turn.chat, run, output, turn.sources)
-    outcome = _settle(session, chat, run, ending, committed, output, columns, turn.chat.inputs)
+    outcome = _settle(
+        session, chat, run, ending, _Answer(committed, output, turn.chat.inputs), columns
+    )
     _schedule_what_follows(turn, session, outcome)
     return outcome
 
@@ -79,26 +83,11 @@ def end_from_store(session: SessionInfo, run: Run, ending: Ending) -> None:
     columns = book_estimate(run, output)
     if run.recover and run.state == State.RUNNING:  # Listeners may have more than the checkpoint.
         columns["resets"] = [*(run.resets or ()), length_of(parts)]
-    _settle(session, chat, run, ending, committed, output, columns, inputs)
-
-
-def book_estimate(run: Run, output: Sequence[AnswerPart]) -> dict[str, Any]:
-    """For the vendor call that a dead process had open. Returns the run's columns that change."""
-    if not run.estimated_input:
-        return {}
-    entry = ledger.record(
-        caller=Caller(run.tenant_id, run.user_id, key_id=run.key_id),
-        agent_id=run.agent_id,
-        purpose="answer",
-        vendor=run.vendor,
-        model=model_named(run.vendor, run.model),
-        usage=estimated_usage(run.estimated_input, text_of(output), reasoning_of(output)),
-    )
-    return add_usage(run, [entry]) | {"estimated_input": 0}
+    _settle(session, chat, run, ending, _Answer(committed, output, inputs), columns)
 
 
 def after_loss(turn: Turn) -> Outcome:
-    """What listeners are told of a turn that is no longer this process's to end."""
+    """Return what listeners are told of a turn that is no longer this process's to end."""
     if stored := outcome_of_run(turn.run.pk):
         if stored.state == State.COMPLETED and not turn.request.delivery.store:
             # This process did commit it, and alone has its text.
@@ -116,7 +105,7 @@ def after_loss(turn: Turn) -> Outcome:
 
 
 def unsaved(turn: Turn) -> Outcome:
-    """What listeners are told of a turn whose answer is not stored."""
+    """Return what listeners are told of a turn whose answer is not stored."""
     run = copy(turn.run)
     run.state, run.error_code = INTERRUPTED.state, INTERRUPTED.code
     run.error_message = "The answer could not be stored."
@@ -146,12 +135,13 @@ def _settle(
     chat: ChatInfo,
     run: Run,
     ending: Ending,
-    committed: Sequence[AnswerPart],
-    output: Sequence[AnswerPart],
+    answer: _Answer,
     columns: dict[str, Any],
-    inputs: object,
 ) -> Outcome:
-    parts, is_first_answer = [*committed, *output], chat.run_id == run.pk
+    """End the run, and give its answer to the chat unless the chat has a better one."""
+    committed, output, inputs = answer
+    parts = [*committed, *output]
+    is_first_answer = chat.run_id == run.pk
     text = text_of(parts)
     question = (chat.question if is_first_answer else run.question) or ""
     is_kept = is_first_answer or _worth(ending.state, text) >= _worth(chat.state, chat.answer)

@@ -33,9 +33,9 @@ def begin(turn: Turn) -> None:
         limits.admit(turn, turn.limits)
         _save_question(turn)
     except Refusal:
-        _refuse_if_claimed(turn.run)  # which says more than that a limit is reached
+        _refuse_if_claimed(turn.run)  # A busy session says more than a limit does.
         raise
-    except IntegrityError as error:  # the claim is held, or another request has just taken an id
+    except IntegrityError as error:  # The claim is held, or an id has just been taken.
         _refuse_if_claimed(turn.run)
         raise Conflict from error
 
@@ -43,7 +43,7 @@ def begin(turn: Turn) -> None:
 def _touch_session(turn: Turn) -> None:
     """This takes the session's lock, as every write to its chats does first."""
     session = turn.session
-    if turn.chat.pk is None:  # trying another agent on one chat does not change the session's
+    if turn.chat.pk is None:  # Trying another agent on one chat leaves the session's as it is.
         session.agent_id = turn.agent.agent_id
     title = title_from(turn.request.question) if turn.request.delivery.store else None
     if session.pk is None:
@@ -77,7 +77,7 @@ def _save_question(turn: Turn) -> None:
     if chat.pk is None:
         chat.session_ref_id, chat.run_id, chat.last_run_id = turn.session.pk, run.pk, run.pk
         chat.question, chat.answer, chat.state = question, "", State.RUNNING
-        if not turn.request.delivery.store:  # it needs a chat to run in, which nobody is shown
+        if not turn.request.delivery.store:  # It needs a chat to run in, which is hidden.
             chat.status, chat.deleted_at = Status.DELETED, timezone.now()
         prepared.insert(chat)
     elif not (chat.answer or chat.state == State.COMPLETED or (chat.run and chat.run.part_count)):

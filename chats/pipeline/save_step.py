@@ -15,11 +15,10 @@ from chats.models import NO_WORKER, CallState, ChatInfo, Run, State
 from chats.parts import OPEN_CALL_STATES, AnswerPart, Call, Result, calls_in
 from chats.pipeline import budget_holds, stateless_loops, stored_request
 from chats.pipeline.answer_size import TOO_LARGE, cut_output, fits_in_a_statement
+from chats.pipeline.booking import book_attempts, charge_storage
 from chats.pipeline.feed import length_of
-from chats.reports import receipts
-from chats.store import storage_quota
 from chats.store.parts import add_parts, encode, set_states
-from chats.turn import Progress, Turn, TurnLost, TurnRequest
+from chats.turn import Progress, Turn, TurnLost
 from hub.base import prepared
 from hub.base.errors import Refusal
 from hub.base.ids import new_revision
@@ -46,12 +45,15 @@ class Change:
 
     @property
     def begins_work(self) -> bool:
-        """Whether a tool or a wait begins with it, which a stop forbids."""
+        """Tell whether a tool or a wait begins with it, which a stop forbids."""
         return bool(self.keys_to_run or calls_in(self.parts, CallState.WAITING))
 
 
 def save_change(turn: Turn, change: Change, **columns: Any) -> Run:
-    """It also books all usage so far. Returns the run, for `apply`. Raises TurnLost."""
+    """Commit the change with all usage so far, and return the run for `apply`. Raises TurnLost.
+
+    `columns` are set on the run as well, in place of what the change itself would set.
+    """
     session = lock_session(turn.session.pk)
     run = Run.objects.select_for_update().filter(pk=turn.run.pk).first()
     if (
@@ -63,7 +65,7 @@ def save_change(turn: Turn, change: Change, **columns: Any) -> Run:
     if run.revision != change.revision:
         if run.stop_requested and change.begins_work:
             raise StopRequested
-        columns = _write_parts(turn, session, run, change) | what_was_learnt(turn, run) | columns
+        columns = _write_parts(turn, session, run, change) | book_attempts(turn, run) | columns
         prepared.update(run, revision=change.revision, **columns)
     _ = run.usage  # It is read on the event loop, where no query may run.
     return run
@@ -136,49 +138,6 @@ def set_output_shown(turn: Turn, shown: bool) -> None:
     guard = {"revision": turn.progress.revision}
     if not prepared.update(copy(turn.run), only_if=guard, output_shown=shown):
         raise TurnLost
-
-
-def what_was_learnt(turn: Turn, run: Run) -> dict[str, Any]:
-    """Book the usage that is not booked yet, and return the run's columns that tell of its calls."""
-    reply, caller = turn.reply, turn.request.caller
-    entries = reply.record_usage(
-        caller, run.agent_id, "answer", limits=turn.limits, first_attempt=turn.progress.attempts
-    )
-    columns = add_usage(run, entries) | {"facts": receipts.facts_of(turn)}
-    if run.first_token_ms is None and reply.first_text_at:
-        columns["first_token_ms"] = turn.ms_until(reply.first_text_at)
-    if reply.last:
-        columns |= {"vendor": reply.last.vendor, "model": reply.last.call.model.name}
-    if turn.sources and turn.request.delivery.store:
-        columns["sources"] = turn.sources
-    return columns
-
-
-def charge_storage(request: TurnRequest, chat: ChatInfo, run: Run, *added: object) -> None:
-    """Charge a stranger for what a commit adds. The run's first one also pays for the question."""
-    if not request.caller.is_stranger:
-        return
-    size = len(encode(added))
-    if run.facts is None:
-        asked = (
-            request.question,
-            chat.inputs,
-            run.protocol_data,
-            request.supplied.tool_results,
-            run.earlier_runs,
-        )
-        size += storage_quota.size_of(asked if request.delivery.store else None)
-    storage_quota.charge(request.caller, chat, size)
-
-
-def add_usage(run: Run, entries: Sequence[UsageEntry]) -> dict[str, Any]:
-    """Set the run's usage in memory, and return the columns that change."""
-    for entry in entries:
-        if so_far := run.total_usage:
-            run.earlier_usage = so_far.amounts()
-        run.usage = entry
-    columns = {"usage_id": run.usage_id} if entries else {}
-    return columns | {"earlier_usage": run.earlier_usage} if run.earlier_usage else columns
 
 
 def _write_parts(turn: Turn, session: SessionInfo, run: Run, change: Change) -> dict[str, Any]:

@@ -21,7 +21,7 @@ _MAX_ALIKE = 1000  # This many requests that are the same in every way may be in
 
 
 def digest_of_start(request: TurnRequest) -> str:
-    """Of all that comes before the calls. One user of the hub may stand for many people."""
+    """Digest all that comes before the calls, since one user of the hub may stand for many people."""
     supplied = request.supplied
     place = request.caller.stranger, request.agent_id, request.session_id, request.delivery.store
     asked = (
@@ -50,7 +50,7 @@ def mark(turn: Turn, parts: Sequence[AnswerPart]) -> None:
 
 
 def marked_calls(request: TurnRequest) -> Iterator[tuple[str, Call]]:
-    """The calls whose result the request may end with, each with its run's id.
+    """Yield the calls whose result the request may end with, each with its run's id.
 
     Those that have had no result come first. The others are for results that are sent again.
     """
@@ -69,7 +69,7 @@ def marked_calls(request: TurnRequest) -> Iterator[tuple[str, Call]]:
 
 
 def steps_not_in(parts: Sequence[AnswerPart], steps: Sequence[Message]) -> list[Message]:
-    """The caller's steps from before the answer that has these parts."""
+    """Return the caller's steps from before the answer that has these parts."""
     stored = sum(record.call.by_caller for record in records_in(parts))
     earlier = list(steps)
     while stored > 0 and earlier:

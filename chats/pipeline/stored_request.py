@@ -45,7 +45,7 @@ def if_small(turn: Turn) -> str | None:
 
 
 def whole(turn: Turn) -> str | None:
-    """None if the turn keeps no text, or if the database cannot take that much."""
+    """Return None if the turn keeps no text, or if the database cannot take that much."""
     if not turn.request.delivery.store:
         return None
     return stored if fits_in_a_statement(stored := _encode(turn)) else None

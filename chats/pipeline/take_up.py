@@ -6,6 +6,7 @@ from django.db.models import F, QuerySet
 
 from chats.models import ACTIVE, NO_WORKER, Run, State
 from chats.pipeline import save_answer
+from chats.pipeline.booking import book_estimate
 from chats.pipeline.restarts import MAX_RESTARTS, may_be_taken_up
 from chats.store.parts import draft_of
 from chats.turn import INTERRUPTED, STOPPED, Ending
@@ -18,7 +19,7 @@ logger = logging.getLogger(__name__)
 
 
 def release(runs: QuerySet[Run]) -> None:
-    """For runs whose process is gone. Should it wake up, the new revision locks it out."""
+    """Free runs whose process is gone. Should it wake up, the new revision locks it out."""
     runs.update(worker=NO_WORKER, restarts=F("restarts") + 1, revision=new_revision())
 
 
@@ -28,7 +29,7 @@ def forbid(run_id: str) -> None:
 
 
 def claim(run_id: str, worker: str) -> Run | None:
-    """None if another process was quicker, or if the run cannot go on and so has been ended."""
+    """Return None if another process was quicker, or if the run cannot go on and has been ended."""
     locked = lock_active(run_id)
     if locked is None or locked[1].worker != NO_WORKER:
         return None
@@ -39,7 +40,7 @@ def claim(run_id: str, worker: str) -> Run | None:
         logger.warning("Run %s is interrupted: its process is gone, and it cannot go on", run_id)
         save_answer.end_from_store(session, run, INTERRUPTED)
     else:
-        usage = save_answer.book_estimate(run, draft_of(run))
+        usage = book_estimate(run, draft_of(run))
         update_row(run, worker=worker, revision=new_revision(), **usage)
         _ = run.usage  # It is read on the event loop, where no query may run.
         return run
@@ -47,7 +48,7 @@ def claim(run_id: str, worker: str) -> Run | None:
 
 
 def give_up(claimed: Run, ending: Ending) -> None:
-    """For a run that was claimed, and whose turn then could not be built again."""
+    """End a run that was claimed, and whose turn then could not be built again."""
     locked = lock_active(claimed.pk)
     if locked and locked[1].revision == claimed.revision:
         save_answer.end_from_store(*locked, ending)

@@ -81,7 +81,7 @@ def _not_replayed(
 
 
 def _steps_of_runs(runs: Iterable[list[CallRecord]]) -> list[Message]:
-    """Only the calls and their results: the text of a turn that broke off is not context."""
+    """Return only calls and results, since the text of a turn that broke off is not context."""
     messages = []
     for records in runs:
         parts = [part for record in records for part in (record.call, record.result) if part]

@@ -36,7 +36,7 @@ _APPROVAL_CHANGED = "The call was not run, because it now needs another approval
 
 
 def plan_calls(turn: Turn, asked: Sequence[ToolCallPart]) -> list[AnswerPart]:
-    """The calls as they are to be committed, followed by the results that need no tool to run."""
+    """Return the calls as they are to be committed, and the results that need no tool to run."""
     own = records_in(turn.progress.parts)
     step = 1 + max((record.call.step for record in own), default=0)
     replays = _Replays(turn.earlier_calls, own)
@@ -72,7 +72,7 @@ def plan_calls(turn: Turn, asked: Sequence[ToolCallPart]) -> list[AnswerPart]:
 
 
 async def finish_open_step(turn: Turn, recorder: Recorder) -> None:
-    """For a turn that was resumed after decisions, or after its process died inside a step."""
+    """Settle the calls of a turn that was resumed after decisions, or after its process died."""
     results: list[Result] = []
     states: dict[str, CallState] = {}
     for call, decision, result in records_in(turn.progress.parts):

@@ -29,7 +29,7 @@ from hub.base.database import Pool, atomically
 
 logger = logging.getLogger(__name__)
 
-TICK = 2.0  # a crash loses at most two ticks of text
+TICK = 2.0  # A crash loses at most two ticks of text.
 LOOKS_UNTIL_DEAD = 7
 _BATCH = 100
 
@@ -74,7 +74,7 @@ class Supervisor:
         for run_id, live in turns.items():
             if run_id not in running:  # Another process has ended it or taken it up meanwhile.
                 self._runner.halt_this(live, INTERRUPTED)
-            elif running[run_id]:  # a stop whose message did not arrive
+            elif running[run_id]:  # The message of this stop did not arrive.
                 self._runner.halt(run_id, STOPPED)
         # Most turns end before they need a checkpoint.
         await self._save_grown(
@@ -125,7 +125,7 @@ def _check_database() -> None:
         cursor.execute("SELECT 1")
 
 
-_Sign = tuple[int | None, bool]  # a worker's beat, and whether it has runs
+_Sign = tuple[int | None, bool]  # This is a worker's beat, and whether it has runs.
 
 
 class Reaper:
@@ -133,7 +133,8 @@ class Reaper:
 
     def __init__(self, runner: Runner) -> None:
         self._runner = runner
-        self._seen: dict[str, tuple[_Sign, int]] = {}  # and for how many looks it has been the same
+        # This has each worker's sign, and for how many looks it has been the same.
+        self._seen: dict[str, tuple[_Sign, int]] = {}
 
     async def tick(self) -> None:
         await _pool.run(self.look)
@@ -169,12 +170,12 @@ def _release(runs: QuerySet[Run]) -> None:
 
 
 def release_all() -> None:
-    """For a process that knows that it is the only one, as it starts."""
+    """A process that knows that it is the only one calls this as it starts."""
     _release(Run.objects.filter(worker__gt=NO_WORKER))
 
 
 async def keep(runner: Runner) -> None:
-    """Until it is cancelled. The caller's event loop only starts and ends the thread."""
+    """Keep the leases until cancelled. The caller's event loop only starts and ends the thread."""
     stop: Future[None] = Future()
     threading.Thread(
         target=asyncio.run, args=(_tick_until(stop, runner),), name="lease-clock", daemon=True

@@ -30,13 +30,14 @@ from hub.base import database, redis
 
 logger = logging.getLogger(__name__)
 
-_QUIET_SECONDS = 1.0  # of silence, after which a listener asks again and looks in the database
+# After a silence this long, a listener asks again and looks in the database.
+_QUIET_SECONDS = 1.0
 _STREAM_TTL = 60
 _FAILURES = (RedisError, OSError)
 
 
 class _Request(msgspec.Struct):
-    """To a run's process: stop it, or else write its text to Redis from this position on."""
+    """This asks a run's process to stop it, or else to write it to Redis from this position on."""
 
     run_id: str
     stop: bool = False
@@ -83,7 +84,7 @@ class Relay:
             socket_timeout=_QUIET_SECONDS + settings.HUB_REDIS_TIMEOUT,
             socket_connect_timeout=settings.HUB_REDIS_TIMEOUT,
             socket_keepalive=True,
-            max_connections=2**16,  # one for each turn that is followed from here
+            max_connections=2**16,  # Each turn that is followed from here has one.
         ) as self._redis:
             await asyncio.gather(
                 _reconnecting(self._take_requests, self._redis),
@@ -123,11 +124,11 @@ class Relay:
         if running := self._exports.get(run_id):
             if start.includes(running.sent):
                 return
-            running.task.cancel()  # go back for the listener that is behind
+            running.task.cancel()  # The export goes back for the listener that is behind.
             start = start.earliest(running.sent)
 
         async def write_pieces() -> None:
-            with contextlib.suppress(*_FAILURES):  # a listener that hears nothing asks again
+            with contextlib.suppress(*_FAILURES):  # A listener that hears nothing asks again.
                 async for event in feed.listen(start):
                     if isinstance(event, Piece):
                         await _write(client, run_id, msgspec.json.encode(event))
@@ -142,7 +143,7 @@ class Relay:
 
     @contextlib.asynccontextmanager
     async def mirror(self, known: Outcome) -> AsyncIterator[Feed]:
-        """A copy of the feed of another process's turn, shared by all who listen here."""
+        """Give a copy of the feed of another process's turn, shared by all who listen here."""
         run_id = known.run.pk
         mirror = self._mirrors.get(run_id)
         if mirror is None or mirror.feed.outcome:
@@ -183,7 +184,7 @@ class Relay:
 
 
 async def _reconnecting(listen: Callable[[Redis], Awaitable[None]], client: Redis) -> None:
-    """Until it returns by itself."""
+    """Call `listen` again after each failure, until it returns by itself."""
     while True:
         with contextlib.suppress(*_FAILURES):
             return await listen(client)

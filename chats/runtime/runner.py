@@ -145,13 +145,13 @@ class Runner:
                 return
 
     def halt(self, run_id: str, ending: Ending) -> bool:
-        """From any thread. False if the turn is not this process's."""
+        """Any thread may call this. It returns False if the turn is not this process's."""
         if live := self.turns.get(run_id):
             self.halt_this(live, ending)
         return live is not None
 
     def halt_this(self, live: LiveTurn, ending: Ending) -> None:
-        """From any thread. It spares a later turn of the same run, which a resume has begun."""
+        """Any thread may call this. It spares a later turn of the same run, which a resume has begun."""
         self._loop.call_soon_threadsafe(live.halt, ending)
 
     def running_turns(self) -> Iterator[Turn]:

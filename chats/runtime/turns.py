@@ -21,18 +21,19 @@ from chats.turn import STOPPED, TurnRequest
 from hub.base import database
 from hub.base.database import atomically, retrying
 
-STOP_WAIT_SECONDS = 5  # for a stopped turn to be saved, before its state is reported as it stands
+# A stopped turn has this long to be saved, before its state is reported as it stands.
+STOP_WAIT_SECONDS = 5
 
 
 @dataclass(frozen=True, slots=True)
 class TurnHandle:
     """A turn that is running or has ended, here or elsewhere."""
 
-    known: Outcome  # what was stored when it was looked up
+    known: Outcome  # This was stored when it was looked up
     _feed: Feed | None = None
 
     async def events(self, position: Position = Position()) -> AsyncGenerator[Event, None]:
-        """Its pieces after `position`, through any processes that run it, and last its outcome.
+        """Yield its pieces after `position`, whichever processes run it, and last its outcome.
 
         That outcome is still running only if this server is shutting down.
         """
@@ -57,7 +58,7 @@ class TurnHandle:
                 return
 
     async def outcome(self, within: float | None = None) -> Outcome:
-        """How it ended or that it waits; or what was known, if that takes longer than `within` seconds."""
+        """Wait until it ends or pauses. After `within` seconds, return what was known."""
         last = self.known
         with suppress(TimeoutError):
             async with asyncio.timeout(within), aclosing(self.events(END)) as events:
@@ -66,7 +67,7 @@ class TurnHandle:
         return last
 
     def stop(self) -> None:
-        """From the event loop."""
+        """Call this on the event loop."""
         runner.halt(self.known.run.pk, STOPPED)
         database.pool.run(_stop_run, self.known.run.pk)
 

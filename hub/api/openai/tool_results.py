@@ -19,7 +19,7 @@ _MAX_STEPS_BACK = 3
 def go_on_with_answer(
     request: TurnRequest, results: Mapping[str, str], current: Outcome | None
 ) -> TurnRequest | None:
-    """None if no stored answer has made these calls. `current` is of the session's last chat."""
+    """Return None if no stored answer made these calls. `current` is the session's last answer."""
     candidates = _in_session(request, current) if current else _by_history(request, results)
     for outcome in candidates:
         if pending_by_shown_id(outcome).keys() == results.keys():
