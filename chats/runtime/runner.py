@@ -120,8 +120,7 @@ class Runner:
 
     def start(self, request: TurnRequest, limits: list[Limit]) -> LiveTurn:
         """Call this on a database thread. When it returns, the question is committed."""
-        with tracing.span("execute_up"):
-            live = self._begin(partial(self._process.execute_up, request, limits))
+        live = self._begin("execute_up", partial(self._process.execute_up, request, limits))
         assert live is not None
         return live
 
@@ -130,8 +129,7 @@ class Runner:
         if not self.is_open:
             return False
         try:
-            with tracing.span("resume"):
-                self._begin(partial(self._process.resume, run_id))
+            self._begin("resume", partial(self._process.resume, run_id))
         except Refusal:
             return False
         except Exception:  # If the run was claimed, the leases will find it abandoned.
@@ -176,12 +174,13 @@ class Runner:
         while self._admitted and time.monotonic() < deadline:  # noqa: ASYNC110 - threads count too
             await asyncio.sleep(0.05)
 
-    def _begin(self, make_turn: Callable[[], Turn | None]) -> LiveTurn | None:
+    def _begin(self, span: str, make_turn: Callable[[], Turn | None]) -> LiveTurn | None:
         self._admit()
         live = None
         try:
-            if turn := make_turn():
-                live = LiveTurn(turn)
+            with tracing.span(span):
+                turn = make_turn()
+            live = LiveTurn(turn) if turn else None
         finally:
             if live is None:
                 self._release()

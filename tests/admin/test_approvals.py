@@ -91,9 +91,9 @@ def test_a_waiting_call_is_shown_with_its_context_as_text(admin, ask_for, client
     assert "<i>" not in page
 
 
-def test_arguments_with_a_lone_surrogate_do_not_break_the_queue(admin, ask_for):
+def test_arguments_with_a_lone_surrogate_do_not_break_the_transcript(admin, ask_for):
     ask_for(note="\ud800")
-    assert "\\ud800" in admin.get(QUEUE).text
+    assert "\\ud800" in admin.get(transcript_address()).text
 
 
 def test_a_waiting_re_answer_is_shown_with_its_edited_question(admin, client, vendor):
