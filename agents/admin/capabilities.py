@@ -131,7 +131,7 @@ class ToolServerAdmin(_NamedByAgents):
     def tool_names(self, server: ToolServer) -> str:
         return ", ".join(
             f"{name} (repeatable)" if tool.get("repeatable") else name
-            for name, tool in server.tools.items()
+            for name, tool in sorted(server.tools.items())  # MySQL keeps no order of keys.
         )
 
     def response_add(

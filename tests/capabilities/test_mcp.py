@@ -110,7 +110,7 @@ def test_admin_shows_which_tools_are_repeatable(shop, admin):
     fields = {"tenant": 1, "name": "shop", "base_url": f"{shop.url}/mcp"}
     saved = admin.submit("/admin/agents/toolserver/add/", **fields)
     assert saved.text.count("<td>repeatable</td>") == 2
-    assert "wait, key (repeatable)" in admin.get("/admin/agents/toolserver/").text
+    assert "key (repeatable), " in admin.get("/admin/agents/toolserver/").text
 
 
 @both_protocols
