@@ -22,9 +22,12 @@ from chats.turn import Progress, Turn, TurnLost
 from hub.base import prepared
 from hub.base.errors import Refusal
 from hub.base.ids import new_revision
+from hub.base.prepared import Prepared, arg
 from hub.usage.models import UsageEntry
 from sessions.access import lock_session
 from sessions.models import SessionInfo
+
+_locked_run = Prepared(Run.objects.select_for_update().filter(pk=arg("pk")))
 
 
 class StopRequested(Exception):
@@ -55,7 +58,7 @@ def save_change(turn: Turn, change: Change, **columns: Any) -> Run:
     `columns` are set on the run as well, in place of what the change itself would set.
     """
     session = lock_session(turn.session.pk)
-    run = Run.objects.select_for_update().filter(pk=turn.run.pk).first()
+    run = _locked_run.first(pk=turn.run.pk)
     if (
         session is None
         or run is None
@@ -63,6 +66,7 @@ def save_change(turn: Turn, change: Change, **columns: Any) -> Run:
     ):
         raise TurnLost
     if run.revision != change.revision:
+        run.usage = turn.run.usage  # It is the same entry, so it need not be read again.
         if run.stop_requested and change.begins_work:
             raise StopRequested
         columns = _write_parts(turn, session, run, change) | book_attempts(turn, run) | columns
