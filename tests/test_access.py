@@ -229,7 +229,8 @@ def test_what_an_owner_may_do(caller_who, make_rows, who):
 
 def owners_rows():
     models = (SessionInfo, ChatInfo, ChatHisInfo)
-    return [list(model.objects.filter(user__name="owner").values()) for model in models]
+    owned = [model.objects.filter(user__name="owner").order_by("pk") for model in models]
+    return [list(rows.values()) for rows in owned]
 
 
 @pytest.mark.parametrize("who", OTHERS)
