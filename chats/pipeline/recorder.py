@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar
 
@@ -13,6 +13,7 @@ from chats.pipeline.feed import Feed, Origin
 from chats.pipeline.save_step import Change
 from chats.turn import Turn, TurnLost
 from hub.base import database, fair_share
+from hub.base.cancellation import finish_despite_cancel
 from hub.base.database import atomically
 from hub.base.errors import Refusal
 from vendors.types import Chunk
@@ -70,7 +71,7 @@ class Recorder:
 
     async def commit(self, change: Change, **columns: Any) -> None:
         """A stop waits for this, as it does for every save."""
-        await _uninterrupted(self._commit(change, columns))
+        await finish_despite_cancel(self._commit(change, columns))
 
     async def until_saved(self, save: Callable[[], T]) -> T:
         """What is to be saved exists only here, so this waits out a database outage however long."""
@@ -102,7 +103,7 @@ class Recorder:
 
     def _guard_output(self) -> None:
         if self.turn.request.delivery.store and not self.turn.run.recover:
-            self.feed.before_output = lambda: _uninterrupted(self._note_shown())
+            self.feed.before_output = lambda: finish_despite_cancel(self._note_shown())
 
     async def _note_shown(self) -> bool:
         async with self._writing:
@@ -129,12 +130,3 @@ class Recorder:
 
     async def _set_output_shown(self, shown: bool) -> None:
         await self.until_saved(lambda: atomically(save_step.set_output_shown, self.turn, shown))
-
-
-async def _uninterrupted(work: Coroutine[Any, Any, T]) -> T:
-    task = asyncio.ensure_future(work)
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await asyncio.gather(task, return_exceptions=True)
-        raise

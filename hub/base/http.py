@@ -14,6 +14,7 @@ from django.http import FileResponse, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 
 from hub.base import database
+from hub.base.cancellation import finish_despite_cancel
 from hub.base.fair_share import give_way_between
 
 _BATCH_BYTES = 2**18
@@ -101,19 +102,10 @@ def respond_after_batches(
 
     async def make() -> HttpResponseBase:
         batches = database.bulk_pool.run_batched(work_and_respond())
-        return await (_finish_despite_cancel(batches) if finish else batches)
+        # Waiting for the work makes it still count for a stranger who has left.
+        return await (finish_despite_cancel(batches) if finish else batches)
 
     return Later(make, uses_body=uses_body)
-
-
-async def _finish_despite_cancel(work: Awaitable[T]) -> T:
-    """If cancelled, wait for the work, so that it still counts for a stranger who has left."""
-    task = asyncio.ensure_future(work)
-    try:
-        return await asyncio.shield(task)
-    except asyncio.CancelledError:
-        await asyncio.gather(task, return_exceptions=True)
-        raise
 
 
 async def send_response(response: Any, send: Send, *, head_only: bool = False) -> None:
