@@ -15,6 +15,7 @@ KILL, SIGTERM = "kill -9", "SIGTERM"
 ANY_SERVER, REDIS, MYSQL = "a server", "Redis", "MySQL"
 _AIM_SECONDS = 20  # After this long the fault comes anyway, and the report shows what it hit.
 _RECENT = 300  # Aiming looks at no more records than this, to stay quick.
+_LEAD_SECONDS = 0.01  # A moment must last this much longer, or it may pass before the kill lands.
 
 
 @dataclass(frozen=True)
@@ -82,7 +83,10 @@ class Troublemaker:
             responses, tool_runs = deployment.responses.read(), deployment.tool_runs.read()
             recent = Activity(self.crowd.turns, responses[-_RECENT:], tool_runs[-_RECENT:])
             server, now = random.choice(servers), time.monotonic()
-            is_there = recent.count(fault.moment, server, since=self.started_at[server], at=now)
+            is_there = all(
+                recent.count(fault.moment, server, since=self.started_at[server], at=instant)
+                for instant in (now, now + _LEAD_SECONDS)
+            )
             if is_there or now > deadline:
                 return server if fault.victim == ANY_SERVER else fault.victim
             await asyncio.sleep(0.01)
